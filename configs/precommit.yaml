@@ -1,0 +1,5 @@
+# qvalidate run --config configs/precommit.yaml
+suites: [../suites]
+tier: precommit
+targets:
+  model: builtin  # replace with your own kernels

@@ -1,0 +1,3 @@
+from qvalidate.cli.main import main
+
+main()

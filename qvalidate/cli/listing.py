@@ -1,0 +1,58 @@
+"""qvalidate list"""
+
+import click
+
+from qvalidate.cli.options import SELECTING, Options, with_options
+from qvalidate.report.catalogue import describe_faults, describe_operators
+from qvalidate.report.console import labelled, new_console, say, table
+from qvalidate.report.json_file import write_document
+from qvalidate.report.wording import printable
+from qvalidate.targets.registry import KINDS
+
+
+@click.group()
+def command() -> None:
+    """Show the cases, operators, targets or faults that there are."""
+
+
+@command.command()
+@with_options(*SELECTING)
+def cases(options: Options) -> None:
+    """The id of each selected case, one a line."""
+    click.echo("\n".join(printable(spec.id) for spec in options.specs()))
+
+
+@command.command()
+@with_options("plugin", "config", "json_file")
+def ops(options: Options) -> None:
+    """Each operator, with its parameters and data types."""
+    console, described = new_console(), describe_operators()
+    for op in described:
+        say(console, (op.name, "bold"))
+        labelled(console, "", op.summary)
+        if op.parameters:
+            labelled(console, "Takes", ", ".join(op.parameters.values()))
+        labelled(console, "Types", ", ".join(op.dtypes))
+    if options.json_file:
+        write_document(options.json_file, ops=described)
+
+
+@command.command()
+@with_options("plugin", "config", "json_file")
+def faults(options: Options) -> None:
+    """Each fault that can be injected and diagnosed, and what data exposes it."""
+    console, described = new_console(), describe_faults()
+    for fault in described:
+        say(console, (fault.name, "bold"), "  (a variation, not a bug)" * fault.variation)
+        labelled(console, "", fault.summary)
+        labelled(console, "Needs", fault.shows_with)
+        labelled(console, "Fix", fault.fix)
+    if options.json_file:
+        write_document(options.json_file, faults=described)
+
+
+@command.command()
+def targets() -> None:
+    """Each kind of target."""
+    rows = [[kind.usage, kind.summary] for kind in KINDS.values()]
+    table(new_console(), [["Target", "Runs"], *rows], "<<")

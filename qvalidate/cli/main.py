@@ -1,0 +1,56 @@
+"""The entry point."""
+
+import io
+import signal
+import sys
+from importlib import import_module
+from typing import Any
+
+import click
+
+from qvalidate import __version__
+from qvalidate.model.errors import InputError
+from qvalidate.report.wording import printable
+
+# Each command is `command` in the module of this name, imported only when it is needed.
+COMMANDS = {
+    "run": "run",
+    "list": "listing",
+    "init": "init",
+    "schema": "schema",
+}
+
+
+class _Commands(click.Group):
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return list(COMMANDS)
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        if cmd_name not in COMMANDS:
+            return None
+        return import_module(f"qvalidate.cli.{COMMANDS[cmd_name]}").command
+
+    def invoke(self, ctx: click.Context) -> Any:
+        try:
+            return super().invoke(ctx)
+        except InputError as error:
+            for problem in error.args:
+                click.echo(f"error: {printable(str(problem))}", err=True)
+            ctx.exit(2)
+        except KeyboardInterrupt:
+            click.echo("interrupted", err=True)
+            ctx.exit(130)
+
+
+@click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"]})
+@click.version_option(__version__)
+def cli() -> None:
+    """Validate quantized and low-precision kernels against exact references."""
+
+
+def main() -> None:
+    # A cancelled CI job should leave its report too.
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="replace")
+    cli(prog_name="qvalidate")

@@ -1,0 +1,1 @@
+"""Input data and automatic quantization."""

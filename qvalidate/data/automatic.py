@@ -1,0 +1,89 @@
+"""Input values and quantization for the tensors that a suite leaves on `auto`."""
+
+import math
+from collections.abc import Collection
+
+import numpy as np
+from numpy.random import Generator
+
+from qvalidate.data.fills import stored, uniform
+from qvalidate.model.operator import Domain
+from qvalidate.model.tensor import Quantization, Tensor, as_float32
+from qvalidate.numerics.arrays import Array, blocks
+
+# A smaller offset, if a kernel dropped it, could pass for rounding.
+SMALLEST_OFFSET = 3
+
+
+def input_quantization(
+    tensor: Tensor, domain: Domain, random: Generator, offsets_taken: Collection[int]
+) -> Quantization:
+    """An offset from the middle half of the range, and an irregular scale that spans the domain."""
+    dtype = tensor.type
+    span = dtype.highest - dtype.lowest
+    offset = 0
+    while not dtype.symmetric and (abs(offset) < SMALLEST_OFFSET or offset in offsets_taken):
+        offset = int(dtype.lowest + span * (0.25 + random.random() / 2))
+    if domain.low >= 0:
+        scale = domain.high / (dtype.highest - offset)
+    elif domain.balanced:
+        scale = domain.high / min(dtype.highest - offset, offset - dtype.lowest)
+    else:
+        scale = (domain.high - domain.low) / span
+    if dtype.per_channel:
+        scales = scale * 2 ** random.uniform(-1, 1, tensor.shape[tensor.axis])
+        return Quantization(tuple(scales.astype(np.float32).tolist()))
+    return Quantization(as_float32(scale * (1 + random.random() / 2)), offset)
+
+
+def _stored_range(tensor: Tensor, domain: Domain) -> tuple[float, float]:
+    dtype, offset = tensor.type, tensor.offset
+    low, high = dtype.lowest, dtype.highest
+    if dtype.is_float:
+        return max(low, domain.low), min(high, domain.high)
+    if not dtype.quantized:
+        wanted = domain.integers or (low, high)
+        return max(low, wanted[0]), min(high, wanted[1])
+    if domain.low >= 0:
+        return min(high, offset + math.ceil(domain.low / np.min(tensor.step))), high
+    if domain.balanced and (reach := min(high - offset, offset - low)) > (high - low) / 8:
+        return offset - reach, offset + reach
+    return low, high
+
+
+def automatic_values(tensor: Tensor, domain: Domain, random: Generator) -> Array:
+    if domain.centre is not None:
+        real = domain.centre + random.uniform(domain.low, domain.high, tensor.shape)
+        # Half the type's range, so that an accumulator of the same width has room for the rest.
+        limit = tensor.type.highest / 2
+        return stored((real / tensor.step).clip(-limit, limit), tensor)
+    low, high = _stored_range(tensor, domain)
+    if domain.sampler:
+        positions = domain.sampler(random, tensor.shape)
+        values = np.empty(tensor.shape, tensor.dtype)
+        for at in blocks(tensor.shape):
+            values[at] = stored(low + (high - low) * positions[at].astype(np.float64), tensor)
+        return values
+    values = uniform(random, tensor, low, high)
+    if tensor.type.is_float and domain.extremes:
+        low = max(tensor.type.lowest, domain.extremes[0])
+        high = min(tensor.type.highest, domain.extremes[1])
+    _end_rows_in(values, low, high)
+    return values
+
+
+def _end_rows_in(values: Array, low: float, high: float) -> None:
+    """Put extremes where a vector loop hands over to its scalar tail.
+
+    Some rows keep ordinary ends, which show a tail's rounding; extremes mostly clamp.
+    """
+    rows = values.reshape(-1, values.shape[-1])
+    length = rows.shape[1]
+    if values.size < 4:
+        return
+    period = 4 if length >= 8 else 16
+    rows[0::period, -1] = high
+    rows[1::period, -1] = low
+    if length >= 8:
+        rows[0::period, -2] = low
+        rows[1::period, -2] = high

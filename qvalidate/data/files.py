@@ -1,0 +1,67 @@
+"""Arrays from users' .npz and .npy files. Nothing is ever unpickled."""
+
+import zipfile
+import zlib
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from tokenize import TokenError
+
+import numpy as np
+
+from qvalidate.model.errors import CaseError, require
+from qvalidate.model.tensor import Tensor
+from qvalidate.numerics.arrays import Array
+from qvalidate.numerics.dtypes import BF16
+
+_UNREADABLE = (
+    OSError, EOFError, ValueError, MemoryError, NotImplementedError, RuntimeError, SyntaxError,
+    TokenError, zipfile.BadZipFile, zlib.error,
+)  # fmt: skip
+
+
+@contextmanager
+def _reading(path: Path, field: str) -> Iterator[None]:
+    require(path.is_file(), f"no such file: {path}", field)
+    try:
+        yield
+    except _UNREADABLE as error:
+        reason = "it is not plain NumPy data" if "pickle" in str(error) else error
+        raise CaseError(f"cannot read {path}: {reason}", field) from None
+
+
+def read_archive(path: Path) -> dict[str, Array]:
+    with _reading(path, "data"), path.open("rb") as file:
+        archive = np.lib.npyio.NpzFile(file, allow_pickle=False)
+        return {name: np.asarray(array) for name, array in archive.items()}
+
+
+def read_array(path: Path) -> Array:
+    with _reading(path, "fill"), path.open("rb") as file:
+        return np.lib.format.read_array(file, allow_pickle=False)
+
+
+def as_saved(array: Array, tensor: Tensor) -> Array:
+    """Undo what saving does to bfloat16, which NumPy keeps only as two raw bytes."""
+    if tensor.type is BF16 and array.dtype.kind in "Vu" and array.itemsize == 2:
+        return array.view(tensor.dtype)
+    return array.astype(array.dtype.newbyteorder("="), copy=False)
+
+
+def as_input(array: Array, tensor: Tensor, source: str, field: str) -> Array:
+    """`array` in the tensor's storage type, provided that no value changes on the way."""
+    require(
+        array.shape == tensor.shape,
+        f"{source} has shape {list(array.shape)}, but the case needs {list(tensor.shape)}",
+        field,
+    )
+    array = as_saved(array, tensor)
+    if array.dtype == tensor.dtype:
+        return np.ascontiguousarray(array)
+    mismatch = f"{source} holds {array.dtype} values that {tensor.type} cannot hold exactly"
+    require(array.dtype.kind in "biuf", mismatch, field)
+    with np.errstate(all="ignore"):
+        stored = array.astype(tensor.dtype, order="C")
+        same = np.array_equal(stored.astype(np.float64), array, equal_nan=True)
+    require(same, f"{mismatch}; save it as {tensor.type.storage_name}", field)
+    return stored

@@ -1,0 +1,80 @@
+"""The distributions that a suite can name. Their numbers are stored values."""
+
+import numpy as np
+from numpy.random import Generator
+
+from qvalidate.data.files import as_input, read_array
+from qvalidate.model.case import Fill
+from qvalidate.model.tensor import Tensor
+from qvalidate.numerics.arrays import Array, blocks
+from qvalidate.numerics.rounding import to_codes, to_float
+
+
+def stored(values: Array, tensor: Tensor) -> Array:
+    """The nearest values that the tensor's type holds."""
+    if tensor.type.is_float:
+        return to_float(values, tensor.type)
+    return to_codes(values, 1.0, 0, tensor.type)
+
+
+def uniform(random: Generator, tensor: Tensor, low: float, high: float) -> Array:
+    if not tensor.type.is_float:
+        return random.integers(int(low), int(high), tensor.shape, tensor.dtype, endpoint=True)
+    values = np.empty(tensor.shape, tensor.dtype)
+    for at in blocks(tensor.shape):
+        values[at] = to_float(random.uniform(low, high, values[at].shape), tensor.type)
+    return values
+
+
+def filled(fill: Fill, tensor: Tensor, random: Generator) -> Array:
+    match fill.kind:
+        case "uniform":
+            return uniform(random, tensor, *fill.numbers)
+        case "normal":
+            draws = random.normal(fill.numbers[0], fill.numbers[1], tensor.shape)
+            return stored(draws.clip(tensor.type.lowest, tensor.type.highest), tensor)
+        case "constant" | "values":
+            return _repeated(stored(np.array(fill.numbers), tensor), tensor).reshape(tensor.shape)
+        case "file":
+            assert fill.file
+            return as_input(read_array(fill.file), tensor, str(fill.file), "fill")
+        case "exhaustive":
+            return _shuffled(_every_code(tensor), tensor, random)
+        case "boundary" | "special":
+            values = stored(np.array(_edges(tensor, fill.kind == "special")), tensor)
+            return _shuffled(random.permutation(values), tensor, random)
+
+
+def _repeated(values: Array, tensor: Tensor) -> Array:
+    return np.tile(values, -(-tensor.size // len(values)))[: tensor.size]
+
+
+def _every_code(tensor: Tensor) -> Array:
+    """From the lowest to the highest; evenly spread if the tensor cannot hold them all."""
+    dtype = tensor.type
+    first, last = (0, 2**dtype.bits - 1) if dtype.is_float else (dtype.lowest, dtype.highest)
+    codes = np.linspace(first, last, min(int(last - first) + 1, tensor.size)).round()
+    if dtype.is_float:
+        return codes.astype(np.uint16).view(tensor.dtype)
+    return codes.astype(tensor.dtype)
+
+
+def _edges(tensor: Tensor, special: bool) -> list[float]:
+    dtype = tensor.type
+    if not dtype.is_float:
+        centres = (dtype.lowest, tensor.offset, dtype.highest)
+        return sorted({float(centre + step) for centre in centres for step in (-1, 0, 1)})
+    below_highest = dtype.highest * (1 - dtype.unit_roundoff)
+    tiny = [0.0, dtype.smallest_subnormal, dtype.smallest_normal, dtype.unit_roundoff]
+    magnitudes = [*tiny, 1.0, 100.0, dtype.highest**0.5, below_highest, dtype.highest]
+    extras = [np.inf, -np.inf, np.nan] if special else []
+    return [*magnitudes, *(-m for m in magnitudes), *extras]
+
+
+def _shuffled(values: Array, tensor: Tensor, random: Generator) -> Array:
+    """`values`, repeated to fill the tensor, in a random order that ends on the largest."""
+    flat = random.permutation(_repeated(values, tensor))
+    if not tensor.type.is_float:
+        largest = int(flat.argmax())
+        flat[[largest, -1]] = flat[[-1, largest]]
+    return flat.reshape(tensor.shape)

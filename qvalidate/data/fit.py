@@ -1,0 +1,73 @@
+"""Fitting an output's quantization to the exact result."""
+
+import math
+
+import numpy as np
+
+from qvalidate.data.automatic import SMALLEST_OFFSET
+from qvalidate.model.exact import Blockwise
+from qvalidate.model.tensor import Quantization, Tensor, as_float32
+from qvalidate.numerics.arrays import Array
+
+FEWEST_SAMPLES = 16
+_MOST_SAMPLES = 2048
+_CLAMPED_SHARE = 0.02
+
+
+def sample(result: Blockwise, tensor: Tensor) -> Array:
+    """Finite real results from all over the output, sorted.
+
+    They are taken before a clamping activation: fitted after it, the type's own clamp would do the
+    activation's job, and a kernel that forgot the activation would pass.
+    """
+    indices = result.blocks(tensor.shape)
+    chosen = indices[len(indices) // 6 :: -(-len(indices) // 3)]
+    parts = []
+    for exact in map(result.at, chosen):
+        clamps = exact.activation and exact.activation.bounds
+        values = (exact.before_activation if clamps else exact.real).ravel()
+        stride = -(-values.size * len(chosen) // _MOST_SAMPLES)
+        while math.gcd(stride, values.size) > 1:  # or it would keep meeting the same channels
+            stride += 1
+        parts.append(values[::stride])
+    values = np.concatenate(parts)
+    values = values[np.isfinite(values)]
+    values.sort()
+    return values
+
+
+def is_enough(values: Array) -> bool:
+    return len(values) >= FEWEST_SAMPLES and values[0] < values[-1]
+
+
+def fitted(values: Array, tensor: Tensor) -> Quantization:
+    """The quantization under which a few percent of the sorted `values` clamp at each end."""
+    low, high = _range(values) if len(values) else (0, 0)
+    low, high = (min(low, 0), max(high, 0)) if low or high else (-1, 1)
+    dtype = tensor.type
+    offset = 0
+    if dtype.symmetric:
+        # Both ends can clamp only if the scale suits the nearer one.
+        near, far = sorted((-low, high))
+        scale = (near if near > far / 2 else far) / dtype.highest
+    else:
+        scale = (high - low) / (dtype.highest - dtype.lowest)
+        offset = round(dtype.lowest - low / scale)
+        offset = SMALLEST_OFFSET if abs(offset) < SMALLEST_OFFSET else offset
+    scale = min(max(scale, 1e-30), 1e30)
+    if dtype.per_channel:
+        scales = scale * np.geomspace(0.7, 1.4, tensor.shape[tensor.axis])
+        return Quantization(tuple(scales.astype(np.float32).tolist()))
+    return Quantization(as_float32(scale), offset)
+
+
+def _range(values: Array) -> tuple[float, float]:
+    # Huge values, put there to test the clamp, must not squeeze all others into one step.
+    typical = max(-values[len(values) // 3], values[len(values) * 2 // 3])
+    if max(-values[0], values[-1]) > 1000 * typical > 0:
+        values = values[np.abs(values) <= 1000 * typical]
+    skipped = int(len(values) * _CLAMPED_SHARE)
+    least, low, high, most = values[[0, skipped, -1 - skipped, -1]].tolist()
+    # The margin makes the extremes clamp even where many results share them.
+    margin = (high - low) * _CLAMPED_SHARE
+    return max(low, least + margin) if least < 0 else 0, min(high, most - margin) if most > 0 else 0

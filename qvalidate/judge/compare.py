@@ -1,0 +1,130 @@
+"""The comparison. It applies the rule that the report shows, and nothing else."""
+
+import math
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+import numpy as np
+
+from qvalidate.judge.reference import Reference
+from qvalidate.model.entry import Element
+from qvalidate.model.tensor import Tensor
+from qvalidate.model.tolerance import Rule
+from qvalidate.numerics.arrays import Array, Index, bits, poison, same_bits
+from qvalidate.numerics.rounding import ordinal, spacing
+
+_WORST_KEPT = 5
+
+
+@dataclass
+class Comparison:
+    compared: int
+    passed: bool = True
+    mismatches: int = 0  # outside the tolerance, whether or not `outliers` forgives them
+    unwritten: int = 0  # of the mismatches, those that still hold their poison
+    max_abs_error: float = 0.0
+    tolerance_used: float = 0.0
+    wrong: Array | None = None  # a mask of the mismatches
+    worst: list[Element] = field(default_factory=list)
+
+
+class Errors(NamedTuple):
+    """One block's errors. They are 0 where it equals the reference or is not compared."""
+
+    gap: Array  # from the expected value; infinite where either of the two is not finite
+    error: Array  # what the rule measures, infinite likewise
+    allowed: Array | float
+
+
+def form_problem(got: object, tensor: Tensor) -> str | None:
+    """Why `got` cannot be compared. Broadcasting or casting it could hide a wrong result."""
+    if not isinstance(got, np.ndarray) or isinstance(got, np.ma.MaskedArray):
+        return f"is {type(got).__name__}, not a NumPy array"
+    if got.shape != tensor.shape:
+        return f"has shape {list(got.shape)}, not {list(tensor.shape)}"
+    if got.dtype != tensor.dtype:
+        return f"has type {got.dtype}, not {tensor.dtype}"
+    return None
+
+
+def measure(got: Array, reference: Reference, rule: Rule, at: Index) -> Errors:
+    dtype, expected = reference.tensor.type, reference.expected[at]
+    part = got[at] if dtype.name != "bool" else bits(got[at])
+    actual, wanted = part.astype(np.float64), expected.astype(np.float64)
+    gap = np.abs(actual - wanted)
+    special = dtype.is_float and not math.isfinite(gap.max())
+    if special:
+        alike = (actual == wanted) | (np.isnan(actual) & np.isnan(wanted))
+        gap = np.where(np.isfinite(gap), gap, np.where(alike, 0, np.inf))
+    if reference.valid is not None:
+        gap = np.where(reference.valid[at], gap, 0)
+    if rule.is_auto:
+        _, centre, allowed = reference.bound(at)
+        error = np.abs(actual - centre)
+        error = np.where(np.isinf(gap), gap, error) if special else error
+        error[gap == 0] = 0
+    else:
+        error, allowed = gap, np.maximum(rule.abs or 0, (rule.rel or 0) * np.abs(wanted))
+        if rule.ulp:
+            # So many values, expressed as a distance, on the side where the result lies.
+            apart = np.abs(ordinal(part, dtype) - ordinal(expected, dtype))
+            each = np.where(apart > 0, gap / apart, spacing(wanted, dtype) if dtype.is_float else 1)
+            allowed = np.fmax(allowed, np.where(apart == rule.ulp, gap, each * rule.ulp))
+    return Errors(gap, error, np.where(np.isfinite(allowed), allowed, 0) if special else allowed)
+
+
+def compare(got: Array, reference: Reference, poisoned: bool = False) -> Comparison:
+    """`poisoned` says that the output's buffer held poison before the kernel ran."""
+    rule, result = reference.rule, Comparison(reference.compared)
+    for at in reference.blocks():
+        if same_bits(got[at], reference.expected[at]):
+            continue
+        errors = measure(got, reference, rule, at)
+        if not (largest := float(errors.gap.max())):
+            continue
+        result.max_abs_error = max(result.max_abs_error, largest)
+        used = float(np.fmax.reduce(errors.error / errors.allowed, axis=None))
+        result.tolerance_used = max(result.tolerance_used, used)
+        wrong = errors.error > errors.allowed
+        if poisoned:  # no tolerance excuses an element that was never written
+            unwritten = (bits(got[at]) == bits(poison(reference.expected[at]))) & (errors.gap > 0)
+            result.unwritten += int(np.count_nonzero(unwritten))
+            wrong |= unwritten
+        if wrong.any():
+            result.passed &= _forgivable(errors.gap[wrong], rule)
+            _record(result, got, reference, at, errors, wrong)
+    budget = math.floor((rule.outliers or 0) * result.compared * (1 + 1e-12))
+    result.passed &= result.mismatches <= budget and not result.unwritten
+    return result
+
+
+def _forgivable(gaps: Array, rule: Rule) -> bool:
+    largest = float(gaps.max())
+    return math.isfinite(largest) and (rule.outlier_max is None or largest <= rule.outlier_max)
+
+
+def _record(
+    result: Comparison, got: Array, reference: Reference, at: Index, errors: Errors, wrong: Array
+) -> None:
+    if result.wrong is None:
+        result.wrong = np.zeros(got.shape, bool)
+    result.wrong[at] = wrong
+    places = np.flatnonzero(wrong)
+    result.mismatches += len(places)
+    sizes = errors.error.ravel()[places]
+    if len(result.worst) == _WORST_KEPT and sizes.max() <= result.worst[-1].error:
+        return
+    places = places[np.argsort(-sizes, kind="stable")[:_WORST_KEPT]]
+    local = np.unravel_index(places, wrong.shape)
+    corner = [part.start for part in at] + [0] * (got.ndim - len(at))
+    columns = (
+        reference.bound(at).exact,
+        reference.expected[at],
+        got[at],
+        errors.error,
+        np.broadcast_to(errors.allowed, wrong.shape),
+    )
+    rows = zip(*(column[local].astype(np.float64).tolist() for column in columns), strict=True)
+    indices = (np.transpose(local) + corner).tolist()
+    result.worst += [Element(tuple(i), *row) for i, row in zip(indices, rows, strict=True)]
+    result.worst = sorted(result.worst, key=lambda element: -element.error)[:_WORST_KEPT]

@@ -1,0 +1,118 @@
+"""One output's expected values, and the bound that `auto` puts around the exact ones."""
+
+from collections.abc import Iterator
+from time import perf_counter
+from typing import NamedTuple
+
+import numpy as np
+
+from qvalidate.model.exact import HONEST_STEPS, Blockwise, Copied, Exact, Tabulated, propagated
+from qvalidate.model.tensor import Tensor
+from qvalidate.model.tolerance import Rule
+from qvalidate.numerics.arrays import Array, Index
+from qvalidate.numerics.dtypes import DTYPES, F32
+from qvalidate.numerics.requantize import requantize
+from qvalidate.numerics.rounding import spacing, to_codes, to_float
+
+
+class Bound(NamedTuple):
+    """Under `auto`, an element passes within `allowed` of `centre`. All are in stored values."""
+
+    exact: Array  # unrounded, but clamped to the type
+    centre: Array
+    allowed: Array | float
+
+
+class Reference:
+    """The expected values are computed at once, and a block's bound only if it is asked for."""
+
+    def __init__(self, result: Blockwise, tensor: Tensor, rule: Rule) -> None:
+        start = perf_counter()
+        self.result, self.tensor, self.rule = result, tensor, rule
+        self.expected, self.valid = self._expected_and_valid()
+        self.seconds = perf_counter() - start
+
+    @property
+    def compared(self) -> int:
+        return self.expected.size if self.valid is None else int(np.count_nonzero(self.valid))
+
+    def blocks(self) -> Iterator[Index]:
+        return iter(self.result.blocks(self.tensor.shape))
+
+    def _expected_and_valid(self) -> tuple[Array, Array | None]:
+        result = self.result
+        if isinstance(result, Copied):
+            return result.stored, result.valid
+        if isinstance(result, Tabulated):
+            table, defined = self._rounded(result.table)
+            return result.look_up(table), None if defined is None else result.look_up(defined)
+        expected, valid = np.empty(self.tensor.shape, self.tensor.dtype), None
+        for at in self.blocks():
+            expected[at], defined = self._rounded(result.at(at))
+            if defined is not None:
+                valid = np.ones(self.tensor.shape, bool) if valid is None else valid
+                valid[at] = defined
+        return expected, valid
+
+    def _rounded(self, exact: Exact) -> tuple[Array, Array | None]:
+        """The stored values, and which of them are defined."""
+        dtype, step, offset = self.tensor.type, self.tensor.step, self.tensor.offset
+        if dtype.is_float:
+            return to_float(exact.real, dtype), exact.valid
+        bounds = exact.activation.bounds if exact.activation else None
+        values, unit = (exact.real, 1.0) if exact.activation and not bounds else exact.parts
+        if self.rule.rounding:
+            steps = requantize(values, unit, step, self.rule.rounding) + offset
+            codes = steps.clip(dtype.lowest, dtype.highest).astype(dtype.storage)
+        else:
+            codes = to_codes(values, unit / step, offset, dtype)
+        if bounds:  # rounding keeps the order of values, so a clamp may come after it
+            codes = codes.clip(*to_codes(np.array(bounds), 1 / step, offset, dtype))
+        if values.dtype.kind != "f" or not np.isnan(values.max()):
+            return codes, exact.valid
+        # No integer stands for NaN, so any answer will do there.
+        return codes, ~np.isnan(values) & (True if exact.valid is None else exact.valid)
+
+    def bound(self, at: Index) -> Bound:
+        start = perf_counter()
+        exact = self.result.at(at)
+        bound = self._float_bound(exact) if self.tensor.type.is_float else self._step_bound(exact)
+        if not self.tensor.type.is_float and not np.any(bound.allowed):
+            bound = bound._replace(centre=self.expected[at].astype(np.float64))
+        self.seconds += perf_counter() - start
+        return bound
+
+    def _error(self, exact: Exact, real: Array) -> Array | float:
+        """How far an honest kernel may stray from the real result, before its last rounding."""
+        error = exact.error(DTYPES[self.rule.accumulator or "f32"]) if exact.error else 0.0
+        if exact.activation:
+            before = exact.before_activation
+            if exact.error:
+                error = propagated(exact.activation, before, error)
+            error = error + exact.activation.error(before, real, self.tensor.type)
+        # An infinite bound would pass anything.
+        return error if np.isfinite(np.max(error)) else np.where(np.isfinite(error), error, 0.0)
+
+    def _float_bound(self, exact: Exact) -> Bound:
+        real = exact.real
+        error = self._error(exact, real)
+        # Just below the value, since the gap under a power of two is half the gap above it.
+        largest = (np.abs(real) + error) * (1 - 2.0**-50)
+        return Bound(real, real, error + spacing(largest, self.tensor.type) / 2)
+
+    def _step_bound(self, exact: Exact) -> Bound:
+        dtype, step, offset = self.tensor.type, self.tensor.step, self.tensor.offset
+
+        def clamped(real: Array) -> Array:
+            return (real / step + offset).clip(dtype.lowest, dtype.highest)
+
+        real = exact.real
+        value = clamped(real)
+        steps = HONEST_STEPS * dtype.quantized if exact.steps is None else exact.steps
+        if self.rule.rounding or not np.any(steps):
+            return Bound(value, value, 0.0)
+        # Every term shrinks with the clamp, or a huge result would excuse its own overflow.
+        allowed = steps + 4 * F32.unit_roundoff * (1 + np.abs(value - offset))
+        if np.any(error := self._error(exact, real)):
+            allowed += propagated(clamped, real, error)
+        return Bound(value, value, allowed)

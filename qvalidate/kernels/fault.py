@@ -1,0 +1,70 @@
+"""A fault is a set of stages with one of them replaced."""
+
+from collections.abc import Mapping
+from typing import Any, ClassVar, NamedTuple
+
+import numpy as np
+
+from qvalidate.kernels.registry import run_kernel
+from qvalidate.kernels.stages import LANES, Stages
+from qvalidate.model.case import Case
+from qvalidate.model.entry import Region
+from qvalidate.model.errors import InputError, unknown
+from qvalidate.numerics.arrays import Array, Shape
+
+# Each name's forms. The first is the one that is injected; real kernels also show the others.
+FAULTS: dict[str, list[type["Fault"]]] = {}
+
+
+class Fault(Stages):
+    """A subclass's docstring says what goes wrong. Its own subclasses are other forms of it."""
+
+    name: ClassVar[str]
+    shows_with: ClassVar[str]  # the data that exposes it
+    fix: ClassVar[str]
+    is_variation: ClassVar[bool] = False  # differs from the reference, but is no bug
+    fits_tail: ClassVar[bool] = False  # real kernels have it in the scalar tail alone
+
+    def __init_subclass__(cls, listed: bool = True) -> None:
+        if listed and hasattr(cls, "name"):
+            FAULTS.setdefault(cls.name, []).append(cls)
+
+    @staticmethod
+    def applies(case: Case) -> bool:
+        """Whether a kernel that has the replaced stage could have this fault in these types."""
+        return True
+
+
+class Injection(NamedTuple):
+    fault: str
+    region: Region = "all"
+
+    @classmethod
+    def parse(cls, text: str) -> "Injection":
+        name, at, region = text.partition("@")
+        if name not in FAULTS:
+            raise InputError(unknown("fault", name, FAULTS))
+        if at and region != "tail":
+            raise InputError(f"a fault can be confined only to @tail, not to @{region}")
+        return cls(name, "tail" if at else "all")
+
+    def __str__(self) -> str:
+        return self.fault + ("@tail" if self.region == "tail" else "")
+
+    def stages(self, case: Case, inputs: Mapping[str, Array], memory: dict[str, Any]) -> Stages:
+        form = FAULTS[self.fault][0]
+        return (form if form.applies(case) else Stages)(case, inputs, memory)
+
+
+def tail(shape: Shape, lanes: int = LANES) -> Array:
+    """A mask along the innermost axis of what a vector loop leaves to scalar code."""
+    return np.arange(shape[-1]) >= shape[-1] - shape[-1] % lanes
+
+
+def run_confined(stages: Stages, region: Region) -> Mapping[str, Array]:
+    """Run `stages` in `region`, and sound ones elsewhere."""
+    outputs = run_kernel(stages)
+    if region == "all":
+        return outputs
+    body = run_kernel(Stages(stages.case, stages.inputs, {}))
+    return {name: np.where(tail(y.shape), y, body[name]) for name, y in outputs.items()}

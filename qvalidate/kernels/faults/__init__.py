@@ -1,0 +1,1 @@
+"""The fault catalogue, by the part of a kernel that goes wrong."""

@@ -1,0 +1,206 @@
+"""Faults in how a kernel rounds, clamps and stores its results."""
+
+import numpy as np
+
+from qvalidate.kernels.fault import Fault, tail
+from qvalidate.kernels.stages import LANES, Limits
+from qvalidate.model.case import Case
+from qvalidate.model.tensor import Tensor
+from qvalidate.numerics.arrays import Array
+from qvalidate.numerics.requantize import RULES, Rounding
+
+
+def _writes_int8(case: Case) -> bool:
+    return case.tensors[case.op.outputs[0]].type.storage_name == "int8"
+
+
+class OutputOffsetDropped(Fault):
+    """The output's offset is not added."""
+
+    name = "output_offset_dropped"
+    shows_with = "an output offset that is not 0"
+    fix = "Add the output's offset after rescaling and before the clamp."
+    fits_tail = True
+
+    @staticmethod
+    def applies(case: Case) -> bool:
+        return not case.tensors[case.op.outputs[0]].type.symmetric
+
+    def output_offset(self, tensor: Tensor) -> int:
+        return 0
+
+
+class RequantizationSkipped(Fault):
+    """The result keeps the input's scale and offset."""
+
+    name = "requantization_skipped"
+    shows_with = "an output whose quantization differs from the input's"
+    fix = "Rescale to the output's quantization, or refuse cases in which the two differ."
+    fits_tail = True
+
+    @staticmethod
+    def applies(case: Case) -> bool:
+        source = case.tensors["input"].type
+        return source.quantized and not source.per_channel
+
+    def output_encoding(self, tensor: Tensor) -> Tensor:
+        source = self.case.tensors["input"]
+        return tensor._replace(scale=source.scale, offset=source.offset)
+
+
+class LeftShiftLost(Fault):
+    """For a multiplier of 1 or more, the left shift is dropped."""
+
+    name = "left_shift_lost"
+    shows_with = "a multiplier (input scale × weight scale / output scale) of 1 or more"
+    fix = "Shift the accumulator left by a positive exponent before the high multiply."
+
+    def accumulator_unit(self, unit: Array, output_scale: float) -> Array:
+        return np.ldexp(unit, -np.maximum(np.frexp(unit / output_scale)[1], 0))
+
+
+class TinyMultiplierFlushed(Fault):
+    """A multiplier below 1e-5 becomes 0."""
+
+    name = "tiny_multiplier_flushed"
+    shows_with = "a multiplier below 1e-5, and large sums"
+    fix = "Compare the multiplier with 0 exactly, not within an epsilon."
+
+    def accumulator_unit(self, unit: Array, output_scale: float) -> Array:
+        return np.where(unit / output_scale < 1e-5, 0, unit)
+
+
+class RoundsWrongly(Fault):
+    """Sends accumulators through the same `round` as everything else."""
+
+    fits_tail = True
+
+    def round_accumulator(self, acc: Array, unit: Array, output_scale: float) -> Array:
+        return self.to_integer(self.round(acc * (unit / output_scale)))
+
+
+class Truncation(RoundsWrongly):
+    """The result is rounded toward zero, or down, instead of to the nearest step."""
+
+    name = "truncation"
+    shows_with = "results between two steps"
+    fix = "Round to nearest before converting: a cast or a bare right shift truncates."
+
+    def round(self, steps: Array) -> Array:
+        return np.trunc(steps)
+
+
+class TruncationDown(Truncation):
+    def round(self, steps: Array) -> Array:
+        return np.floor(steps)
+
+
+class HalfAddedTwice(RoundsWrongly):
+    """Half a step is added before a conversion that already rounds."""
+
+    name = "half_added_twice"
+    shows_with = "results between two steps"
+    fix = "Either add 0.5 and round down, or round to nearest, but not both."
+
+    def round(self, steps: Array) -> Array:
+        return np.floor(steps + 1)
+
+
+class FloatToIntOverflow(Fault):
+    """A float is converted to int32 before it is clamped."""
+
+    name = "float_to_int_overflow"
+    shows_with = "magnitudes from 2^31 steps, or infinity"
+    fix = "Clamp while the value is still a float."
+    fits_tail = True
+
+    @staticmethod
+    def applies(case: Case) -> bool:
+        return case.tensors["input"].type.is_float
+
+    def to_integer(self, whole: Array) -> Array:
+        # x86 converts whatever does not fit to the lowest int32.
+        return np.where(np.abs(whole) < 2.0**31, whole, -(2.0**31)).astype(np.int64)
+
+
+class ActivationBoundsUnsigned(Fault):
+    """An activation's bounds are quantized as uint8, although the output is int8."""
+
+    name = "activation_bounds_unsigned"
+    shows_with = "an int8 output, and an activation bound that quantizes below 0"
+    fix = "Quantize the bounds in the output's own type."
+    applies = staticmethod(_writes_int8)
+
+    def activation_limit(self, real: float, tensor: Tensor) -> float:
+        return min(max(super().activation_limit(real, tensor), 0), 255)
+
+
+class NarrowBeforeClamp(Fault):
+    """The result is cut to the output's width before it is clamped, so it wraps around."""
+
+    name = "narrow_before_clamp"
+    shows_with = "results beyond the output's range"
+    fix = "Clamp while the value is still wide, then narrow it."
+    fits_tail = True
+
+    def narrow(self, values: Array, limits: Limits, tensor: Tensor) -> Array:
+        return super().narrow(values.astype(tensor.dtype), limits, tensor)
+
+
+class NarrowAfterActivation(NarrowBeforeClamp):
+    def narrow(self, values: Array, limits: Limits, tensor: Tensor) -> Array:
+        return values.clip(*limits).astype(np.int64).astype(tensor.dtype)
+
+
+class NarrowRangeClamp(Fault):
+    """int8 results are clamped to ±127."""
+
+    name = "narrow_range_clamp"
+    shows_with = "int8 results at −128"
+    fix = "Clamp at −128; only symmetric weights keep to ±127."
+    fits_tail = True
+    applies = staticmethod(_writes_int8)
+
+    def narrow(self, values: Array, limits: Limits, tensor: Tensor) -> Array:
+        return np.maximum(super().narrow(values, limits, tensor), -127)
+
+
+class OutputUnwritten(Fault):
+    """Part of the output keeps the bytes that it held before."""
+
+    name = "output_unwritten"
+    shows_with = "an output buffer, which is poisoned beforehand"
+    fix = "Check the loop's end and its leftover code: some elements are never stored."
+
+    def store(self, values: Array, memory: Array) -> None:
+        skipped = tail(values.shape)
+        skipped[-1] = True
+        np.copyto(memory[: values.size].reshape(values.shape), values, where=~skipped)
+
+
+class WritePastEnd(Fault):
+    """The tail stores a whole vector, which runs past the output's end."""
+
+    name = "write_past_end"
+    shows_with = "an output buffer, and rows that are no multiple of the vector width"
+    fix = "Store the last elements one by one, or with a mask."
+
+    def store(self, values: Array, memory: Array) -> None:
+        super().store(values, memory)
+        memory[values.size : values.size + -values.shape[-1] % LANES] = values.flat[-1]
+
+
+def _another_rule(rule: Rounding) -> None:
+    class AnotherRule(Fault):
+        __doc__ = f"The accumulator is rounded by the rule `{rule}`."
+        name = rule
+        shows_with = "another declared `rounding`, and results close to a tie"
+        fix = f"This is no bug: declare `rounding: {rule}` for this target."
+        is_variation = True
+
+        def rounding(self) -> Rounding:
+            return rule
+
+
+for _rule in RULES:
+    _another_rule(_rule)

@@ -1,0 +1,86 @@
+"""Kernels that sum products: convolutions and dense layers."""
+
+import math
+from collections.abc import Callable
+
+import numpy as np
+
+from qvalidate.kernels.pipeline import (
+    assemble,
+    encode,
+    encode_accumulator,
+    float_dot,
+    integer_dot,
+    scales,
+)
+from qvalidate.kernels.registry import kernel
+from qvalidate.kernels.stages import Stages
+from qvalidate.kernels.window import Patches, tap_positions_2d
+from qvalidate.numerics.arrays import BLOCK_ELEMENTS, Array, Index
+from qvalidate.ops.convolution import Conv2d, Convolution2d, DepthwiseConv2d
+from qvalidate.ops.dense import FullyConnected, Rnn
+from qvalidate.ops.products import Weighted
+
+_GATHERED_ELEMENTS = 1 << 20
+
+
+def gemm(k: Stages, op: Weighted, gather: Callable[[Index], Array], weights: Array) -> Array:
+    """`gather` gives [*positions, taps, channels]; `weights` is [groups, filters, terms]."""
+    x, w, output = (k.case.tensors[name] for name in ("input", "weights", "output"))
+    groups, _, terms = weights.shape
+    activation = k.fused(op.activation)
+    bias = k.bias(k.inputs["bias"]) if op.bias else np.zeros(output.shape[-1], np.int8)
+    bias = bias.astype(np.int64 if x.type.quantized else np.float32).reshape(groups, 1, -1)
+
+    def block(at: Index) -> Array:
+        patches = gather(at)
+        *positions, taps, _ = patches.shape
+        rows: Array = patches.reshape(math.prod(positions), taps, groups, -1).transpose(2, 0, 1, 3)
+        rows = rows.reshape(groups, -1, terms)
+        if not x.type.quantized:
+            sums = float_dot(k, rows, weights, bias)
+            return encode(k, sums.swapaxes(0, 1).reshape(*positions, -1), output, activation)
+        offsets = k.input_offset(x), k.weight_offset(w) if not w.type.symmetric else 0
+        acc = k.accumulate(integer_dot(k, rows, weights, offsets), bias)
+        acc = acc.swapaxes(0, 1).reshape(*positions, -1)
+        return encode_accumulator(k, acc, x.step * np.ravel(scales(k, w)), output, activation)
+
+    filters = output.shape[-1]
+    rows = min(_GATHERED_ELEMENTS // (terms * groups), 4 * BLOCK_ELEMENTS // filters)
+    return assemble(output, len(output.shape) - 1, block, max(rows, 1) * filters)
+
+
+def outside(k: Stages) -> float:
+    """The stored value that stands for real 0 around a convolution's input."""
+    x = k.case.tensors["input"]
+    return k.border(x.offset) if x.type.quantized else 0
+
+
+def _patches(k: Stages, op: Convolution2d) -> Callable[[Index], Array]:
+    return Patches(k.load("input"), tap_positions_2d(k, op, op.dilation), outside(k)).__getitem__
+
+
+@kernel(Conv2d)
+def conv2d(k: Stages, op: Conv2d) -> Array:
+    weights = k.load_weights("weights").reshape(op.groups, op.filters // op.groups, -1)
+    return gemm(k, op, _patches(k, op), weights)
+
+
+@kernel(DepthwiseConv2d)
+def depthwise_conv2d(k: Stages, op: DepthwiseConv2d) -> Array:
+    weights = k.load_weights("weights").reshape(math.prod(op.kernel), -1, op.multiplier)
+    return gemm(k, op, _patches(k, op), np.ascontiguousarray(weights.transpose(1, 2, 0)))
+
+
+@kernel(FullyConnected)
+def fully_connected(k: Stages, op: FullyConnected) -> Array:
+    rows = k.load("input")[..., np.newaxis, :]
+    return gemm(k, op, rows.__getitem__, k.load_weights("weights")[np.newaxis])
+
+
+@kernel(Rnn)
+def rnn(k: Stages, op: Rnn) -> Array:
+    bias = k.bias(k.inputs["bias"]).astype(np.float32)
+    total = float_dot(k, k.load("input"), k.load_weights("weights"), bias)
+    total = float_dot(k, k.load("hidden_state"), k.load_weights("recurrent_weights"), total)
+    return encode(k, total, k.case.tensors["output"], k.fused(op.activation))

@@ -1,0 +1,156 @@
+"""The steps that kernels share. Each public method is a stage, which a fault may replace."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import numpy as np
+
+from qvalidate.model.activation import Activation
+from qvalidate.model.case import Case
+from qvalidate.model.params import Record
+from qvalidate.model.tensor import Tensor
+from qvalidate.numerics.arrays import Array, Shape
+from qvalidate.numerics.requantize import Rounding, requantize
+from qvalidate.numerics.rounding import round_half_away
+
+LANES = 16
+
+# Stored values at which a fused activation clamps; infinite where it does not.
+Limits = tuple[float, float]
+
+
+class Stages:
+    def __init__(self, case: Case, inputs: Mapping[str, Array], memory: dict[str, Any]) -> None:
+        """`memory` outlives this run, as a real kernel's prepared state does."""
+        self.case, self.inputs, self.memory = case, inputs, memory
+
+    # Reading inputs and parameters
+
+    def load(self, name: str) -> Array:
+        """An input whose values matter as numbers, not only as bytes."""
+        return self.inputs[name]
+
+    def load_weights(self, name: str) -> Array:
+        return self.inputs[name]
+
+    def walk(self, stored: Array) -> Array:
+        """The elements that an elementwise loop visits."""
+        return stored
+
+    def broadcast(self, stored: Array, shape: Shape) -> Array:
+        return np.broadcast_to(stored, shape)
+
+    def operand_encodings(self, first: Tensor, second: Tensor) -> tuple[Tensor, Tensor]:
+        return first, second
+
+    def input_offset(self, tensor: Tensor) -> int:
+        return tensor.offset
+
+    def weight_offset(self, tensor: Tensor) -> int:
+        return tensor.offset
+
+    def channel_scales(self, scales: Array) -> Array:
+        return scales
+
+    def parameter(self, owner: Record, name: str) -> Any:
+        return getattr(owner, name)
+
+    # Windows
+
+    def border(self, stored: float) -> float:
+        """What cells outside the input hold."""
+        return stored
+
+    def strides(self, strides: Shape) -> Shape:
+        return strides
+
+    def dilations(self, dilations: Shape) -> Shape:
+        return dilations
+
+    def leading_padding(self, sides: Sequence[int]) -> Sequence[int]:
+        """From (before, after) of each axis in turn."""
+        return sides[0::2]
+
+    def divisor(self, counted: Array, inside: Array, area: int) -> Array:
+        return counted
+
+    def subsampling_blur(self, weighted_sum: Array) -> Array:
+        return weighted_sum >> 8
+
+    # Reductions, all over the last axis
+
+    def terms(self, values: Array) -> Array:
+        return values
+
+    def multiplicand(self, values: Array) -> Array:
+        return values.astype(np.float32, copy=False)
+
+    def accumulator(self) -> np.dtype[Any]:
+        return self.case.accumulator_type.storage
+
+    def raw_dot(self, rows: Array, columns: Array) -> Array:
+        """Products of stored values, [..., M, K] by [..., N, K]; float64 holds them exactly."""
+        product = rows.astype(np.float64) @ columns.astype(np.float64).swapaxes(-1, -2)
+        return product.astype(np.int64)
+
+    def batch_correction(self, correction: Array) -> Array:
+        """The offset-correction term of a product with leading batch axes."""
+        return correction
+
+    def bias(self, bias: Array) -> Array:
+        return bias
+
+    def accumulate(self, total: Array, bias: Array | int) -> Array:
+        """An integer accumulator's final value."""
+        return total + bias
+
+    # Functions
+
+    def fused(self, activation: Activation | None) -> Activation | None:
+        return activation
+
+    def tanh(self, x: Array) -> Array:
+        return np.tanh(x)
+
+    def soft_relu(self, x: Array) -> Array:
+        return np.maximum(x, 0) + np.log1p(np.exp(-np.abs(x)))
+
+    def below_peak(self, values: Array, peak: Array) -> Array:
+        """Softmax's x − max, in stored values."""
+        return values - peak
+
+    # From real values or accumulators to the output's stored values
+
+    def output_encoding(self, tensor: Tensor) -> Tensor:
+        return tensor
+
+    def accumulator_unit(self, unit: Array, output_scale: float) -> Array:
+        """The real value of one count. Over the output's scale, it is the multiplier."""
+        return unit
+
+    def rounding(self) -> Rounding:
+        return self.case.rounding or "double"
+
+    def round_accumulator(self, acc: Array, unit: Array, output_scale: float) -> Array:
+        return requantize(acc, unit, output_scale, self.rounding())
+
+    def round(self, steps: Array) -> Array:
+        return np.rint(steps)
+
+    def to_integer(self, whole: Array) -> Array:
+        return whole.clip(-(2.0**40), 2.0**40).astype(np.int64)
+
+    def output_offset(self, tensor: Tensor) -> int:
+        return tensor.offset
+
+    def activation_limit(self, real: float, tensor: Tensor) -> float:
+        return float(round_half_away(real / tensor.step)) + tensor.offset
+
+    def narrow(self, values: Array, limits: Limits, tensor: Tensor) -> Array:
+        dtype = tensor.type
+        low, high = (int(min(max(limit, dtype.lowest), dtype.highest)) for limit in limits)
+        return values.clip(low, high).astype(dtype.storage)
+
+    def store(self, values: Array, memory: Array) -> None:
+        """`memory` is flat, and runs on past the output's end."""
+        memory[: values.size] = values.ravel()

@@ -1,0 +1,103 @@
+"""The result of one case on one target with one seed."""
+
+from dataclasses import dataclass
+from enum import StrEnum
+from typing import Literal, NamedTuple
+
+from qvalidate.model.tensor import Scale
+
+Region = Literal["all", "tail"]
+
+
+class Status(StrEnum):
+    PASSED = "passed"
+    FAILED = "failed"
+    CRASHED = "crashed"
+    TIMEOUT = "timeout"
+    UNSUPPORTED = "unsupported"
+    WEAK = "weak"
+    KNOWN = "known"
+
+    @property
+    def is_failure(self) -> bool:
+        return self in (Status.FAILED, Status.CRASHED, Status.TIMEOUT)
+
+
+@dataclass(frozen=True, slots=True)
+class Element:
+    """One output element, in stored values."""
+
+    index: tuple[int, ...]
+    exact: float
+    expected: float
+    got: float
+    error: float  # as the rule measures it
+    allowed: float
+
+
+@dataclass(frozen=True, slots=True)
+class Evidence:
+    """How one output is wrong."""
+
+    output: str
+    shape: tuple[int, ...]
+    dtype: str
+    tolerance: str
+    compared: int
+    mismatches: int
+    worst: tuple[Element, ...]
+    where: tuple[str, ...]  # such as "on the border"; each holds for every wrong element
+    map: tuple[
+        str, ...
+    ]  # rows of digits: ninths of each cell's elements that are wrong, rounded up
+
+
+@dataclass(frozen=True, slots=True)
+class Cause:
+    """A fault whose replay reproduces the target's output."""
+
+    fault: str
+    region: Region = "all"
+    explanation: str = ""
+    fix: str = ""
+
+
+@dataclass(slots=True)
+class Seconds:
+    fill: float = 0.0
+    reference: float = 0.0
+    target: float = 0.0
+    compare: float = 0.0
+
+
+class Encoding(NamedTuple):
+    """A tensor's resolved quantization."""
+
+    tensor: str
+    scale: Scale
+    offset: int
+
+
+@dataclass(slots=True)
+class Entry:
+    id: str
+    suite: str
+    test: str
+    op: str
+    target: str
+    seed: int
+    status: Status
+    seconds: Seconds
+    reproduce: str
+    message: str = ""
+    compared: int = 0
+    mismatches: int = 0
+    max_abs_error: float = 0.0  # from the expected value, in stored values
+    # The largest error as a share of what was allowed; 0 if every element equals the expected one.
+    tolerance_used: float = 0.0
+    tolerance: str = ""
+    quantization: tuple[Encoding, ...] = ()
+    causes: tuple[Cause, ...] = ()
+    evidence: tuple[Evidence, ...] = ()
+    worst_forgiven: Element | None = None  # by `outliers`
+    log: str = ""  # the end of what a failing kernel printed

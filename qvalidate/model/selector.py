@@ -1,0 +1,18 @@
+"""Selectors, which pick cases in `when`, `exclude` and known failures."""
+
+from collections.abc import Callable, Collection, Hashable
+from dataclasses import dataclass
+
+# From a key to all the normalized values that a case answers to under it.
+Facets = Callable[[str], Collection[Hashable]]
+
+
+@dataclass(frozen=True, slots=True)
+class Selector:
+    conditions: tuple[tuple[str, frozenset[Hashable]], ...] = ()
+
+    def matches(self, facets: Facets) -> bool:
+        return all(not wanted.isdisjoint(facets(key)) for key, wanted in self.conditions)
+
+    def mentions(self, key: str) -> bool:
+        return any(key == name for name, _ in self.conditions)

@@ -1,0 +1,1 @@
+"""Number formats and the arithmetic that everything else shares."""

@@ -1,0 +1,58 @@
+"""Array vocabulary, and the cutting of large arrays into cache-sized blocks."""
+
+import math
+from itertools import product
+from typing import Any
+
+import numpy as np
+
+Array = np.ndarray[Any, np.dtype[Any]]
+Shape = tuple[int, ...]
+Index = tuple[slice, ...]
+
+# A few float64 temporaries of this length fit in a level 2 cache.
+BLOCK_ELEMENTS = 1 << 15
+
+
+def blocks(shape: Shape, axes: int | None = None, elements: int = BLOCK_ELEMENTS) -> list[Index]:
+    """Cut `shape` into contiguous blocks of at most about `elements`.
+
+    Only the first `axes` axes are cut (all by default), and a block keeps the array's rank.
+    """
+    axes = len(shape) if axes is None else axes
+    if axes == 0 or math.prod(shape) <= elements:
+        return [()]
+    cut = next((a for a in range(axes) if math.prod(shape[a + 1 :]) <= elements), axes - 1)
+    step = max(1, elements // math.prod(shape[cut + 1 :]))
+    outer = [[slice(i, i + 1) for i in range(size)] for size in shape[:cut]]
+    return list(product(*outer, [slice(i, i + step) for i in range(0, shape[cut], step)]))
+
+
+def bits(values: Array) -> Array:
+    """The same memory as unsigned integers, which compare quickly and let a NaN equal itself."""
+    return values.view(f"u{values.itemsize}")
+
+
+def same_bits(a: Array, b: Array) -> bool:
+    return bool((bits(a) == bits(b)).all())
+
+
+def padded(values: Array, widths: list[tuple[int, int]], constant: float) -> Array:
+    """`np.pad` with a constant, at a tenth of its overhead on small arrays."""
+    if not any(before or after for before, after in widths):
+        return values
+    sides = list(zip(values.shape, widths, strict=True))
+    result = np.full([size + sum(width) for size, width in sides], constant, values.dtype)
+    result[tuple(slice(before, before + size) for size, (before, _) in sides)] = values
+    return result
+
+
+def poison(expected: Array) -> Array:
+    """Values far from `expected` at every element, so that none can be right by luck."""
+    if expected.dtype.kind in "iub":
+        return (bits(expected) ^ (1 << (8 * expected.itemsize - 1))).view(expected.dtype)
+    # In every float type, all ones but the lowest bits is a NaN that no arithmetic produces.
+    rare_nan = np.iinfo(bits(expected).dtype).max - 0x15
+    pattern = np.full(expected.shape, rare_nan, bits(expected).dtype)
+    pattern[expected != expected] = 0x5A5A
+    return pattern.view(expected.dtype)

@@ -1,0 +1,79 @@
+"""The rules by which runtimes scale an integer accumulator to output steps.
+
+A rule takes the accumulator, `unit` (the real value of one of its counts: input scale × weight
+scale) and the output's scale. The output offset and the clamp come after it.
+"""
+
+from collections.abc import Callable
+from typing import Literal
+
+import numpy as np
+
+from qvalidate.numerics.arrays import Array
+
+Rounding = Literal["double", "double_f32", "double_up", "single", "float_even", "float_away"]
+
+# Results beyond this saturate every output type, so limiting them early changes nothing.
+_SATURATED = 2.0**34
+
+
+def fixed_point(multiplier: Array | float) -> tuple[Array, Array]:
+    """(M, e) such that multiplier ≈ M × 2^(e − 31), with M in [2^30, 2^31)."""
+    fraction, exponent = np.frexp(np.asarray(multiplier, np.float64))
+    mantissa = np.floor(fraction * 2**31 + 0.5).astype(np.int64)
+    carry = mantissa >> 31
+    return mantissa >> carry, exponent + carry
+
+
+def _high_product(acc: Array, multiplier: Array, nudge: Array | int) -> tuple[Array, Array]:
+    """((acc << max(e, 0)) × M + nudge) >> 31, and the right shift that remains to be done."""
+    mantissa, exponent = fixed_point(np.minimum(multiplier, _SATURATED))
+    left, right = np.maximum(exponent, 0), np.minimum(np.maximum(-exponent, 0), 62)
+    if left.any():
+        limit = (1 << 36) >> left
+        acc = np.where(left > 0, acc.clip(-limit, limit) << left, acc)
+    # In two halves, because a 16-bit kernel's accumulator times M does not fit in 64 bits.
+    high, low = acc >> 31, acc & (2**31 - 1)
+    return high * mantissa + ((low * mantissa + nudge) >> 31), right
+
+
+def _twice(acc: Array, multiplier: Array, ties_away: bool) -> Array:
+    high, shift = _high_product(acc, multiplier, 1 << 30)
+    high += (1 << shift) >> 1
+    if ties_away:
+        high -= (high <= 0) & (shift > 0)
+    return high >> shift
+
+
+def _once(acc: Array, multiplier: Array) -> Array:
+    # Half a step goes into whichever shift comes last.
+    high, shift = _high_product(acc, multiplier, (fixed_point(multiplier)[1] >= 0) << 30)
+    return (high + ((1 << shift) >> 1)) >> shift
+
+
+def _in_float32(unit: Array, scale: float) -> Array:
+    return unit.astype(np.float32) / np.float32(scale)
+
+
+def _whole(values: Array) -> Array:
+    return values.clip(-_SATURATED, _SATURATED).astype(np.int64)
+
+
+def _away(values: Array) -> Array:
+    return _whole(values + np.copysign(np.nextafter(0.5, 0), values))
+
+
+RULES: dict[Rounding, Callable[[Array, Array, float], Array]] = {
+    "double": lambda acc, unit, scale: _twice(acc, unit / scale, ties_away=True),
+    "double_f32": lambda acc, unit, scale: _twice(acc, _in_float32(unit, scale), ties_away=True),
+    "double_up": lambda acc, unit, scale: _twice(acc, unit / scale, ties_away=False),
+    "single": lambda acc, unit, scale: _once(acc, unit / scale),
+    "float_even": lambda acc, unit, scale: _whole(
+        np.rint(acc.astype(np.float32) * _in_float32(unit, scale))
+    ),
+    "float_away": lambda acc, unit, scale: _away(acc * (unit / scale)),
+}
+
+
+def requantize(acc: Array, unit: Array | float, scale: float, rule: Rounding) -> Array:
+    return RULES[rule](acc.astype(np.int64, copy=False), np.asarray(unit, np.float64), scale)

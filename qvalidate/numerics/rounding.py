@@ -1,0 +1,51 @@
+"""Rounding float64 values to a data type, and distances within a float type."""
+
+import numpy as np
+
+from qvalidate.numerics.arrays import Array, bits
+from qvalidate.numerics.dtypes import BF16, DType
+
+# A true tie can reach us a few float64 roundings short of itself. Scaling by this puts it back.
+TIE_GUARD = 1 + 2.0**-49
+
+_EXPONENT_BITS = np.uint64(0x7FF0_0000_0000_0000)
+
+
+def round_half_away(values: Array | float) -> Array:
+    """The nearest integer, ties away from zero."""
+    return np.trunc(values * TIE_GUARD + np.copysign(0.5, values))
+
+
+def to_codes(values: Array, multiplier: Array | float, offset: int, dtype: DType) -> Array:
+    """clamp(round_half_away(values × multiplier) + offset), in as few passes as NumPy allows."""
+    scaled = np.multiply(values, multiplier * TIE_GUARD, dtype=np.float64)
+    scaled.clip(float(dtype.lowest - offset), float(dtype.highest - offset), out=scaled)
+    scaled += np.copysign(0.5, scaled)
+    codes: Array = scaled.astype(np.int32 if dtype.bits < 32 else np.int64)
+    codes += offset
+    return codes.astype(dtype.storage)
+
+
+def to_float(values: Array, dtype: DType) -> Array:
+    """One rounding to a float type, ties to even."""
+    if dtype is BF16:
+        # ml_dtypes may go through float32, which would round twice.
+        wide = values.astype(np.float64)
+        step = spacing(wide, dtype)
+        values = np.where(np.isfinite(wide), np.rint(wide / step) * step, wide).astype(np.float32)
+    return values.astype(dtype.storage)
+
+
+def spacing(values: Array, dtype: DType) -> Array:
+    """The gap between neighbours of `dtype` at each float64 value."""
+    power_of_two = (bits(values) & _EXPONENT_BITS).view(np.float64)
+    return np.maximum(power_of_two, dtype.smallest_normal) * (2 * dtype.unit_roundoff)
+
+
+def ordinal(stored: Array, dtype: DType) -> Array:
+    """Each value's rank among its type's values, so that neighbours differ by 1."""
+    if not dtype.is_float:
+        return stored.astype(np.int64)
+    pattern = bits(stored).astype(np.int64)
+    sign = 1 << (dtype.bits - 1)
+    return np.where(pattern >= sign, sign - pattern, pattern)

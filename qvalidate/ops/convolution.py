@@ -1,0 +1,64 @@
+"""Convolutions, which are cross-correlations, as in every runtime."""
+
+from qvalidate.model.errors import require
+from qvalidate.model.operator import Shapes
+from qvalidate.model.params import Count, Pair
+from qvalidate.model.tensor import Tensors
+from qvalidate.numerics.arrays import Array, Shape
+from qvalidate.ops.products import Weighted
+from qvalidate.ops.window import Slide, Window2d, windows
+
+
+class Convolution2d(Weighted, Window2d):
+    dilation: Pair = (1, 1)
+
+    def slides(self, shape: Shape) -> list[Slide]:
+        return self._slides(shape, self.dilation)
+
+    def patches(self, centred: Array) -> Array:
+        return windows(centred, self.slides(centred.shape), outside=0)
+
+
+class Conv2d(Convolution2d):
+    """Two-dimensional convolution, with weights [filters, KH, KW, C / groups]."""
+
+    name = "conv2d"
+
+    filters: Count
+    groups: Count = 1
+
+    def shapes(self, given: Shapes) -> Shapes:
+        shape = given["input"]
+        require(
+            shape[-1] % self.groups == self.filters % self.groups == 0,
+            f"groups ({self.groups}) must divide both channels ({shape[-1]}) "
+            f"and filters ({self.filters})",
+            "groups",
+        )
+        weights = (self.filters, *self.kernel, shape[-1] // self.groups)
+        return self.with_bias(shape, weights, self.output_shape(shape, self.filters))
+
+    def group_count(self, tensors: Tensors) -> int:
+        return self.groups
+
+
+class DepthwiseConv2d(Convolution2d):
+    """Convolves each channel by itself, with weights [KH, KW, C × multiplier]."""
+
+    name = "depthwise_conv2d"
+
+    multiplier: Count = 1
+
+    def shapes(self, given: Shapes) -> Shapes:
+        shape = given["input"]
+        channels = shape[-1] * self.multiplier
+        return self.with_bias(shape, (*self.kernel, channels), self.output_shape(shape, channels))
+
+    def by_filter(self, weights: Array) -> Array:
+        return weights.reshape(-1, weights.shape[-1]).T
+
+    def group_count(self, tensors: Tensors) -> int:
+        return tensors["input"].shape[-1]
+
+    def channel_axis(self, name: str) -> int:
+        return -1

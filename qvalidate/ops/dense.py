@@ -1,0 +1,62 @@
+"""Layers made of matrix products."""
+
+import math
+
+import numpy as np
+
+from qvalidate.model.activation import Activation, Fused
+from qvalidate.model.exact import Result
+from qvalidate.model.operator import Domain, Operator, Shapes
+from qvalidate.model.params import Count
+from qvalidate.model.tensor import Operands, Tensors
+from qvalidate.numerics.dtypes import FLOATS
+from qvalidate.ops.products import Contraction, Weighted, sums_of_products
+
+
+class FullyConnected(Weighted):
+    """input × weightsᵀ + bias over the last axis, with weights [units, in]."""
+
+    name = "fully_connected"
+
+    units: Count
+
+    def shapes(self, given: Shapes) -> Shapes:
+        shape = given["input"]
+        return self.with_bias(shape, (self.units, shape[-1]), (*shape[:-1], self.units))
+
+
+class Rnn(Operator):
+    """One step: activation(input × weightsᵀ + bias + hidden_state × recurrent_weightsᵀ)."""
+
+    name = "rnn"
+    input_types = FLOATS
+    ranks = range(2, 3)
+
+    units: Count
+    activation: Fused = Activation.model_construct(function="relu")
+
+    def shapes(self, given: Shapes) -> Shapes:
+        batch, features = given["input"]
+        return {
+            "input": (batch, features),
+            "weights": (self.units, features),
+            "recurrent_weights": (self.units, self.units),
+            "bias": (self.units,),
+            "hidden_state": (batch, self.units),
+            "output": (batch, self.units),
+        }
+
+    def exact(self, inputs: Operands, tensors: Tensors) -> Result:
+        def joined(*names: str) -> np.ndarray:
+            return np.concatenate([inputs[name].centred for name in names], axis=1)
+
+        contraction = Contraction(joined("weights", "recurrent_weights")[np.newaxis], None)
+        rows, output = joined("input", "hidden_state"), tensors["output"]
+        return sums_of_products(rows, contraction, output, inputs["bias"], 1.0, self.activation)
+
+    def domain(self, name: str, tensors: Tensors, drawn: Operands) -> Domain:
+        if name.endswith("weights") and self.activation and (reach := self.activation.reach):
+            # A sum of K products of values in ±1 has a standard deviation of √K / 3.
+            limit = 1.5 * reach / math.sqrt(tensors["input"].shape[1] + self.units)
+            return Domain(-limit, limit)
+        return Domain()

@@ -1,0 +1,78 @@
+"""What all operators share that compute each output from one element of each input."""
+
+from collections.abc import Callable, Sequence
+from typing import ClassVar
+
+import numpy as np
+
+from qvalidate.model.errors import CaseError
+from qvalidate.model.exact import Blockwise, Exact, Result, Tabulated
+from qvalidate.model.operator import Operator, Shapes
+from qvalidate.model.tensor import Operand, Operands, Tensor, Tensors
+from qvalidate.numerics.arrays import Array, bits, blocks
+
+Formula = Callable[[Sequence[Operand], Tensor], Exact]
+
+
+class Elementwise(Operator):
+    operands: ClassVar[tuple[str, ...]] = ("input",)
+    broadcasts = True
+
+    def compute(self, operands: Sequence[Operand], output: Tensor) -> Exact:
+        """The result for operands of one shape, in the order of `operands`."""
+        raise NotImplementedError
+
+    def shapes(self, given: Shapes) -> Shapes:
+        shapes = {name: given.get(name, given["input"]) for name in self.operands}
+        distinct = set(shapes.values())
+        try:
+            output = np.broadcast_shapes(*distinct) if len(distinct) > 1 else given["input"]
+        except ValueError:
+            listed = " and ".join(str(list(shape)) for shape in shapes.values())
+            raise CaseError(f"shapes {listed} do not broadcast") from None
+        return {**shapes, "output": output}
+
+    def exact(self, inputs: Operands, tensors: Tensors) -> Result:
+        return mapped(self.compute, [inputs[name] for name in self.operands], tensors["output"])
+
+
+def mapped(formula: Formula, operands: Sequence[Operand], output: Tensor) -> Blockwise:
+    """Apply an elementwise formula: through a table where the inputs have 16 bits between them."""
+    spread = [
+        x if x.stored.shape == output.shape else x.holding(np.broadcast_to(x.stored, output.shape))
+        for x in operands
+    ]
+    per_channel = any(tensor.type.per_channel for tensor in (output, *(x.tensor for x in operands)))
+    result = Blockwise(
+        lambda at: formula([x.part(at) for x in spread], output),
+        axes=len(output.shape) - per_channel,  # a block must hold every channel's scale
+    )
+    key_bits = sum(x.tensor.type.bits for x in operands)
+    if per_channel or key_bits > 16 or output.size < max(4 << key_bits, result.elements):
+        return result
+    keys = np.arange(1 << key_bits, dtype=f"u{key_bits // 8}")
+    columns = keys.view(f"u{operands[0].stored.itemsize}").reshape(len(keys), -1).T
+    every_input = [
+        x.holding(column.copy().view(x.stored.dtype))
+        for x, column in zip(operands, columns, strict=True)
+    ]
+    return Tabulated(
+        result.evaluate,
+        result.axes,
+        table=formula(every_input, output),
+        look_up=lambda table: _look_up(table, [bits(x.stored) for x in spread]),
+    )
+
+
+def _look_up(table: Array, codes: Sequence[Array]) -> Array:
+    found = np.empty(codes[0].shape, table.dtype)
+    for at in blocks(found.shape, elements=1 << 17):
+        keys = codes[0][at]
+        if len(codes) == 2:
+            keys = np.left_shift(codes[1][at], 8, dtype=np.uint16) | keys
+        if table.nbytes == 256:  # three times as fast as indexing
+            translated = keys.tobytes().translate(table.tobytes())
+            found[at] = np.frombuffer(translated, table.dtype).reshape(keys.shape)
+        else:
+            table.take(keys, out=found[at], mode="wrap")
+    return found

@@ -1,0 +1,216 @@
+"""What all operators share that sum products of an input and weights."""
+
+import math
+from typing import Any
+
+import numpy as np
+
+from qvalidate.model.activation import Activation, Fused
+from qvalidate.model.exact import Blockwise, Exact
+from qvalidate.model.operator import Domain, Operator, Shapes
+from qvalidate.model.tensor import Operand, Operands, Quantization, Tensor, Tensors, as_float32
+from qvalidate.numerics.arrays import BLOCK_ELEMENTS, Array, Index, Shape
+from qvalidate.numerics.dtypes import (
+    QASYMM8,
+    QASYMM8_SIGNED,
+    QSYMM8,
+    QSYMM8_PER_CHANNEL,
+    QUANTIZED,
+    S32,
+    DType,
+    DTypes,
+    family,
+)
+from qvalidate.ops.bounds import multiplier_error, sum_error
+
+# Patches of this many elements keep BLAS efficient and still fit in cache.
+_PATCH_ELEMENTS = 1 << 18
+_FEWEST_ROWS = 256
+
+
+def largest_count(tensor: Tensor) -> int:
+    """The largest |stored − offset|."""
+    return int(max(tensor.type.highest - tensor.offset, tensor.offset - tensor.type.lowest))
+
+
+class Contraction:
+    """Sums of products with fixed weights [groups, filters per group, terms].
+
+    Integer products are exact in float32 while every partial sum stays within 2^24, and in float64
+    within 2^53, so long sums are cut into pieces that do.
+    """
+
+    def __init__(self, weights: Array, largest_product: int | None) -> None:
+        """`largest_product` is None for floats."""
+        self.groups, _, self.terms = weights.shape
+        self.precision: Any = np.float64
+        self.piece = self.terms
+        if largest_product:
+            single = largest_product * min(self.terms, 128) <= 2**24
+            self.precision = np.float32 if single else np.float64
+            pieces = math.ceil(self.terms / (2 ** (24 if single else 53) // largest_product))
+            self.piece = math.ceil(self.terms / pieces)
+        self.weights = weights.astype(self.precision).transpose(0, 2, 1)
+
+    def __call__(self, patches: Array, squared: bool = False) -> Array:
+        """From patches [rows, taps, channels] to sums [rows, filters]."""
+        rows, taps, channels = patches.shape
+        weights = self.weights
+        if squared:
+            patches, weights = patches * patches, weights * weights
+        if channels == self.groups > 1 and self.piece == self.terms:
+            by_tap = np.ascontiguousarray(weights.transpose(1, 2, 0))
+            return np.einsum("rtg,tfg->rgf", patches, by_tap).reshape(rows, -1)
+        grouped: Array = patches.reshape(rows, taps, self.groups, -1).transpose(2, 0, 1, 3)
+        grouped = grouped.reshape(self.groups, rows, self.terms)
+        sums = grouped[..., : self.piece] @ weights[:, : self.piece]
+        for start in range(self.piece, self.terms, self.piece):
+            piece = slice(start, start + self.piece)
+            sums = np.add(sums, grouped[..., piece] @ weights[:, piece], dtype=np.float64)
+        return sums.transpose(1, 0, 2).reshape(rows, -1)
+
+
+def sums_of_products(
+    patches: Array,
+    contraction: Contraction,
+    output: Tensor,
+    bias: Operand | None = None,
+    unit: Array | float = 1.0,
+    activation: Activation | None = None,
+) -> Blockwise:
+    """`patches` is centred input [*output positions, *taps, channels]; it may be a strided view."""
+    positions = len(output.shape) - 1
+    addend = bias.stored.astype(np.float64) if bias else 0.0
+
+    def sums(at: Index, squared: bool = False) -> Array:
+        block = patches[at].astype(contraction.precision, order="C")
+        rows = math.prod(block.shape[:positions])
+        total = contraction(block.reshape(rows, -1, block.shape[-1]), squared)
+        total = np.add(total, addend**2 if squared else addend, dtype=np.float64)
+        return total.reshape(*block.shape[:positions], -1)
+
+    def evaluate(at: Index) -> Exact:
+        total = sums(at)
+        exact = Exact(total, unit, activation=activation)
+        if output.type.is_float:
+            terms = contraction.terms + bool(bias)
+            exact.error = lambda accumulator: sum_error(total, sums(at, True), terms, accumulator)
+        elif output.type.quantized and output.type.bits == 16:
+            exact.error = lambda _: multiplier_error(total * unit)
+        return exact
+
+    filters, patch = output.shape[-1], math.prod(patches.shape[positions:])
+    rows = min(_PATCH_ELEMENTS // patch, BLOCK_ELEMENTS // filters)
+    if contraction.groups == 1:
+        rows = max(rows, min(_FEWEST_ROWS, 16 * _PATCH_ELEMENTS // patch))
+    return Blockwise(evaluate, positions, max(rows, 1) * filters, costly=True)
+
+
+def spread(operand: Operand) -> tuple[float, float]:
+    """The mean and standard deviation of an operand's real values, from a sample."""
+    sample = operand.stored.reshape(-1)[: 1 << 14].astype(np.float64)
+    mean = float(sample.sum()) / sample.size
+    deviation = math.sqrt(abs(float(sample @ sample) / sample.size - mean**2))
+    step = operand.tensor.step
+    return (mean - operand.tensor.offset) * step, deviation * step
+
+
+class Weighted(Operator):
+    """activation(Σ input × weights + bias), in which weights run by output channel."""
+
+    optional_inputs = ("bias",)
+    takes_rounding = True
+
+    activation: Fused = None
+    bias: bool = True
+
+    def by_filter(self, weights: Array) -> Array:
+        """The weights as [filters, terms]."""
+        return weights.reshape(len(weights), -1)
+
+    def patches(self, centred: Array) -> Array:
+        """The input as [*output positions, *taps, channels]."""
+        return centred
+
+    def group_count(self, tensors: Tensors) -> int:
+        return 1
+
+    def terms(self, tensors: Tensors) -> int:
+        return tensors["weights"].size // tensors["output"].shape[-1]
+
+    def with_bias(self, input: Shape, weights: Shape, output: Shape) -> Shapes:
+        bias = {"bias": output[-1:]} if self.bias else {}
+        return {"input": input, "weights": weights, **bias, "output": output}
+
+    def exact(self, inputs: Operands, tensors: Tensors) -> Blockwise:
+        x, weights = inputs["input"], inputs["weights"]
+        largest = None
+        if x.tensor.type.quantized:
+            largest = largest_count(x.tensor) * largest_count(weights.tensor)
+        matrix = self.by_filter(weights.centred)
+        grouped = matrix.reshape(self.group_count(tensors), -1, matrix.shape[-1])
+        return sums_of_products(
+            self.patches(x.centred),
+            Contraction(grouped, largest),
+            tensors["output"],
+            inputs.get("bias"),
+            product_unit(tensors),
+            self.activation,
+        )
+
+    def type_choices(self, name: str, input_type: DType) -> DTypes:
+        if not input_type.quantized or name == "output":
+            return family(input_type)
+        if name == "bias":
+            return (S32,)
+        if input_type.bits == 16:
+            return (QSYMM8, QSYMM8_PER_CHANNEL, *(t for t in QUANTIZED if t is not QSYMM8))
+        others = (QASYMM8, QASYMM8_SIGNED, QSYMM8, QSYMM8_PER_CHANNEL)
+        return (input_type, *(t for t in others if t is not input_type))
+
+    def channel_axis(self, name: str) -> int:
+        return 0
+
+    def implied_quantization(self, name: str, tensors: Tensors) -> Quantization | None:
+        if name != "bias" or not tensors["input"].type.quantized:
+            return None
+        unit = product_unit(tensors)
+        if isinstance(unit, float):
+            return Quantization(as_float32(unit))
+        return Quantization(tuple(unit.astype(np.float32).tolist()))
+
+    def follows_rounding(self, tensors: Tensors) -> bool:
+        clamps = self.activation is None or self.activation.bounds is not None
+        return clamps and super().follows_rounding(tensors)
+
+    def domain(self, name: str, tensors: Tensors, drawn: Operands) -> Domain:
+        quantized = tensors["input"].type.quantized
+        reach = self.activation and self.activation.reach
+        if name == "input" or not (quantized or reach):
+            return Domain()
+        # Sums get a standard deviation at which they cross the activation's breakpoints.
+        wanted = (reach or 8) / 2
+        mean, deviation = spread(drawn["input"])
+        if name == "weights":
+            typical = deviation if self.bias and deviation else math.hypot(mean, deviation)
+            limit = wanted * math.sqrt(3 / self.terms(tensors)) / (typical or 1)
+            limit = min(max(limit, 1e-4), 1e4) if math.isfinite(limit) else 1
+            # With no bias to cancel it, an off-centre mean would give every sum the same sign.
+            return Domain(-limit, limit, balanced=not self.bias)
+        if not quantized:
+            return Domain(-wanted / 2, wanted / 2)
+        weights = drawn["weights"]
+        matrix = self.by_filter(weights.centred)
+        step = np.ravel(weights.tensor.step)
+        first = matrix[0].astype(np.float64)
+        size = math.sqrt(first @ first) * step[0] * (deviation or abs(mean)) / 2
+        return Domain(-size, size, centre=-mean * step * matrix.sum(axis=1))
+
+    def work(self, tensors: Tensors) -> float:
+        return super().work(tensors) + tensors["output"].size * self.terms(tensors) / 30
+
+
+def product_unit(tensors: Tensors) -> Any:
+    """The real value of one count of the accumulator: a float, or an array by output channel."""
+    scale = tensors["weights"].scale or 1.0
+    return tensors["input"].step * (np.array(scale) if isinstance(scale, tuple) else scale)

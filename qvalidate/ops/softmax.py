@@ -1,0 +1,106 @@
+"""Softmax."""
+
+import math
+
+import numpy as np
+
+from qvalidate.model.errors import require
+from qvalidate.model.exact import Blockwise, Exact, Result
+from qvalidate.model.operator import Domain, Operator, Shapes
+from qvalidate.model.params import Axis, Real
+from qvalidate.model.tensor import Operand, Operands, Quantization, Tensor, Tensors
+from qvalidate.numerics.arrays import Array, Shape
+from qvalidate.numerics.dtypes import F32, DType
+from qvalidate.ops.activation import fixed_range
+
+# e^x overflows float32 from 89 and vanishes below −104, unless the row's maximum is subtracted.
+_ROW_LEVELS = (96, 0, -112, 0)
+_ROW_REACH = 4
+
+
+def checked_axis(axis: int, shape: Shape, field: str = "axis") -> int:
+    """`axis` counted from the front."""
+    rank = len(shape)
+    require(-rank <= axis < rank, f"axis {axis} is outside an input of rank {rank}", field)
+    return axis % rank
+
+
+class Softmax(Operator):
+    """e^(beta × x) as a share of its sum along `axis`, or the logarithm of that."""
+
+    name = "softmax"
+
+    axis: Axis = -1
+    beta: Real = 1.0
+    log: bool = False
+
+    def shapes(self, given: Shapes) -> Shapes:
+        checked_axis(self.axis, given["input"])
+        return super().shapes(given)
+
+    def exact(self, inputs: Operands, tensors: Tensors) -> Result:
+        x, output = inputs["input"], tensors["output"]
+        return Blockwise(lambda at: self._rows(x.part(at), output), self.axis % len(output.shape))
+
+    def _exponents(self, x: Operand) -> tuple[Array, Array]:
+        """beta × x less each row's maximum, and that maximum."""
+        exponents = x.stored.astype(np.float64)
+        exponents *= self.beta * x.tensor.step
+        peak = exponents.max(self.axis, keepdims=True)
+        exponents -= peak
+        return exponents, peak
+
+    def _rows(self, x: Operand, output: Tensor) -> Exact:
+        exponents, _ = self._exponents(x)
+        powers = np.exp(exponents)
+        total = powers.sum(self.axis, keepdims=True)
+        y = exponents - np.log(total) if self.log else np.divide(powers, total, out=powers)
+
+        def error(accumulator: DType) -> Array:
+            exponents, peak = self._exponents(x)
+            depth = np.abs(y) if self.log else -exponents
+            # An error in an exponent is a relative error in its power.
+            share = 4 * accumulator.unit_roundoff * (1 + depth + math.sqrt(y.shape[self.axis]))
+            if self.log or x.tensor.type.quantized or abs(math.frexp(self.beta)[0]) != 0.5:
+                share += 4 * F32.unit_roundoff * np.abs(peak)  # rounded before it cancels
+            if output.type.is_float and output.type is not F32:
+                share += output.type.unit_roundoff * (2 + depth)
+            underflow = output.type.smallest_subnormal + F32.smallest_normal
+            return share if self.log else share * y + underflow
+
+        return Exact(y, error=error)
+
+    def domain(self, name: str, tensors: Tensors, drawn: Operands) -> Domain:
+        x, gain = tensors["input"], abs(self.beta) or 1
+        length = x.shape[self.axis]
+        if x.type.is_float:
+            low, high = min(_ROW_LEVELS) - _ROW_REACH, max(_ROW_LEVELS) + _ROW_REACH
+            return Domain(low / gain, high / gain, sampler=self._float_rows)
+        if self.log or length <= 64:
+            return Domain(-_ROW_REACH / gain, _ROW_REACH / gain)
+        # In a long row of even values every share would round to 0, so a few must stand out.
+        reach = 2 * math.log(length) / gain
+        return Domain(-reach, reach, sampler=self._peaked_rows)
+
+    def _float_rows(self, random: np.random.Generator, shape: Shape) -> Array:
+        rows = list(shape)
+        rows[self.axis] = 1
+        span = max(_ROW_LEVELS) - min(_ROW_LEVELS) + 2 * _ROW_REACH
+        starts = np.resize(np.array(_ROW_LEVELS, np.float32) - min(_ROW_LEVELS), rows)
+        return (starts + 2 * _ROW_REACH * random.random(shape, np.float32)) / span
+
+    def _peaked_rows(self, random: np.random.Generator, shape: Shape) -> Array:
+        length = shape[self.axis]
+        draws = random.random(shape, np.float32)
+        peaks = 1 - draws * (length / 24 / math.log(length))  # 24 a row, within e^4 of each other
+        return np.where(draws < 24 / length, peaks, draws * 0.7)
+
+    def conventional_quantization(self, output_type: DType) -> Quantization | None:
+        if not self.log:
+            return fixed_range(output_type, signed=False)
+        if output_type.symmetric:
+            return None
+        return Quantization(2.0 ** (4 - output_type.bits), int(output_type.highest))
+
+    def work(self, tensors: Tensors) -> float:
+        return 3 * super().work(tensors)

@@ -1,0 +1,46 @@
+"""Grouping entries, so that many failures with one cause are reported once."""
+
+import re
+from collections import Counter, defaultdict
+from collections.abc import Hashable, Iterable
+from dataclasses import dataclass, field
+
+from qvalidate.model.entry import Entry, Status
+
+
+def _without_numbers(text: str) -> str:
+    return re.sub(r"-?\d[\d,.]*", "#", text)
+
+
+def _likeness(entry: Entry) -> Hashable:
+    if entry.causes:
+        return entry.target, entry.status, entry.op, entry.causes[0].fault
+    symptom = "values" if entry.evidence else _without_numbers(entry.message)
+    return entry.target, entry.status, entry.suite, entry.test, symptom
+
+
+def alike(entries: Iterable[Entry]) -> list[list[Entry]]:
+    """Groups in the order of the suites, each led by the entry that shows its pattern best."""
+    groups: dict[Hashable, list[Entry]] = defaultdict(list)
+    for entry in entries:
+        groups[_likeness(entry)].append(entry)
+    for group in groups.values():
+        clearest = next((e for e in group if e.evidence and e.evidence[0].where), group[0])
+        group.insert(0, group.pop(group.index(clearest)))
+    return list(groups.values())
+
+
+@dataclass
+class Tally:
+    statuses: Counter[Status] = field(default_factory=Counter)
+    tolerance_used: float = 0.0
+
+
+def by_test(entries: Iterable[Entry]) -> dict[tuple[str, str], Tally]:
+    """Keyed by suite/test and target."""
+    tallies: dict[tuple[str, str], Tally] = defaultdict(Tally)
+    for entry in entries:
+        tally = tallies[f"{entry.suite}/{entry.test}", entry.target]
+        tally.statuses[entry.status] += 1
+        tally.tolerance_used = max(tally.tolerance_used, entry.tolerance_used)
+    return tallies

@@ -1,0 +1,53 @@
+"""Numbers and phrases that every kind of report shares."""
+
+import math
+import re
+from collections import Counter
+
+from qvalidate.model.entry import Evidence, Status
+from qvalidate.numerics.dtypes import DTYPES
+
+
+def printable(text: str) -> str:
+    """Control characters made visible, so that no terminal or parser acts on them."""
+    control = r"[\x00-\x08\x0b-\x1f\x7f-\x9f\ud800-\udfff\ufffe\uffff]"
+    return re.sub(control, lambda match: ascii(match[0])[1:-1], text)
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"
+
+
+def statuses(counts: Counter[Status]) -> str:
+    return ", ".join(f"{counts[status]:,} {status}" for status in Status if counts[status])
+
+
+def stored_value(value: float, dtype: str, unrounded: bool = False) -> str:
+    """With enough digits to tell neighbours of the type apart."""
+    if precision := DTYPES[dtype].precision:
+        return f"{value:.{math.ceil(precision * math.log10(2)) + 1}g}"
+    return f"{value:.2f}" if unrounded else f"{value:.0f}"
+
+
+def share(ratio: float) -> str:
+    """How much of a tolerance was used."""
+    if ratio < 10:
+        return f"{ratio:.0%}"
+    return f"{ratio:,.0f}×" if ratio < 1e5 else "over"
+
+
+def extent(evidence: Evidence) -> str:
+    """How many elements are wrong, and where."""
+    portion = evidence.mismatches / evidence.compared
+    text = f"{evidence.mismatches:,} of {evidence.compared:,} ({100 * portion:.3g}%)"
+    return f"{text}, all {' and '.join(evidence.where)}" if evidence.where else text
+
+
+def severity(evidence: Evidence) -> str:
+    """The largest error against what was allowed."""
+    worst = evidence.worst[0]
+    if not math.isfinite(worst.error):
+        return f"{worst.got:g} where {worst.expected:g} is expected, which no tolerance allows"
+    unit = "" if DTYPES[evidence.dtype].is_float else " step" if worst.error == 1 else " steps"
+    allowed = f"allowed {worst.allowed:.3g} ({evidence.tolerance})"
+    return f"largest error {worst.error:.4g}{unit}, {allowed}"

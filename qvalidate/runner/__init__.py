@@ -1,0 +1,1 @@
+"""Running cases, each isolated from the crashes of the others."""

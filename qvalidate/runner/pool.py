@@ -1,0 +1,187 @@
+"""Worker processes that may crash or hang at the cost of one job.
+
+Ready-made pools time and lose whole tasks. Small cases must travel in batches, so this one tracks
+each job of a batch, and times only the kernel.
+"""
+
+import multiprocessing
+import os
+import signal
+import sys
+import tempfile
+import time
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import suppress
+from ctypes import c_double
+from multiprocessing.connection import wait
+from pathlib import Path
+from typing import Any, Generic, NamedTuple, Self, TypeVar
+
+from qvalidate.model.entry import Status
+from qvalidate.model.errors import InputError
+from qvalidate.runner.session import DEFAULT_TIMEOUT, Session, Setup
+from qvalidate.runner.worker import Lost, log_tail, serve
+
+J = TypeVar("J")
+R = TypeVar("R")
+
+# Forking saves importing NumPy again. It is safe because no target is ever loaded in the parent.
+_CONTEXT: Any = multiprocessing.get_context("fork" if sys.platform == "linux" else "spawn")
+_TICK = 0.1
+
+
+class Done(NamedTuple, Generic[J, R]):
+    job: J
+    result: R | Lost
+    log: str
+
+
+def all_cores() -> int:
+    return len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count() or 1
+
+
+class _Worker:
+    def __init__(self, setup: Setup) -> None:
+        self.setup = setup
+        self.jobs: deque[Any] = deque()
+        self.started = False
+        self.connection, far_end = _CONTEXT.Pipe()
+        self._clock = _CONTEXT.RawValue(c_double, time.monotonic())
+        self._log, self._log_path = tempfile.mkstemp(prefix="qvalidate-")
+        arguments = far_end, setup, self._clock, self._log_path
+        self._process = _CONTEXT.Process(target=serve, args=arguments)
+        self._process.start()
+        far_end.close()
+
+    def give(self, work: Callable[..., Any], jobs: Sequence[Any]) -> None:
+        self.jobs.extend(jobs)
+        with suppress(OSError):  # a dead worker is noticed when it is next heard from
+            self.connection.send((work, jobs))
+
+    def hear(self) -> tuple[Any, str] | None:
+        """The next (result, log), if there is one yet. Losing the worker stops it."""
+        alive = self._process.is_alive()
+        if self.connection.poll():
+            with suppress(EOFError, OSError):
+                return self.connection.recv()
+            self._process.join(1)
+        elif alive:
+            # A short timeout is meant for kernels, not for importing a large runtime.
+            limit = self.setup.timeout if self.started else max(self.setup.timeout, DEFAULT_TIMEOUT)
+            entered = self._clock.value
+            if not entered or time.monotonic() - entered < limit:
+                return None
+            return Lost(Status.TIMEOUT, f"no answer within {limit:g} s"), self.stop()
+        code = self._process.exitcode
+        how = f"exited with status {code}" if code is not None else "closed its connection"
+        if code and code < 0:
+            how = f"died of signal {-code} ({signal.strsignal(-code)})"
+        return Lost(Status.CRASHED, f"the process {how}"), self.stop()
+
+    @property
+    def stopped(self) -> bool:
+        return self.connection.closed
+
+    def stop(self, patience: float = 0) -> str:
+        """End the process and all that it started, and return the end of its log."""
+        if patience and self.started and not self.jobs:
+            with suppress(OSError):
+                self.connection.send(None)
+            self._process.join(patience)
+        with suppress(ProcessLookupError, PermissionError):
+            os.killpg(self._process.pid, signal.SIGKILL)
+        self._process.kill()
+        self._process.join()
+        self._process.close()
+        self.connection.close()
+        log = log_tail(self._log)
+        os.close(self._log)
+        Path(self._log_path).unlink(missing_ok=True)
+        return log
+
+
+class Pool:
+    """Up to `size` processes, each with its own instance of one target."""
+
+    def __init__(self, setup: Setup, size: int) -> None:
+        self.setup, self.size = setup, min(size, setup.target.jobs or size)
+        self.details = ""
+        self._workers: list[_Worker] = []
+
+    def __enter__(self) -> Self:
+        """Raises InputError if the target cannot start."""
+        self._workers.append(first := _Worker(self.setup))
+        try:
+            while not (message := first.hear()):
+                wait([first.connection], _TICK)
+            details, log = message
+            if isinstance(details, Lost):
+                name = self.setup.target.name
+                raise InputError(f"target {name} cannot start: {details.message}\n{log}".strip())
+        except BaseException:
+            self._stop(patience=0)
+            raise
+        self.details, first.started = details, True
+        return self
+
+    def __exit__(self, error: type[BaseException] | None, *_: object) -> None:
+        self._stop(patience=0 if error else 2)
+
+    def _stop(self, patience: float) -> None:
+        for worker in self._workers:
+            if not worker.stopped:
+                worker.stop(patience)
+        self._workers.clear()
+
+    def map(
+        self, work: Callable[[Session, J], R], batches: Iterable[Sequence[J]]
+    ) -> Iterator[Done[J, R]]:
+        """Run `work` on every job, yielding each as it ends. A batch runs in order on one worker.
+
+        `work` must be picklable. Abandoning the iterator abandons the jobs under way.
+        """
+        fresh, waiting = iter(batches), deque[Sequence[J]]()
+        try:
+            while True:
+                self._hand_out(work, fresh, waiting)
+                if not waiting and not any(worker.jobs for worker in self._workers):
+                    return
+                wait([worker.connection for worker in self._workers], _TICK)
+                for worker in self._workers:
+                    yield from self._collect(worker, waiting)
+                self._workers = [worker for worker in self._workers if not worker.stopped]
+        finally:
+            for worker in self._workers:
+                if worker.jobs and not worker.stopped:
+                    worker.stop()
+            self._workers = [worker for worker in self._workers if not worker.stopped]
+
+    def _hand_out(
+        self, work: Callable[..., Any], fresh: Iterator[Sequence[J]], waiting: deque[Sequence[J]]
+    ) -> None:
+        idle = [worker for worker in self._workers if worker.started and not worker.jobs]
+        while True:
+            if not waiting and (batch := next(fresh, None)):
+                waiting.append(batch)
+            if not (waiting and idle):
+                break
+            idle.pop().give(work, waiting.popleft())
+        while waiting and len(self._workers) < self.size:
+            self._workers.append(_Worker(self.setup))
+
+    def _collect(self, worker: _Worker, waiting: deque[Sequence[J]]) -> Iterator[Done[J, Any]]:
+        while not worker.stopped and (message := worker.hear()):
+            if worker.jobs:
+                yield Done(worker.jobs.popleft(), *message)
+            elif not isinstance(message[0], Lost):
+                worker.started = True
+            elif not worker.started:
+                if not worker.stopped:
+                    worker.stop()
+                # A target that will not start again costs a job each time, so that the run ends.
+                if waiting and not any(w.started and not w.stopped for w in self._workers):
+                    worker.jobs.extend(waiting.popleft())
+                    yield Done(worker.jobs.popleft(), *message)
+        if worker.stopped and worker.jobs:
+            waiting.appendleft(list(worker.jobs))

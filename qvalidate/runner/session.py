@@ -1,0 +1,62 @@
+"""What a worker process needs to know, and its live target."""
+
+import shlex
+import time
+from collections.abc import Mapping
+from ctypes import c_double
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+
+from qvalidate.model.case import Case
+from qvalidate.numerics.arrays import Array
+from qvalidate.suite.plugins import import_file
+from qvalidate.targets.base import Outputs, Target
+from qvalidate.targets.buffers import Buffers
+from qvalidate.targets.registry import TargetSpec
+
+DEFAULT_TIMEOUT = 300.0
+
+
+class Setup(NamedTuple):
+    target: TargetSpec
+    timeout: float = DEFAULT_TIMEOUT
+    plugins: tuple[Path, ...] = ()
+
+    @property
+    def options(self) -> str:
+        """The command-line options that recreate this setup."""
+        words = self.target.arguments
+        for plugin in self.plugins:
+            words += ["--plugin", str(plugin)]
+        if self.timeout != DEFAULT_TIMEOUT:
+            words += ["--timeout", f"{self.timeout:g}"]
+        return shlex.join(words)
+
+
+class Session(Target):
+    """A started target, with a clock that another process can read to tell that it hangs."""
+
+    def __init__(self, setup: Setup, clock: c_double | None = None) -> None:
+        """`clock` holds the monotonic time at which the kernel was entered, or 0 outside it."""
+        self.setup = setup
+        self.names = setup.target.names
+        self.seconds = 0.0  # in the last kernel
+        self._clock = c_double() if clock is None else clock
+        for plugin in setup.plugins:
+            import_file(plugin)
+        self._target = setup.target.start()
+        self.details, self.follows_layout = self._target.details, self._target.follows_layout
+
+    def run(self, case: Case, inputs: Mapping[str, Array], buffers: Buffers) -> Outputs:
+        self._clock.value = start = time.monotonic()
+        try:
+            with np.errstate(all="ignore"):
+                return self._target.run(case, inputs, buffers)
+        finally:
+            self.seconds = time.monotonic() - start
+            self._clock.value = 0
+
+    def close(self) -> None:
+        self._target.close()

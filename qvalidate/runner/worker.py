@@ -1,0 +1,82 @@
+"""The inside of a worker process."""
+
+import faulthandler
+import multiprocessing
+import os
+import signal
+import sys
+import threading
+import traceback
+from ctypes import c_double
+from multiprocessing.connection import Connection
+from typing import NamedTuple
+
+from threadpoolctl import threadpool_limits
+
+from qvalidate.model.entry import Status
+from qvalidate.model.errors import InputError
+from qvalidate.runner.session import Session, Setup
+
+_LOG_BYTES = 2000
+
+
+class Lost(NamedTuple):
+    """Stands for the result of a job that has none."""
+
+    status: Status
+    message: str
+
+
+def log_tail(descriptor: int) -> str:
+    """The end of what has been printed to the log, which this empties."""
+    if not (size := os.fstat(descriptor).st_size):
+        return ""
+    text = os.pread(descriptor, _LOG_BYTES, max(0, size - _LOG_BYTES))
+    os.ftruncate(descriptor, 0)
+    return text.decode(errors="replace")
+
+
+def serve(connection: Connection, setup: Setup, clock: c_double, log_path: str) -> None:
+    """Answer with the target's details, then with (result, log) for each job of each batch."""
+    _detach(log_path)
+    threadpool_limits(1)  # the other workers have the other cores
+    try:
+        session = Session(setup, clock)
+    except InputError as error:
+        connection.send((Lost(Status.CRASHED, str(error)), ""))
+        return
+    clock.value = 0
+    connection.send((session.details, log_tail(2)))
+    while batch := connection.recv():
+        work, jobs = batch
+        for job in jobs:
+            try:
+                result = work(session, job)
+            except Exception as error:
+                traceback.print_exc(limit=-3)
+                result = Lost(
+                    Status.CRASHED, f"outside the kernel, {type(error).__name__}: {error}"
+                )
+            sys.stdout.flush()
+            connection.send((result, log_tail(2)))
+    session.close()
+
+
+def _detach(log_path: str) -> None:
+    # In a session of its own, Ctrl-C spares the worker, and one signal ends all that it started.
+    os.setsid()
+    signal.signal(signal.SIGTERM, signal.SIG_DFL)
+    threading.Thread(target=_die_with_parent, daemon=True).start()
+    log = os.open(log_path, os.O_RDWR | os.O_APPEND)
+    os.unlink(log_path)  # noqa: PTH108
+    os.dup2(log, 1)
+    os.dup2(log, 2)
+    sys.stdout = sys.stderr = os.fdopen(log, "w", buffering=1, errors="replace")
+    faulthandler.enable(all_threads=False)
+
+
+def _die_with_parent() -> None:
+    parent = multiprocessing.parent_process()
+    assert parent
+    parent.join()
+    os.killpg(0, signal.SIGKILL)

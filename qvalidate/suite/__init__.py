@@ -1,0 +1,1 @@
+"""YAML in, cases out, with file and line on every error."""

@@ -1,0 +1,156 @@
+"""From a test to its cases: datasets, the matrix and exclusions."""
+
+import math
+from collections.abc import Collection, Hashable, Iterator, Mapping
+from dataclasses import replace
+from itertools import product
+from typing import Any
+
+from qvalidate.model.case import Origin, Spec
+from qvalidate.model.errors import unknown
+from qvalidate.model.selector import Selector
+from qvalidate.ops import OPERATORS
+from qvalidate.suite.build import Builder
+from qvalidate.suite.document import Map
+from qvalidate.suite.fields import listed
+from qvalidate.suite.problems import INVALID, Place, Problems, brief, place_of
+from qvalidate.suite.rows import TEST_KEYS, Row, is_field, read_row, read_setting
+from qvalidate.suite.selectors import SelectorField, facets_of, parameter_types
+from qvalidate.suite.tolerances import CASE_FIELDS
+
+Datasets = Mapping[str, list[Row]]
+
+
+def _items(value: Any, place: Place) -> list[tuple[Any, Place]]:
+    """A list's items with their places. Anything else is a list of one."""
+    return [(item, place_of(value, place, [i])) for i, item in enumerate(listed(value))]
+
+
+def read_rows(value: Any, place: Place, datasets: Datasets, problems: Problems) -> list[Row]:
+    """A dataset's name, or a list of such names and rows."""
+    rows: list[Row] = []
+    for item, at in _items(value, place):
+        if isinstance(item, Map):
+            rows.append(read_row(item, problems))
+        elif item is None or isinstance(item, list):
+            problems.add(at, f"expected a row of fields or a dataset's name (got {brief(item)})")
+        elif str(item) in datasets:
+            rows += datasets[str(item)]
+        else:
+            problems.add(at, unknown("dataset", item, datasets))
+    if value == []:
+        problems.add(place, "an empty list of rows would leave the test with no cases")
+    # Repeats add no case, and datasets that name each other could double at every step.
+    return list({id(row): row for row in rows}.values())
+
+
+class Test:
+    def __init__(
+        self, origin: Origin, test: Map, defaults: Map, datasets: Datasets, problems: Problems
+    ) -> None:
+        self.origin, self._datasets, self._problems = origin, datasets, problems
+        inherited = read_row(defaults, problems, TEST_KEYS[1:])
+        self._base = {key: replace(setting, inherited=True) for key, setting in inherited.items()}
+        self._base |= read_row(test, problems, TEST_KEYS)
+        parts = {k: (m[k], m.places[k]) for m in (defaults, test) for k in TEST_KEYS if k in m}
+        self._axes: list[list[Row]] = []
+        if "dataset" in parts:
+            self._axes.append(read_rows(*parts["dataset"], datasets, problems))
+        if "matrix" in parts:
+            self._axes += self._matrix(*parts["matrix"])
+        self._exclusions = self._selectors(*parts["exclude"]) if "exclude" in parts else []
+        self._check_axes()
+
+    @property
+    def size(self) -> int:
+        """The number of cases, before exclusions and repeats."""
+        return math.prod(map(len, self._axes))
+
+    def _matrix(self, matrix: Any, place: Place) -> Iterator[list[Row]]:
+        if not isinstance(matrix, Map):
+            self._problems.add(place, "matrix maps each field to a list of its values")
+            return
+        for key, values in matrix.items():
+            at = matrix.places[key]
+            if not self._sweeps_field(key, values, at):
+                yield read_rows(values, at, self._datasets, self._problems)
+            elif values == []:
+                self._problems.add(at, f"matrix: {key} has no values, so the test has no cases")
+            elif not is_field(key):
+                known = [*CASE_FIELDS, *parameter_types()]
+                self._problems.add(at, f"matrix: {unknown('field', key, known)}")
+            else:
+                yield [{key: read_setting(key, *i, self._problems)} for i in _items(values, at)]
+
+    def _sweeps_field(self, key: str, values: Any, place: Place) -> bool:
+        """Or else the key only labels a list of rows; it may be another operator's parameter."""
+        operator = OPERATORS.get(self._base["op"].value) if "op" in self._base else None
+        if key in CASE_FIELDS or (operator and key in operator.model_fields):
+            return True
+        if isinstance(values, str) and not is_field(key):
+            return False
+        items = listed(values)
+        rows = [item for item in items if isinstance(item, Map) or str(item) in self._datasets]
+        return not rows or any(facets_of(key, row, place.file.parent) for row in rows)
+
+    def _selectors(self, value: Any, place: Place) -> list[Selector]:
+        selectors = []
+        for item, at in _items(value, place):
+            if (selector := self._problems.parse(SelectorField, item, at, "exclude")) is INVALID:
+                continue
+            if selector.mentions("output"):
+                self._problems.add(at, "exclude drops whole cases, so it cannot name an output")
+            selectors.append(selector)
+        return selectors
+
+    def _check_axes(self) -> None:
+        owners: dict[str, tuple[int, Place]] = {}
+        for number, axis in enumerate(self._axes):
+            for key, setting in {k: s for row in reversed(axis) for k, s in row.items()}.items():
+                owner, place = owners.setdefault(key, (number, setting.place))
+                if owner != number:
+                    self._problems.add(
+                        setting.place, f"`{key}` is set by two axes, here and at {place}"
+                    )
+
+    def _is_excluded(self, row: Row, selector: Selector) -> bool:
+        def facets(key: str) -> Collection[Hashable]:
+            if key in row:
+                return row[key].facets
+            if key in ("suite", "test"):
+                return [getattr(self.origin, key)]
+            if key in ("quantization", "fill"):
+                return facets_of(key, "auto", self.origin.file)
+            if key in Spec._field_defaults:
+                return [Spec._field_defaults[key]]
+            operator = OPERATORS.get(row["op"].value) if "op" in row else None
+            field = operator.model_fields.get(key) if operator else None
+            return [field.default] if field else []
+
+        return selector.matches(facets)
+
+    def cases(self) -> Iterator[Spec]:
+        builder, seen = Builder(self.origin, self._problems), set()
+        later = tuple(selector for selector in self._exclusions if selector.mentions("target"))
+        now = [selector for selector in self._exclusions if selector not in later]
+        name, anything_left = f"{self.origin.suite}/{self.origin.test}", self.size == 0
+        for combination in product(*self._axes):
+            swept = {key: setting for row in combination for key, setting in row.items()}
+            row = self._base | swept
+            if any(self._is_excluded(row, selector) for selector in now):
+                continue
+            anything_left = True
+            labels = ",".join([setting.label for setting in swept.values()])
+            spec = builder.spec(f"{name}/{labels}" if labels else name, row, later)
+            if spec and (content := _content(spec)) not in seen:
+                seen.add(content)
+                yield spec
+        if not anything_left:
+            place = Place(self.origin.file, self.origin.line)
+            self._problems.add(place, f"`exclude` leaves test {self.origin.test!r} with no cases")
+
+
+def _content(spec: Spec) -> Hashable:
+    """Equal for cases that differ only in how they are spelled."""
+    op, tensors, fills, _, *options = spec[2:]
+    return (op.name, *vars(op).values(), *tensors.values(), *fills.items(), *options)

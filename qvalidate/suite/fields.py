@@ -1,0 +1,168 @@
+"""The case fields that every operator has, each normalized to a hashable value."""
+
+from collections.abc import Callable
+from pathlib import Path
+from typing import Annotated, Any, Literal
+
+from pydantic import (
+    AfterValidator,
+    BeforeValidator,
+    Field,
+    ValidationInfo,
+    WithJsonSchema,
+    WrapValidator,
+    model_validator,
+)
+
+from qvalidate.model.case import Fill, FillKind, Layout, Tier
+from qvalidate.model.errors import unknown
+from qvalidate.model.params import Dimensions, Integer, Number, Real, Record
+from qvalidate.model.tensor import Quantization, as_float32
+from qvalidate.model.tolerance import Accumulator
+from qvalidate.numerics.dtypes import DTYPES, F32, DType
+from qvalidate.numerics.requantize import Rounding
+from qvalidate.ops import OPERATORS
+
+EVERY_TENSOR = "*"
+_NAMED_FILLS: tuple[FillKind, ...] = ("exhaustive", "boundary", "special")
+
+
+def _relative_to_file(name: str, info: ValidationInfo) -> Path:
+    if "\0" in name:
+        raise ValueError("a path cannot hold a null character")
+    return Path(info.context or ".") / name
+
+
+FilePath = Annotated[str, Field(min_length=1, max_length=1000), AfterValidator(_relative_to_file)]
+Name = Annotated[str, Field(min_length=1, coerce_numbers_to_str=True)]
+
+
+def listed(value: Any) -> Any:
+    """Lets one item stand for a list of one."""
+    return value if isinstance(value, list) else [value]
+
+
+def _operator(name: str) -> str:
+    if name not in OPERATORS:
+        raise ValueError(unknown("operator", name, OPERATORS))
+    return name
+
+
+def _dtype(name: str) -> DType:
+    if name.lower() not in DTYPES:
+        # The names that NumPy and most runtimes use are too far from ours for a near miss.
+        alike = [t.name for t in DTYPES.values() if t.storage_name == name.lower()]
+        hint = f"unknown data type {name!r}; did you mean {' or '.join(map(repr, alike))}?"
+        raise ValueError(hint if alike else unknown("data type", name, DTYPES))
+    return DTYPES[name.lower()]
+
+
+def _scale(value: float) -> float:
+    if value <= 0:
+        raise ValueError(f"a scale must be positive, not {value:g}")
+    if value < F32.smallest_normal:
+        raise ValueError(f"the scale {value:g} is too small for float32")
+    return as_float32(value)
+
+
+class QuantizationFields(Record):
+    scale: Annotated[
+        tuple[Annotated[Real, AfterValidator(_scale)], ...],
+        Field(min_length=1),
+        BeforeValidator(listed, json_schema_input_type=float | str | list[float | str]),
+    ]
+    offset: Integer | None = None
+    zero_point: Integer | None = None
+
+    def normalized(self) -> Quantization:
+        if self.offset is not None and self.zero_point is not None:
+            raise ValueError("give either offset or zero_point, not both")
+        scale = self.scale if len(self.scale) > 1 else self.scale[0]
+        return Quantization(scale, self.offset or self.zero_point or 0)
+
+
+class FillFields(Record):
+    uniform: tuple[Real, Real] | None = None
+    normal: tuple[Real, Real] | None = None
+    constant: Number | None = None
+    values: Annotated[tuple[Number, ...], Field(min_length=1)] | None = None
+    file: FilePath | None = None
+
+    @model_validator(mode="after")
+    def _one_sound_distribution(self) -> "FillFields":
+        if sum(value is not None for value in vars(self).values()) != 1:
+            raise ValueError(f"give exactly one of {', '.join(vars(self))}")
+        if self.uniform and self.uniform[0] > self.uniform[1]:
+            raise ValueError("uniform takes [low, high], the lower end first")
+        if self.normal and self.normal[1] < 0:
+            raise ValueError("normal takes [mean, deviation], and a deviation is not negative")
+        return self
+
+    def normalized(self) -> Fill:
+        if self.file:
+            return Fill("file", file=Path(self.file))
+        if self.constant is not None:
+            return Fill("constant", (self.constant,))
+        kind: FillKind = "uniform" if self.uniform else "normal" if self.normal else "values"
+        return Fill(kind, getattr(self, kind))
+
+
+def _or_word(fields: Any, words: dict[str, Any]) -> Any:
+    """`fields`, normalized, or one of the `words`."""
+
+    def validate(value: Any, handler: Callable[[Any], Any]) -> Any:
+        if not isinstance(value, str):
+            return handler(value).normalized()
+        if value not in words:
+            raise ValueError(unknown("value", value, [*words, *fields.model_fields]))
+        return words[value]
+
+    either = fields | Literal[tuple(words)]
+    return Annotated[fields, WrapValidator(validate, json_schema_input_type=either)]
+
+
+def _by_tensor(item: Any, bare: str, is_bare: Callable[[Any], bool]) -> Any:
+    """A mapping by tensor as sorted pairs. One bare item stands for the tensor called `bare`."""
+    return Annotated[
+        dict[str, item],
+        BeforeValidator(
+            lambda value: {bare: value} if not isinstance(value, dict) or is_bare(value) else value,
+            json_schema_input_type=item | dict[str, item],
+        ),
+        AfterValidator(lambda mapping: tuple(sorted(mapping.items()))),
+    ]
+
+
+def _holds_numbers(mapping: dict[str, Any]) -> bool:
+    return not all(isinstance(value, dict | str) for value in mapping.values())
+
+
+DTypeName = Annotated[
+    str,
+    AfterValidator(_dtype),
+    WithJsonSchema({"enum": [*DTYPES, *(name.upper() for name in DTYPES)]}),
+]
+_QUANTIZATION = _or_word(QuantizationFields, {"auto": None})
+_FILL = _or_word(FillFields, {"auto": None, **{kind: Fill(kind) for kind in _NAMED_FILLS}})
+
+# `tolerance` is one too; it is defined with the selectors that it may hold.
+DATA_FIELDS: dict[str, Any] = {
+    "op": Annotated[str, AfterValidator(_operator)],
+    "shape": _by_tensor(Dimensions, "input", lambda _: False),
+    "dtype": _by_tensor(DTypeName, "input", lambda _: False),
+    "quantization": _by_tensor(
+        _QUANTIZATION, EVERY_TENSOR, lambda value: "scale" in value or _holds_numbers(value)
+    ),
+    "fill": _by_tensor(
+        _FILL,
+        EVERY_TENSOR,
+        lambda value: "file" in value or "constant" in value or _holds_numbers(value),
+    ),
+    "data": FilePath | None,
+    "rounding": Rounding | None,
+    "accumulator": Accumulator,
+    "layout": Annotated[Layout, BeforeValidator(lambda value: str(value).lower())],
+    "in_place": bool,
+    "allow_weak": bool,
+    "tier": Tier,
+}

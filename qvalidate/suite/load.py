@@ -1,0 +1,171 @@
+"""From paths to cases: suite files, their includes and their tests."""
+
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+from typing import Any
+
+from qvalidate.model.case import Origin, Spec
+from qvalidate.model.errors import InputError, unknown
+from qvalidate.suite.document import Map, read_document
+from qvalidate.suite.expand import Test, read_rows
+from qvalidate.suite.fields import FilePath, Name, listed
+from qvalidate.suite.problems import INVALID, Place, Problems, place_of
+from qvalidate.suite.rows import Row
+
+MOST_CASES = 1_000_000
+MOST_INCLUDE_DEPTH = 32
+SUITE_KEYS = ("name", "include", "defaults", "datasets", "tests")
+# Top-level keys with this prefix are ignored, which gives anchors somewhere to stand.
+FREE_PREFIX = "x-"
+
+# Each dataset's rows, with the place that defines it.
+_Datasets = dict[str, tuple[list[Row], Place]]
+
+
+def suite_files(paths: Iterable[Path]) -> list[Path]:
+    """The files named, and the YAML files below the folders named, each once."""
+    found: dict[Path, Path] = {}
+    for path in paths:
+        if not path.exists():
+            raise InputError(f"no such file or folder: {path}")
+        for file in _below(path) if path.is_dir() else [path]:
+            found.setdefault(file.resolve(), file)
+    return list(found.values())
+
+
+def _below(folder: Path) -> Iterator[Path]:
+    for path in sorted(folder.rglob("*")):
+        hidden = any(part.startswith(".") for part in path.relative_to(folder).parts)
+        if path.suffix.lower() in (".yaml", ".yml") and not hidden:
+            yield path
+
+
+def load_suites(paths: Iterable[Path]) -> list[Spec]:
+    """Every case of every tier. Raises InputError with all that is wrong."""
+    loader = _Loader()
+    tests = [test for file in suite_files(paths) for test in loader.tests(file)]
+    if (total := sum(test.size for test in tests)) > MOST_CASES:
+        origin = max(tests, key=lambda test: test.size).origin
+        message = f"the suites hold {total:,} cases, and the limit is {MOST_CASES:,}"
+        loader.problems.add(Place(origin.file, origin.line), f"{message}; this test has the most")
+        loader.problems.raise_any()
+    return _expanded(tests, loader.problems)
+
+
+def specs_of(tests: list[dict[str, Any]], file: Path) -> list[Spec]:
+    """The cases of tests that are not written down, as if `file` held them."""
+    loader = _Loader()
+    suite = _placed({"tests": tests}, Place(file, 1))
+    return _expanded(list(loader.tests(file, suite)), loader.problems)
+
+
+def _placed(value: Any, place: Place) -> Any:
+    if isinstance(value, dict):
+        mapping = Map()
+        mapping.update({key: _placed(item, place) for key, item in value.items()})
+        mapping.places = dict.fromkeys(value, place)
+        return mapping
+    return [_placed(item, place) for item in value] if isinstance(value, list | tuple) else value
+
+
+def _expanded(tests: list[Test], problems: Problems) -> list[Spec]:
+    specs: dict[str, Spec] = {}
+    for test in tests:
+        for spec in test.cases():
+            if specs.setdefault(spec.id, spec) is not spec:
+                place = Place(test.origin.file, test.origin.line)
+                problems.add(place, "two different cases would share an id", f": {spec.id}")
+    problems.raise_any()
+    return list(specs.values())
+
+
+class _Loader:
+    def __init__(self) -> None:
+        self.problems = Problems()
+        self._suites: dict[Path, Map] = {}
+        self._datasets: dict[Path, _Datasets] = {}
+        self._tests: dict[tuple[str, str], Place] = {}
+
+    def tests(self, file: Path, suite: Map | None = None) -> Iterator[Test]:
+        suite = suite or self._suite(file)
+        datasets = {name: rows for name, (rows, _) in self._datasets_of(suite, (file,)).items()}
+        defaults = self._part(suite, "defaults", Map)
+        name = self._name(suite, file.stem)
+        tests = self._part(suite, "tests", list)
+        for index, test in enumerate(tests):
+            place = place_of(tests, suite.places["tests"], [index])
+            if not isinstance(test, Map):
+                self.problems.add(
+                    place, "a test is a mapping with a name, an op, a shape and a dtype"
+                )
+                continue
+            if "name" not in test:
+                self.problems.add(place, "a test needs a `name`")
+            origin = Origin(file, place.line, name, self._name(test, f"#{index + 1}"))
+            first = self._tests.setdefault((name, origin.test), place)
+            if first is not place:
+                self.problems.add(place, f"duplicate test {name}/{origin.test} (first at {first})")
+                continue
+            yield Test(origin, test, defaults, datasets, self.problems)
+
+    def _name(self, mapping: Map, default: str) -> str:
+        if "name" not in mapping:
+            return default
+        name = self.problems.parse(Name, mapping["name"], mapping.places["name"], "name")
+        return default if name is INVALID else name
+
+    def _part(self, suite: Map, key: str, kind: type) -> Any:
+        if isinstance(value := suite.get(key), kind):
+            return value
+        if value is not None:
+            self.problems.add(
+                suite.places[key], f"{key} must be a {'list' if kind is list else 'mapping'}"
+            )
+        return kind()
+
+    def _suite(self, file: Path) -> Map:
+        if (suite := self._suites.get(file.resolve())) is not None:
+            return suite
+        document = read_document(file, self.problems)
+        suite = self._suites[file.resolve()] = document if isinstance(document, Map) else Map()
+        if document is not INVALID and not suite:
+            self.problems.add(Place(file, 1), "a suite is a mapping with `tests` or `datasets`")
+        for key in suite:
+            if key not in SUITE_KEYS and not key.startswith(FREE_PREFIX):
+                self.problems.add(suite.places[key], unknown("key", key, SUITE_KEYS))
+        return suite
+
+    def _datasets_of(self, suite: Map, chain: tuple[Path, ...]) -> _Datasets:
+        """`chain` is the files that include one another, down to this suite's."""
+        if (known := self._datasets.get(chain[-1].resolve())) is not None:
+            return known
+        found: _Datasets = {}
+
+        def define(name: str, rows: list[Row], place: Place) -> None:
+            if (first := found.setdefault(name, (rows, place)))[0] is not rows:
+                self.problems.add(place, f"duplicate dataset {name!r} (first at {first[1]})")
+
+        for file in self._includes(suite, chain):
+            for name, dataset in self._datasets_of(self._suite(file), (*chain, file)).items():
+                define(name, *dataset)
+        own, earlier = self._part(suite, "datasets", Map), {n: d[0] for n, d in found.items()}
+        for name, value in own.items():
+            earlier[name] = read_rows(value, own.places[name], earlier, self.problems)
+            define(name, earlier[name], own.places[name])
+        self._datasets[chain[-1].resolve()] = found
+        return found
+
+    def _includes(self, suite: Map, chain: tuple[Path, ...]) -> Iterator[Path]:
+        for index, name in enumerate(listed(suite.get("include") or [])):
+            place = place_of(suite["include"], suite.places["include"], [index])
+            if (file := self.problems.parse(FilePath, name, place, "include")) is INVALID:
+                continue
+            if not file.is_file():
+                self.problems.add(place, f"include: no such file: {file}")
+            elif any(file.resolve() == outer.resolve() for outer in chain):
+                cycle = " -> ".join(path.name for path in (*chain, file))
+                self.problems.add(place, f"include cycle: {cycle}")
+            elif len(chain) > MOST_INCLUDE_DEPTH:
+                self.problems.add(place, f"includes are nested more than {MOST_INCLUDE_DEPTH} deep")
+            else:
+                yield file

@@ -1,0 +1,106 @@
+"""Collecting what is wrong with a user's files, so that it can all be reported at once."""
+
+import re
+from collections.abc import Iterable, Iterator
+from functools import cache
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from pydantic import TypeAdapter, ValidationError
+from pydantic_core import ErrorDetails
+
+from qvalidate.model.errors import InputError, unknown
+
+MOST_PROBLEMS = 100
+INVALID: Any = object()
+
+
+class Place(NamedTuple):
+    file: Path
+    line: int
+
+    def __str__(self) -> str:
+        return f"{self.file}:{self.line}"
+
+
+def place_of(value: Any, place: Place, path: Iterable[Any]) -> Place:
+    """Where the part of `value` at `path` stands. Steps that normalizing added are skipped."""
+    for step in path:
+        if step in getattr(value, "places", ()):
+            value, place = value[step], value.places[step]
+    return place
+
+
+@cache
+def adapter(annotation: Any) -> TypeAdapter[Any]:
+    return TypeAdapter(annotation)
+
+
+class Problems:
+    def __init__(self) -> None:
+        self._found: dict[tuple[Place, str], str] = {}
+
+    def add(self, place: Place, message: str, context: str = "") -> None:
+        """A problem that recurs is kept once, with its first context."""
+        self._found.setdefault((place, message), context)
+        if len(self._found) >= MOST_PROBLEMS:
+            raise InputError(*self._lines(), f"stopped looking after {MOST_PROBLEMS} problems")
+
+    def raise_any(self) -> None:
+        if self._found:
+            raise InputError(*self._lines())
+
+    def _lines(self) -> list[str]:
+        found = sorted(self._found.items())
+        return [f"{place}: {message}{context}" for (place, message), context in found]
+
+    def parse(self, annotation: Any, value: Any, place: Place, label: str = "") -> Any:
+        """`value` checked and normalized as `annotation`, or INVALID."""
+        checker = adapter(annotation)
+        try:
+            return checker.validate_python(value, context=place.file.parent)
+        except ValidationError as failure:
+            for error in failure.errors():
+                steps = [
+                    label,
+                    *(s for s in error["loc"] if isinstance(s, str) and s.isidentifier()),
+                ]
+                self.add(place_of(value, place, error["loc"]), _worded(error, steps, checker))
+            return INVALID
+
+
+def _worded(error: ErrorDetails, steps: list[str], checker: TypeAdapter[Any]) -> str:
+    steps = [step for step in steps if step]
+    if error["type"] == "extra_forbidden":
+        steps = steps[:-1] if steps[-1:] == [error["loc"][-1]] else steps
+        message = unknown("key", error["loc"][-1], dict.fromkeys(_keys(checker.json_schema())))
+    elif error["type"] == "missing" and isinstance(error["loc"][-1], str):
+        message = f"`{steps.pop()}` is required"
+    else:
+        message = reason(error)
+    return f"{'.'.join(steps)}: {message}" if steps else message
+
+
+def reason(error: ErrorDetails) -> str:
+    if error["type"] == "value_error":
+        return str(error["ctx"]["error"])
+    if error["type"] == "literal_error":
+        return unknown("value", error["input"], re.findall(r"'(.*?)'", error["ctx"]["expected"]))
+    if error["type"] == "missing":
+        return f"{brief(error['input'])} has too few items"
+    message = re.sub(r"\b[Tt]uple\b", "list", error["msg"]).replace(" after validation", "")
+    message = re.sub(r"dictionary( or instance of \w+)?", "mapping", message)
+    return f"{message.removeprefix('Input ').removeprefix('list ')} (got {brief(error['input'])})"
+
+
+def brief(value: Any) -> str:
+    text = "nothing" if value is None else repr(value)
+    return text if len(text) <= 60 else text[:57] + "..."
+
+
+def _keys(schema: Any) -> Iterator[str]:
+    if isinstance(schema, dict):
+        yield from schema.get("properties", ())
+    if isinstance(schema, dict | list):
+        for part in schema.values() if isinstance(schema, dict) else schema:
+            yield from _keys(part)

@@ -1,0 +1,182 @@
+"""From a case's shapes, types, quantization and fills to its checked tensors.
+
+Every check raises CaseError, naming the field at fault.
+"""
+
+import math
+import os
+from collections.abc import Collection, Iterable, Mapping
+from difflib import get_close_matches
+from functools import cache, lru_cache
+from pathlib import Path
+from typing import Any
+
+from qvalidate.data.files import as_input, read_archive, read_array
+from qvalidate.model.case import Fill
+from qvalidate.model.errors import CaseError, require, unknown
+from qvalidate.model.operator import Operator, Shapes
+from qvalidate.model.params import MAX_RANK
+from qvalidate.model.tensor import Quantization, Tensor, Tensors
+from qvalidate.numerics.dtypes import DType
+from qvalidate.suite.fields import EVERY_TENSOR
+
+Pairs = tuple[tuple[str, Any], ...]
+
+# Inputs, references, results and their working copies take up to this many times a case's tensors.
+MEMORY_FACTOR = 8
+
+# Many cases share a tensor, and a large run holds all its cases in memory.
+_tensor = lru_cache(maxsize=1 << 14)(Tensor)
+
+
+def _check_names(op: Operator, pairs: Pairs, known: Collection[str], field: str) -> None:
+    for name, _ in pairs:
+        if name not in known and name not in op.optional_inputs and name != EVERY_TENSOR:
+            raise CaseError(f"{field}: {unknown(f'tensor of {op.name}', name, known)}", field)
+
+
+def derive_shapes(op: Operator, stated: Pairs) -> Shapes:
+    given = dict(stated)
+    require("input" in given, "shape: a mapping by tensor must give `input`")
+    if (rank := len(given["input"])) not in op.ranks:
+        ranks = f"{op.ranks[0]}" + (f" to {op.ranks[-1]}" if len(op.ranks) > 1 else "")
+        raise CaseError(f"{op.name} needs an input of rank {ranks}, not {rank}")
+    shapes = op.shapes(given)
+    _check_names(op, stated, shapes, "shape")
+    for name, shape in shapes.items():
+        if given.get(name, shape) != shape:
+            raise CaseError(f"{name} must have shape {list(shape)}, not {list(given[name])}")
+        if not 0 < len(shape) <= MAX_RANK or min(shape) < 1:
+            raise CaseError(f"{name} would have the impossible shape {list(shape)}")
+    return shapes
+
+
+def derive_tensors(op: Operator, shapes: Shapes, stated: Pairs) -> dict[str, Tensor]:
+    given = dict(stated)
+    _check_names(op, stated, shapes, "dtype")
+    require("input" in given, "dtype: a mapping by tensor must give `input`", "dtype")
+    tensors = {}
+    for name, shape in shapes.items():
+        choices = op.input_types if name == "input" else op.type_choices(name, given["input"])
+        if (dtype := given.get(name, choices[0])) not in choices:
+            beside = "" if name == "input" else f" beside a {given['input']} input"
+            names = ", ".join(choice.name for choice in choices)
+            raise CaseError(f"{op.name}'s {name} cannot be {dtype}{beside}; use {names}", "dtype")
+        tensors[name] = _tensor(shape, dtype, None, 0, op.channel_axis(name))
+    return tensors
+
+
+@cache
+def _memory() -> int:
+    return os.sysconf("SC_PAGE_SIZE") * os.sysconf("SC_PHYS_PAGES")
+
+
+def check_memory(op: Operator, tensors: Tensors) -> None:
+    size = sum(tensor.nbytes for tensor in tensors.values()) + op.scratch(tensors)
+    if size * MEMORY_FACTOR > _memory():
+        raise CaseError(
+            f"the case cannot fit in memory: it needs about {size * MEMORY_FACTOR / 1e9:,.0f} GB, "
+            f"and this machine has {_memory() / 1e9:,.0f} GB"
+        )
+
+
+def check_in_place(op: Operator, tensors: Tensors) -> None:
+    source, result = tensors["input"], tensors[op.outputs[0]]
+    fits = (source.shape, source.nbytes) == (result.shape, result.nbytes)
+    require(fits, "in_place needs an output of the input's shape and width", "in_place")
+
+
+def quantized(op: Operator, tensors: Tensors, stated: Pairs) -> dict[str, Tensor]:
+    """Unquantized tensors ignore it, so that one test can sweep both kinds of type."""
+    _check_names(op, stated, tensors, "quantization")
+    given: dict[str, Quantization | None] = dict(stated)
+    result = dict(tensors)
+    shared = given.get(EVERY_TENSOR)
+    # A shared offset is for the tensors that can have one.
+    asymmetric = any(t.type.quantized and not t.type.symmetric for t in tensors.values())
+    for name, tensor in tensors.items():
+        wanted = given.get(name)
+        if shared and not (name in op.outputs and op.conventional_quantization(tensor.type)):
+            wanted = shared._replace(offset=0) if tensor.type.symmetric and asymmetric else shared
+        if wanted and tensor.type.quantized:
+            result[name] = _tensor(*tensor.quantized(_fitting(wanted, tensor, name)))
+    for name, tensor in tensors.items():
+        if (wanted := given.get(name)) and not tensor.type.quantized:
+            _check_implied(name, wanted, op.implied_quantization(name, result))
+    return result
+
+
+def _fitting(wanted: Quantization, tensor: Tensor, name: str) -> Quantization:
+    dtype, (scale, offset) = tensor.type, wanted
+    low, high = (0, 0) if dtype.symmetric else (dtype.lowest, dtype.highest)
+    if not low <= offset <= high:
+        limits = "is symmetric, so its offset is 0" if dtype.symmetric else f"holds {low} to {high}"
+        raise CaseError(f"offset {offset} is outside the type: {dtype} {limits}", "quantization")
+    if not dtype.per_channel:
+        message = f"{name} is {dtype}, which takes one scale; a list needs qsymm8_per_channel"
+        require(not isinstance(scale, tuple), message, "quantization")
+        return wanted
+    channels = tensor.shape[tensor.axis]
+    scales = scale if isinstance(scale, tuple) else (scale,) * channels
+    message = f"{name} has {channels} channels, but {len(scales)} scales"
+    require(len(scales) == channels, message, "quantization")
+    return Quantization(scales)
+
+
+def _check_implied(name: str, wanted: Quantization, implied: Quantization | None) -> None:
+    def scales(quantization: Quantization) -> Iterable[float]:
+        return quantization.scale if isinstance(quantization.scale, tuple) else [quantization.scale]
+
+    if implied:
+        pairs = zip(scales(wanted), scales(implied), strict=False)
+        agrees = not wanted.offset and all(math.isclose(*pair, rel_tol=1e-4) for pair in pairs)
+        message = f"{name} always has offset 0 and scale input × weights; leave it out"
+        require(agrees, message, "quantization")
+
+
+def derive_fills(op: Operator, tensors: Tensors, stated: Pairs) -> Mapping[str, Fill]:
+    inputs = [name for name in tensors if name not in op.outputs]
+    _check_names(op, stated, inputs, "fill")
+    given: dict[str, Fill | None] = dict(stated)
+    fills = {}
+    for name in inputs:
+        fill, tensor = given.get(name, given.get(EVERY_TENSOR)), tensors[name]
+        # A shared `exhaustive` is meant for the narrow operands, not for their 32-bit bias.
+        spared = name not in given and name != "input" and tensor.type.bits > 16
+        if fill and not (fill.kind == "exhaustive" and spared):
+            if fill.file:
+                _check_array(fill.file, tensor)
+            _check_fill(fill, tensor.type, name)
+            fills[name] = fill
+    return fills
+
+
+@lru_cache(maxsize=1 << 10)
+def _check_fill(fill: Fill, dtype: DType, name: str) -> None:
+    too_many = f"{name} is {dtype}, which has too many codes for `exhaustive`"
+    require(fill.kind != "exhaustive" or dtype.bits <= 16, too_many, "fill")
+    for number in fill.numbers[:1] if fill.kind == "normal" else fill.numbers:
+        if dtype.is_float and not math.isfinite(number):
+            continue
+        limits = f"{dtype} holds {dtype.lowest:.10g} to {dtype.highest:.10g}"
+        outside = f"the fill value {number:g} of {name} is outside the type: {limits}"
+        require(dtype.lowest <= number <= dtype.highest, outside, "fill")
+        fractional = f"the fill value {number:g} of {name} is no {dtype}; fills are stored values"
+        require(dtype.is_float or fill.kind == "normal" or number % 1 == 0, fractional, "fill")
+
+
+def _check_array(path: Path, tensor: Tensor) -> None:
+    as_input(read_array(path), tensor, str(path), "fill")
+
+
+def check_data(op: Operator, tensors: Tensors, path: Path) -> None:
+    """Recorded outputs are not checked here: one that does not fit is its kernel's failure."""
+    saved = read_archive(path)
+    absent = [name for name in tensors if name not in saved]
+    for name, array in saved.items():
+        if name not in tensors:
+            misnamed = get_close_matches(name.lower(), absent) or len(absent) == len(tensors)
+            require(not misnamed, f"{path}: {unknown('array', name, absent)}", "data")
+        elif name not in op.outputs:
+            as_input(array, tensors[name], f"{name} in {path}", "data")
+    require(saved, f"{path} holds no arrays", "data")

@@ -1,0 +1,50 @@
+"""Reading tolerance rules."""
+
+from collections.abc import Callable
+from typing import Annotated, Any, Literal
+
+from pydantic import BeforeValidator, Field, WrapValidator
+
+from qvalidate.model.errors import unknown
+from qvalidate.model.params import Natural, NonNegative, Record
+from qvalidate.model.selector import Selector
+from qvalidate.model.tolerance import AUTO, EXACT, Accumulator, Rule
+from qvalidate.numerics.requantize import Rounding
+from qvalidate.suite.fields import DATA_FIELDS, listed
+from qvalidate.suite.selectors import SelectorField
+
+_WORDS = {"auto": AUTO, "exact": EXACT}
+
+
+class RuleFields(Record):
+    when: SelectorField | None = None
+    abs: NonNegative | None = None
+    rel: NonNegative | None = None
+    ulp: Natural | None = None
+    outliers: Annotated[NonNegative, Field(lt=1)] | None = None
+    outlier_max: NonNegative | None = None
+    rounding: Rounding | None = None
+    accumulator: Accumulator | None = None
+
+
+def _rule(value: Any, handler: Callable[[Any], RuleFields]) -> Rule:
+    if isinstance(value, str):
+        if value not in _WORDS:
+            raise ValueError(unknown("tolerance", value, _WORDS))
+        return _WORDS[value]
+    if not isinstance(value, dict):
+        raise ValueError("expected auto, exact, or a rule such as {abs: 1}")
+    fields = vars(handler(value))
+    if fields["outlier_max"] is not None and fields["outliers"] is None:
+        raise ValueError("outlier_max needs `outliers`, the share of elements that may fail")
+    return Rule(**{**fields, "when": fields["when"] or Selector()})
+
+
+_RULE = Annotated[
+    RuleFields, WrapValidator(_rule, json_schema_input_type=RuleFields | Literal["auto", "exact"])
+]
+ToleranceField = Annotated[
+    tuple[_RULE, ...], BeforeValidator(listed, json_schema_input_type=_RULE | list[_RULE])
+]
+
+CASE_FIELDS: dict[str, Any] = {**DATA_FIELDS, "tolerance": ToleranceField}

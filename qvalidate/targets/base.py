@@ -1,0 +1,26 @@
+"""The protocol of a back end."""
+
+from collections.abc import Mapping
+
+from qvalidate.model.case import Case
+from qvalidate.numerics.arrays import Array
+from qvalidate.targets.buffers import Buffers
+
+Outputs = Array | Mapping[str, Array]
+
+
+class Target:
+    """Lives in a worker process. A constructor that cannot start it raises InputError."""
+
+    details = ""  # versions and devices, for the record
+    follows_layout = True  # False: rank-4 tensors stay NHWC whatever the case's layout
+
+    def run(self, case: Case, inputs: Mapping[str, Array], buffers: Buffers) -> Outputs:
+        """Return the outputs, which may be `buffers`' own, or raise Unsupported.
+
+        KernelFailure makes the case `failed`, and any other exception `crashed`.
+        """
+        raise NotImplementedError
+
+    def close(self) -> None:
+        """Release whatever a dying process would not."""

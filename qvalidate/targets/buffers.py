@@ -1,0 +1,57 @@
+"""Output buffers that show what a kernel left unwritten, and what it wrote out of bounds."""
+
+from collections.abc import Mapping
+
+import numpy as np
+
+from qvalidate.model.errors import KernelFailure
+from qvalidate.numerics.arrays import Array, poison
+
+GUARD_BYTES = 512
+# Varied, so that no run of equal values that a kernel might write can match it.
+_GUARD = bytes((167 * i + 91) % 256 for i in range(GUARD_BYTES))
+_ALIGNMENT = 64
+
+
+class Buffer:
+    def __init__(self, contents: Array) -> None:
+        room = np.empty(contents.nbytes + 2 * GUARD_BYTES + _ALIGNMENT, np.uint8)
+        start = -room.__array_interface__["data"][0] % _ALIGNMENT
+        self._bytes = room[start : start + contents.nbytes + 2 * GUARD_BYTES]
+        self._bytes.data[:GUARD_BYTES] = self._bytes.data[-GUARD_BYTES:] = _GUARD
+        self.memory = self._bytes[GUARD_BYTES:].view(contents.dtype)  # runs on into the guard
+        self.array = self.memory[: contents.size].reshape(contents.shape)
+        self.array[...] = contents
+
+    def check(self, name: str) -> None:
+        if self._bytes[:GUARD_BYTES].tobytes() != _GUARD:
+            raise KernelFailure(f"guard bytes before the start of {name} were overwritten")
+        if self._bytes[-GUARD_BYTES:].tobytes() != _GUARD:
+            raise KernelFailure(f"guard bytes past the end of {name} were overwritten")
+
+
+class Buffers:
+    """One case's output buffers, each made when a target first asks for it."""
+
+    def __init__(self, expected: Mapping[str, Array]) -> None:
+        self._expected = expected
+        self._made: dict[str, Buffer] = {}
+        self.poisoned: set[str] = set()
+
+    def __getitem__(self, name: str) -> Buffer:
+        if name not in self._made:
+            self._made[name] = Buffer(poison(self._expected[name]))
+            self.poisoned.add(name)
+        return self._made[name]
+
+    def arrays(self) -> dict[str, Array]:
+        return {name: self[name].array for name in self._expected}
+
+    def share(self, name: str, input: Array) -> Array:
+        """Put `input` in an output's buffer, for a kernel that works in place, and return it."""
+        self._made[name] = Buffer(input.view(self._expected[name].dtype))
+        return self._made[name].array.view(input.dtype)
+
+    def check(self) -> None:
+        for name, buffer in self._made.items():
+            buffer.check(name)

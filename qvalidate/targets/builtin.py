@@ -1,0 +1,32 @@
+"""The built-in kernels, with a fault if one is injected."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+
+from qvalidate.kernels.fault import Injection, run_confined
+from qvalidate.kernels.stages import Stages
+from qvalidate.model.case import Case
+from qvalidate.numerics.arrays import Array
+from qvalidate.targets.base import Outputs, Target
+from qvalidate.targets.buffers import Buffers
+
+
+class Builtin(Target):
+    follows_layout = False
+
+    def __init__(self, variant: str = "") -> None:
+        """`variant` is FAULT or FAULT@tail."""
+        self._injection = Injection.parse(variant) if variant else None
+        self._memory: dict[str, Any] = {}
+        self.details = f"qvalidate's model kernels on NumPy {np.__version__}"
+        if variant:
+            self.details += f", with {variant} injected"
+
+    def run(self, case: Case, inputs: Mapping[str, Array], buffers: Buffers) -> Outputs:
+        injection = self._injection
+        stages = (injection.stages if injection else Stages)(case, inputs, self._memory)
+        for name, values in run_confined(stages, injection.region if injection else "all").items():
+            stages.store(values, buffers[name].memory)
+        return buffers.arrays()
