@@ -4,31 +4,27 @@ import io
 import signal
 import sys
 from importlib import import_module
+from pkgutil import iter_modules
 from typing import Any
 
 import click
 
 from qvalidate import __version__
-from qvalidate.model.errors import InputError
+from qvalidate.cli import commands
+from qvalidate.model.errors import InputError, unknown
 from qvalidate.report.wording import printable
-
-# Each command is `command` in the module of this name, imported only when it is needed.
-COMMANDS = {
-    "run": "run",
-    "list": "listing",
-    "init": "init",
-    "schema": "schema",
-}
 
 
 class _Commands(click.Group):
+    """Imports a command only when it is needed."""
+
     def list_commands(self, ctx: click.Context) -> list[str]:
-        return list(COMMANDS)
+        return [module.name for module in iter_modules(commands.__path__)]
 
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
-        if cmd_name not in COMMANDS:
-            return None
-        return import_module(f"qvalidate.cli.{COMMANDS[cmd_name]}").command
+        if cmd_name not in (names := self.list_commands(ctx)):
+            ctx.fail(unknown("command", cmd_name, names))
+        return import_module(f"{commands.__name__}.{cmd_name}").command
 
     def invoke(self, ctx: click.Context) -> Any:
         try:

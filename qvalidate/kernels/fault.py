@@ -35,6 +35,36 @@ class Fault(Stages):
         return True
 
 
+_STAGES = frozenset(name for name in vars(Stages) if not name.startswith("_"))
+
+
+def replaced_stages(form: type[Fault]) -> frozenset[str]:
+    return frozenset(name for name in _STAGES if getattr(form, name) is not getattr(Stages, name))
+
+
+def stages_used(case: Case, inputs: Mapping[str, Array]) -> frozenset[str]:
+    """The stages that the built-in kernel goes through for this case."""
+    used = {"store"}
+
+    class Traced(Stages):
+        def __getattribute__(self, name: str) -> Any:
+            used.add(name)
+            return super().__getattribute__(name)
+
+    run_kernel(Traced(case, inputs, {}))
+    return _STAGES & used
+
+
+def applicable_faults(case: Case, inputs: Mapping[str, Array]) -> list[str]:
+    """The faults that a kernel for this case could have, whether or not its data shows them."""
+    used = stages_used(case, inputs)
+    return [
+        name
+        for name, (form, *_) in FAULTS.items()
+        if form.applies(case) and used & replaced_stages(form)
+    ]
+
+
 class Injection(NamedTuple):
     fault: str
     region: Region = "all"

@@ -99,5 +99,6 @@ class Entry:
     quantization: tuple[Encoding, ...] = ()
     causes: tuple[Cause, ...] = ()
     evidence: tuple[Evidence, ...] = ()
+    diagnosis: str = ""  # what can be said of wrong values that no fault explains
     worst_forgiven: Element | None = None  # by `outliers`
     log: str = ""  # the end of what a failing kernel printed

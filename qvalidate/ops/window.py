@@ -67,7 +67,12 @@ def windows(values: Array, slides: Sequence[Slide], outside: float) -> Array:
     batch, *spatial, channel = source.strides
     axes = list(zip(slides, spatial, strict=True))
     return np.ndarray(
-        (len(source), *(s.positions for s in slides), *(s.kernel for s in slides), source.shape[-1]),
+        (
+            len(source),
+            *(s.positions for s in slides),
+            *(s.kernel for s in slides),
+            source.shape[-1],
+        ),
         source.dtype,
         buffer=source,
         strides=(

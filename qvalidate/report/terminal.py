@@ -47,6 +47,10 @@ def print_failure(console: Console, group: list[Entry]) -> None:
         confined = " (in the tail only)" if cause.region == "tail" else ""
         labelled(console, "Cause", f"{cause.fault}{confined}: {cause.explanation}")
         labelled(console, "Fix", cause.fix)
+    if others := [cause.fault for cause in entry.causes[1:]]:
+        labelled(console, "Or", f"{', '.join(others)}: the same outputs on this data")
+    if entry.diagnosis:
+        labelled(console, "Cause", entry.diagnosis)
     if not entry.evidence:
         labelled(console, "Problem", entry.message)
     for evidence in entry.evidence:

@@ -44,8 +44,21 @@ def new_entry(setup: Setup, job: Job, status: Status, message: str = "") -> Entr
     return Entry(*names, job.seed, status, Seconds(), command, message)
 
 
-@np.errstate(all="ignore")
+class Examination(NamedTuple):
+    """An entry together with the tensors behind it, which stay in the worker."""
+
+    entry: Entry
+    trial: Trial
+    references: Mapping[str, Reference]
+    answer: Answer | None
+
+
 def execute(session: Session, job: Job) -> Entry:
+    return examine(session, job).entry
+
+
+@np.errstate(all="ignore")
+def examine(session: Session, job: Job) -> Examination:
     entry = new_entry(session.setup, job, Status.PASSED)
     seconds, start = entry.seconds, perf_counter()
     inputs = draw(*job)
@@ -62,7 +75,7 @@ def execute(session: Session, job: Job) -> Entry:
     # Bounds are worked out during the comparison, but they are part of the reference.
     seconds.reference += _seconds_in(references)
     seconds.target = session.seconds
-    return entry
+    return Examination(entry, trial, references, answer)
 
 
 def _seconds_in(references: Mapping[str, Reference]) -> float:

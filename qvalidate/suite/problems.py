@@ -61,6 +61,11 @@ class Problems:
             return checker.validate_python(value, context=place.file.parent)
         except ValidationError as failure:
             for error in failure.errors():
+                if (
+                    error["type"] == "too_short"
+                    and len(error["input"]) > error["ctx"]["actual_length"]
+                ):
+                    continue  # only because its items are bad, which is said already
                 steps = [
                     label,
                     *(s for s in error["loc"] if isinstance(s, str) and s.isidentifier()),

@@ -1,0 +1,95 @@
+"""Short ways to build and run cases in tests."""
+
+import json
+import os
+import subprocess
+import sys
+from functools import cache
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+import pytest
+
+from qvalidate.data.trial import prepare
+from qvalidate.judge.compare import compare
+from qvalidate.runner.execute import Job, execute, references_for
+from qvalidate.runner.session import Session, Setup
+from qvalidate.suite.load import specs_of
+from qvalidate.targets.registry import TargetSpec
+
+ROOT = Path(__file__).parent.parent
+QVALIDATE = [sys.executable, "-m", "qvalidate"]
+ENVIRONMENT = {**os.environ, "PYTHONPATH": str(ROOT), "COLUMNS": "80"}
+
+
+def spec(**fields):
+    """The one case of a test with these fields."""
+    (only,) = specs_of([{"name": "t", **fields}], Path("s.yaml"))
+    return only
+
+
+def solved(case, seed=0):
+    """(trial, references by output)"""
+    with np.errstate(all="ignore"):
+        trial = prepare(case, seed)
+        return trial, references_for(trial, ["test"])
+
+
+def judged(got, reference, **options):
+    with np.errstate(all="ignore"):
+        return compare(np.asarray(got).astype(reference.tensor.dtype), reference, **options)
+
+
+@cache
+def session(target="builtin", inject=""):
+    return Session(Setup(TargetSpec.parse(str(target))._replace(inject=inject)))
+
+
+def run_case(case, seed=0, target="builtin", inject=""):
+    """The entry of one case, run in this process."""
+    return execute(session(target, inject), Job(case, seed))
+
+
+def needs(available, what):
+    """Skip a test for which this machine lacks something. CI must lack nothing."""
+    if not available:
+        (pytest.fail if os.environ.get("QVALIDATE_NO_SKIPS") else pytest.skip)(f"needs {what}")
+
+
+class Outcome(NamedTuple):
+    code: int
+    out: str
+    err: str
+
+
+class Workspace:
+    """A folder in which the real command line runs."""
+
+    def __init__(self, folder):
+        self.folder = folder
+
+    def write(self, name, content):
+        path = self.folder / name
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_bytes(content if isinstance(content, bytes) else content.encode())
+        return path
+
+    def __call__(self, *arguments, **environment):
+        done = subprocess.run(
+            [*QVALIDATE, *map(str, arguments)],
+            cwd=self.folder,
+            env=ENVIRONMENT | environment,
+            capture_output=True,
+            text=True,
+            timeout=600,
+        )
+        assert "Traceback" not in done.stderr, done.stderr
+        return Outcome(done.returncode, done.stdout, done.stderr)
+
+    def json(self, *arguments):
+        """(outcome, the strictly parsed JSON that the command writes)"""
+        outcome = self(*arguments, "--json", "out.json")
+        assert (self.folder / "out.json").exists(), outcome
+        text = (self.folder / "out.json").read_text()
+        return outcome, json.loads(text, parse_constant=pytest.fail)

@@ -1,0 +1,59 @@
+"""Runs the examples of every page, in a folder made by `qvalidate init`.
+
+- A fenced block whose first line is a comment holding only a file name is saved as that file.
+- A `yaml` block that starts with a suite's key must load.
+- In a `console` block each `$` line is run. It must exit with 0, or as `# exits N` says, and print
+  the lines below it in order, where `...` stands for any text.
+- `<!-- needs: NAME... -->` names Python modules or programs that the rest of the page needs.
+"""
+
+import re
+import shutil
+import subprocess
+import sys
+from importlib.util import find_spec
+from pathlib import Path
+
+import pytest
+
+from qvalidate.suite.load import load_suites
+from tests.support import ENVIRONMENT, ROOT, needs
+
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+PART = re.compile(r"^```(\w*)\n(.*?)^```$|^<!-- needs: (.*?) -->$", re.DOTALL | re.MULTILINE)
+FILE_NAME = re.compile(r"(?:#|//) ([\w./-]+\.\w+)\n")
+SHELL = ENVIRONMENT | {"PATH": f"{Path(sys.executable).parent}:{ENVIRONMENT['PATH']}"}
+
+
+def run_session(text, folder):
+    for command, shown in re.findall(
+        r"^\$ ((?:.*\\\n)*.*)\n((?:(?!\$ ).*\n)*)", text, re.MULTILINE
+    ):
+        done = subprocess.run(
+            command, shell=True, cwd=folder, env=SHELL, capture_output=True, text=True
+        )
+        printed = done.stdout + done.stderr
+        status = re.search(r"# exits (\d+)$", command)
+        assert done.returncode == (int(status[1]) if status else 0), f"{command}\n{printed}"
+        rest = " ".join(printed.split())
+        for piece in re.split(r"\n|\.\.\.", shown):
+            if piece := " ".join(piece.split()):
+                assert piece in rest, f"{command}\nlacks: {piece}\n{printed}"
+                rest = rest.partition(piece)[2]
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_page(page, cli):
+    text = page.read_text()
+    for link in re.findall(r"\]\((?!https?:)([^)#]+)", text):
+        assert (page.parent / link).exists(), link
+    assert cli("init", ".").code == 0
+    for language, block, needed in PART.findall(text):
+        for name in needed.split():
+            needs(shutil.which(name) or (name.isidentifier() and find_spec(name)), name)
+        if named := FILE_NAME.match(block):
+            cli.write(named[1], block)
+        elif language == "yaml" and re.match("name|include|defaults|datasets|tests", block):
+            assert load_suites([cli.write("unnamed.yaml", block)])
+        if language == "console":
+            run_session(block, cli.folder)
