@@ -1,8 +1,10 @@
 """From what a user types after --target to a running back end."""
 
 import re
+import shlex
 from collections.abc import Callable
 from importlib import import_module
+from importlib.util import find_spec
 from pathlib import Path
 from typing import NamedTuple
 
@@ -15,22 +17,76 @@ class Kind(NamedTuple):
     usage: str
     summary: str
     variants: tuple[str, ...] | None = ()  # what may follow the colon; None for anything
-    extra: str = ""  # of this package, which installs what the target needs
+    needs: tuple[str, ...] = ()  # modules, which this package's extra of the kind's name installs
     jobs: int | None = None  # how many processes run it unless a config says otherwise
+    # Makes a variant that a config in some folder states valid in the working folder.
     rebase: Callable[[str, Path], str] = lambda variant, folder: variant
+
+    @property
+    def is_installed(self) -> bool:
+        return all(map(find_spec, self.needs))
 
 
 def _path_from(variant: str, folder: Path) -> str:
-    return str(folder / variant)
+    return variant and str(folder / variant)
+
+
+def _source_from(variant: str, folder: Path) -> str:
+    options, colon, file = variant.rpartition(":")
+    return f"{options}{colon}{folder / file}" if file.endswith(".cl") else variant
+
+
+def _command_from(variant: str, folder: Path) -> str:
+    return variant if folder == Path() else f"cd {shlex.quote(str(folder))} && {variant}"
 
 
 KINDS = {
     "builtin": Kind("builtin:Builtin", "builtin", "qvalidate's own model kernels"),
-    "recorded": Kind("recorded:Recorded", "recorded", "outputs saved in the suites' data files"),
     "python": Kind(
-        "python:PythonFile", "FILE.py", "your kernels, as Python functions", None, rebase=_path_from
+        "python:PythonFile", "FILE.py", "your Python functions", None, rebase=_path_from
     ),
+    "exec": Kind(
+        "external:External",
+        "exec:COMMAND",
+        "your program, over a pipe",
+        None,
+        jobs=1,
+        rebase=_command_from,
+    ),
+    "recorded": Kind(
+        "recorded:Recorded", "recorded[:DIR]", "outputs saved earlier", None, rebase=_path_from
+    ),
+    "opencl": Kind(
+        "opencl:OpenCl",
+        "opencl[:oclgrind][:FILE.cl]",
+        "OpenCL C kernels",
+        None,
+        ("pyopencl",),
+        rebase=_source_from,
+    ),
+    "litert": Kind(
+        "litert:LiteRt",
+        "litert:RESOLVER",
+        "LiteRT: reference, optimized or xnnpack",
+        ("reference", "optimized", "xnnpack"),
+        ("ai_edge_litert",),
+    ),
+    "onnxruntime": Kind(
+        "onnxruntime:OnnxRuntime", "onnxruntime", "ONNX Runtime", needs=("onnx", "onnxruntime")
+    ),
+    "torch": Kind(
+        "torch:Torch",
+        "torch[:ENGINE]",
+        "PyTorch: x86, fbgemm, onednn, qnnpack or cuda",
+        ("x86", "fbgemm", "onednn", "qnnpack", "cuda"),
+        ("torch",),
+    ),
+    "opencv": Kind("opencv:OpenCv", "opencv", "OpenCV's image operators", needs=("cv2",)),
 }
+
+
+def how_to_install(kind: str) -> str:
+    return f"pip install 'path/to/qvalidate[{kind}]'"
 
 
 class TargetSpec(NamedTuple):
@@ -49,7 +105,7 @@ class TargetSpec(NamedTuple):
         if kind not in KINDS and text.endswith(".py"):
             kind, variant = "python", text
         if kind not in KINDS:
-            raise InputError(unknown("target", text, [known.usage for known in KINDS.values()]))
+            raise InputError(unknown("target", text, KINDS))
         variants = KINDS[kind].variants
         if variant and variants is not None and variant not in variants:
             raise InputError(unknown("target", text, [kind, *(f"{kind}:{v}" for v in variants)]))
@@ -81,8 +137,7 @@ class TargetSpec(NamedTuple):
     def start(self) -> Target:
         kind = KINDS[self.kind]
         module, _, class_name = kind.location.partition(":")
-        try:
-            target = getattr(import_module(f"{__package__}.{module}"), class_name)
-        except ImportError as error:
-            raise InputError(f"{error}; install qvalidate with its [{kind.extra}] extra") from None
+        if not kind.is_installed:
+            raise InputError(f"it is not installed: {how_to_install(self.kind)}")
+        target = getattr(import_module(f"{__package__}.{module}"), class_name)
         return target(argument) if (argument := self.inject or self.variant) else target()

@@ -4,10 +4,10 @@ import click
 
 from qvalidate.cli.options import SELECTING, Options, with_options
 from qvalidate.report.catalogue import describe_faults, describe_operators
-from qvalidate.report.console import labelled, new_console, say, table
+from qvalidate.report.console import labelled, new_console, say
 from qvalidate.report.json_file import write_document
 from qvalidate.report.wording import printable
-from qvalidate.targets.registry import KINDS
+from qvalidate.targets.registry import KINDS, how_to_install
 
 
 @click.group()
@@ -53,6 +53,11 @@ def faults(options: Options) -> None:
 
 @command.command()
 def targets() -> None:
-    """Each kind of target."""
-    rows = [[kind.usage, kind.summary] for kind in KINDS.values()]
-    table(new_console(), [["Target", "Runs"], *rows], "<<")
+    """Each kind of target, and how to get those that are not installed."""
+    console = new_console()
+    for name, kind in KINDS.items():
+        state = ("  installed", "green") if kind.is_installed else ("  not installed", "yellow")
+        say(console, (kind.usage, "bold"), state if kind.needs else "")
+        labelled(console, "", kind.summary)
+        if not kind.is_installed:
+            labelled(console, "Get it", how_to_install(name))
