@@ -1,0 +1,131 @@
+"""From cases back to the YAML of a suite."""
+
+from collections.abc import Iterable, Mapping
+from typing import Any
+
+import numpy as np
+import yaml
+
+from qvalidate.model.case import Fill, Spec
+from qvalidate.model.errors import CaseError
+from qvalidate.model.operator import Operator
+from qvalidate.model.tensor import Scale, Tensors
+from qvalidate.suite.document import scalar
+
+Fields = dict[str, Any]
+
+# A test's text under this key is written as a comment above it.
+COMMENT = "#"
+_OPTIONS = ("rounding", "accumulator", "layout", "in_place", "allow_weak")
+
+
+def plain(value: Any) -> Any:
+    """With lists for tuples, as YAML would give it."""
+    if isinstance(value, dict):
+        return {key: plain(item) for key, item in value.items()}
+    return [plain(item) for item in value] if isinstance(value, list | tuple) else value
+
+
+def short_scale(scale: Scale) -> float | list[float]:
+    """With the fewest digits that give the same float32."""
+    if isinstance(scale, tuple):
+        return [float(str(np.float32(one))) for one in scale]
+    return float(str(np.float32(scale)))
+
+
+def _shape(op: Operator, tensors: Tensors) -> Any:
+    shapes = {name: tensor.shape for name, tensor in tensors.items() if name not in op.outputs}
+    stated = dict(shapes)
+    for name in list(shapes)[::-1]:
+        fewer = {other: shape for other, shape in stated.items() if other != name}
+        try:
+            if name != "input" and shapes.items() <= op.shapes(fewer).items():
+                stated = fewer
+        except (CaseError, KeyError):
+            continue
+    return stated if len(stated) > 1 else stated["input"]
+
+
+def _dtype(op: Operator, tensors: Tensors) -> Any:
+    source = tensors["input"].type
+    unusual = {
+        name: tensor.type.name
+        for name, tensor in tensors.items()
+        if name != "input" and tensor.type is not op.type_choices(name, source)[0]
+    }
+    return {"input": source.name, **unusual} if unusual else source.name
+
+
+def _fill(fill: Fill) -> Any:
+    if fill.file:
+        return {"file": str(fill.file)}
+    numbers = [int(n) if n.is_integer() and 0 < abs(n) < 1e15 else n for n in fill.numbers]
+    return {fill.kind: numbers[0] if fill.kind == "constant" else numbers} if numbers else fill.kind
+
+
+def fields_of(spec: Spec, tensors: Tensors | None = None) -> Fields:
+    """A test for this one case, but for its name, tier, tolerance and data file.
+
+    Pass a trial's `tensors` to pin the quantization that its seed chose.
+    """
+    op, tensors = spec.op, tensors or spec.tensors
+    fields = {"op": op.name, "shape": _shape(op, tensors), "dtype": _dtype(op, tensors)}
+    # An activation's defaults depend on its function, so only that can tell which are not needed.
+    parameters = op.model_dump()
+    for name in reversed(type(op).model_fields):
+        fewer = {key: value for key, value in parameters.items() if key != name}
+        if not type(op).model_fields[name].is_required() and type(op)(**fewer) == op:
+            parameters = fewer
+    fields |= parameters
+    fields |= {k: v for k in _OPTIONS if (v := getattr(spec, k)) != Spec._field_defaults[k]}
+    quantization = {
+        name: {"scale": short_scale(t.scale), **({"offset": t.offset} if t.offset else {})}
+        for name, t in tensors.items()
+        if t.type.quantized and t.scale
+    }
+    fills = {name: _fill(fill) for name, fill in spec.fills.items()}
+    fields |= {k: v for k, v in (("quantization", quantization), ("fill", fills)) if v}
+    return plain(fields)
+
+
+class _Dumper(yaml.SafeDumper):
+    def ignore_aliases(self, data: Any) -> bool:
+        return True
+
+    def represent_str(self, data: str) -> yaml.ScalarNode:
+        # PyYAML quotes by the rules of YAML 1.1, in which `1e3` is text.
+        style = None if scalar(data) == data and data.isprintable() else '"'
+        return self.represent_scalar("tag:yaml.org,2002:str", data, style)
+
+
+_Dumper.add_representer(str, _Dumper.represent_str)
+
+
+def _flow(value: Any) -> str:
+    options: Any = {"default_flow_style": True, "sort_keys": False, "allow_unicode": True}
+    return yaml.dump([plain(value)], Dumper=_Dumper, width=90, **options).strip()[1:-1]
+
+
+def _comment(text: str, indent: str) -> list[str]:
+    visible = ("".join(c if c.isprintable() else "?" for c in line) for line in text.splitlines())
+    return [f"{indent}# {line}".rstrip() for line in visible]
+
+
+def _lines(mapping: Mapping[str, Any], indent: str) -> list[str]:
+    lines = []
+    for key, value in mapping.items():
+        flow = _flow(value)
+        if isinstance(value, dict) and len(flow) > 70:
+            lines += [f"{indent}{_flow(key)}:", *_lines(value, indent + "  ")]
+        else:
+            lines.append(f"{indent}{_flow(key)}: {flow}".replace("\n", f"\n{indent}"))
+    return lines
+
+
+def dump_suite(tests: Iterable[Mapping[str, Any]], heading: str = "", **top: Any) -> str:
+    """The text of a suite. `heading` is a comment, and `top` holds keys such as `name`."""
+    lines = [*_comment(heading, ""), *_lines(top, ""), "tests:"]
+    for test in tests:
+        first, *rest = _lines({k: v for k, v in test.items() if k != COMMENT}, "    ")
+        lines += [*_comment(test.get(COMMENT, ""), "  "), f"  - {first.lstrip()}", *rest, ""]
+    return "\n".join(lines) if not lines[-1] else "\n".join(lines) + " []\n"
