@@ -21,6 +21,7 @@ from qvalidate.runner.pool import all_cores
 from qvalidate.runner.session import DEFAULT_TIMEOUT, Setup
 from qvalidate.suite.config import Config, NamedTarget, load_config
 from qvalidate.suite.files import check_writable
+from qvalidate.suite.known import KnownFailure, load_known
 from qvalidate.suite.load import load_suites
 from qvalidate.suite.plugins import import_file
 from qvalidate.targets.registry import TargetSpec
@@ -55,6 +56,9 @@ _PARAMETERS: dict[str, Callable[[Any], Any]] = {
         "--inject", metavar="FAULT[@tail]", help="Plant a fault in the built-in kernels."
     ),
     "strict": click.option("--strict", is_flag=True, help="Fail on weak and unsupported cases."),
+    "known_failures": click.option(
+        "--known-failures", type=FILE, help="A list of the failures that are expected."
+    ),
     "json_file": click.option("--json", "json_file", type=FILE, help="Write the results as JSON."),
     "config": click.option("--config", type=FILE, help="Take suites, targets and options from it."),
 }
@@ -78,6 +82,7 @@ class Options:
     plugin: tuple[Path, ...] = ()
     inject: str | None = None
     strict: bool = False
+    known_failures: Path | None = None
     json_file: Path | None = None
     named_targets: dict[str, TargetSpec] = field(default_factory=dict)
 
@@ -95,6 +100,9 @@ class Options:
             raise InputError("nothing selected: those cases are nightly, so add --tier nightly")
         reason = "no case id matches --filter" if everything else "the suites hold no tests"
         raise InputError(f"nothing selected: {reason}")
+
+    def known(self) -> list[KnownFailure]:
+        return load_known(self.known_failures) if self.known_failures else []
 
     @cached_property
     def first_seed(self) -> int:

@@ -46,6 +46,7 @@ class Config(Record):
     timeout: Positive | None = None
     inject: Name | None = None
     strict: bool = False
+    known_failures: FilePath | None = None
     json_file: Annotated[FilePath | None, Field(alias="json")] = None
 
 

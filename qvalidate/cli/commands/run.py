@@ -15,10 +15,11 @@ from qvalidate.report.terminal import print_report
 from qvalidate.runner.environment import environment
 from qvalidate.runner.plan import runs_on
 from qvalidate.runner.run import run_cases
+from qvalidate.suite.known import mark_known
 
 
 @click.command()
-@with_options(*SELECTING, *RUNNING, "seeds", "strict", "json_file")
+@with_options(*SELECTING, *RUNNING, "seeds", "strict", "known_failures", "json_file")
 def command(options: Options) -> None:
     """Run suites and print the mismatch report.
 
@@ -30,10 +31,12 @@ def command(options: Options) -> None:
     if not total:
         raise InputError("nothing selected: every case is excluded on these targets")
     run = Run(environment(), strict=options.strict, partial=bool(options.filter))
-    failures = 0
+    failures, known, by_id = 0, options.known(), {spec.id: spec for spec in specs}
+    names = {setup.target.name: setup.target.names for setup in setups}
 
     def count(entry: Entry) -> None:
         nonlocal failures
+        mark_known(known, by_id[entry.id], entry, names[entry.target])
         failures += entry.status.is_failure
         advance(1, f"{len(run.entries):,} of {total:,} cases, {failures:,} failing")
 

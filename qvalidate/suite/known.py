@@ -1,0 +1,86 @@
+"""A known-failures file: the ways in which cases are expected to go wrong."""
+
+import shlex
+from collections.abc import Collection, Sequence
+from pathlib import Path
+from typing import Annotated, Literal, NamedTuple
+
+from pydantic import AfterValidator
+
+from qvalidate.kernels.fault import Injection
+from qvalidate.model.case import Spec
+from qvalidate.model.entry import Entry, Status
+from qvalidate.model.errors import InputError
+from qvalidate.model.params import Record
+from qvalidate.model.selector import Selector
+from qvalidate.suite.document import read_document
+from qvalidate.suite.fields import Name
+from qvalidate.suite.problems import INVALID, Place, Problems, place_of
+from qvalidate.suite.selectors import SelectorField
+
+
+def _fault(text: str) -> str:
+    try:
+        return str(Injection.parse(text))
+    except InputError as error:
+        raise ValueError(*error.args) from None
+
+
+class _Fields(Record):
+    when: SelectorField
+    reason: Name
+    status: Literal["failed", "crashed", "timeout"] = "failed"
+    cause: Annotated[str, AfterValidator(_fault)] | None = None
+    flaky: bool = False
+
+
+class KnownFailure(NamedTuple):
+    place: Place
+    when: Selector
+    reason: str
+    status: str
+    cause: str | None  # FAULT in any region, or FAULT@tail
+    flaky: bool
+
+    def describes(self, entry: Entry) -> bool:
+        """Whether `entry` went wrong in this way, whatever its case."""
+        causes = {name for c in entry.causes for name in (c.fault, f"{c.fault}@{c.region}")}
+        return entry.status == self.status and (not self.cause or self.cause in causes)
+
+
+def load_known(path: Path) -> list[KnownFailure]:
+    """Raises InputError with all that is wrong."""
+    problems, start, known = Problems(), Place(path, 1), []
+    document = read_document(path, problems)
+    problems.raise_any()
+    if not isinstance(document, list | None):
+        raise InputError(f"{start}: known failures are a list of {{when: selector, reason: text}}")
+    for index, item in enumerate(document or []):
+        place = place_of(document, start, [index])
+        if (fields := problems.parse(_Fields, item, place)) is not INVALID:
+            known.append(KnownFailure(place, **vars(fields)))
+    problems.raise_any()
+    return known
+
+
+def expected_by(
+    known: Sequence[KnownFailure], spec: Spec, entry: Entry, target: Collection[str]
+) -> KnownFailure | None:
+    """What makes `entry` known, if anything does. `target` holds every name of its target."""
+    alike = [failure for failure in known if failure.describes(entry)]
+    # Every wrong output needs an excuse, or one known bug would hide a new one beside it.
+    excuses = [
+        next((failure for failure in alike if spec.matches(failure.when, target, output)), None)
+        for output in [evidence.output for evidence in entry.evidence] or [""]
+    ]
+    return excuses[0] if all(excuses) else None
+
+
+def mark_known(
+    known: Sequence[KnownFailure], spec: Spec, entry: Entry, target: Collection[str]
+) -> None:
+    """Make `entry` `known` if it is, with a command that brings it back as such."""
+    if entry.status.is_failure and (failure := expected_by(known, spec, entry, target)):
+        entry.message = f"{failure.reason} ({entry.status}: {entry.message})"
+        entry.status = Status.KNOWN
+        entry.reproduce += f" --known-failures {shlex.quote(str(failure.place.file))}"
