@@ -1,0 +1,75 @@
+"""LiteRT's kernels, through a model of one case."""
+
+import re
+from collections.abc import Mapping
+from importlib.metadata import version
+
+from ai_edge_litert.interpreter import Interpreter, OpResolverType
+
+from qvalidate.model.case import Case
+from qvalidate.model.errors import Unsupported
+from qvalidate.numerics.arrays import Array
+from qvalidate.targets.base import Outputs, Target
+from qvalidate.targets.buffers import Buffers
+from qvalidate.targets.litert import elementwise, layers, movement  # noqa: F401
+from qvalidate.targets.litert.graph import TABLE, Graph
+from qvalidate.targets.table import decline_unless
+
+_RESOLVERS = {
+    "reference": OpResolverType.BUILTIN_REF,
+    "optimized": OpResolverType.BUILTIN_WITHOUT_DEFAULT_DELEGATES,
+    "xnnpack": OpResolverType.AUTO,
+}
+# Many kernels look at their types only when they are invoked.
+_LATE_REFUSAL = re.compile(r"support|only defined", re.IGNORECASE)
+
+
+def _refusal(error: Exception) -> Unsupported:
+    message = re.sub(r"\S+\.(cc|h):\d+ |Node number .*", "", " ".join(str(error).split()))
+    return Unsupported(f"LiteRT refuses it: {message or error}")
+
+
+class LiteRt(Target):
+    follows_layout = False
+    operators = TABLE
+
+    def __init__(self, resolver: str = "reference") -> None:
+        self._resolver = resolver
+        self.details = f"LiteRT {version('ai-edge-litert')}, {resolver} kernels"
+
+    def run(self, case: Case, inputs: Mapping[str, Array], buffers: Buffers) -> Outputs:
+        graph = Graph(case, inputs)
+        made = TABLE[case.op.name](graph, case.op)
+        outputs = [value.id for value in (made if isinstance(made, list) else [made])]
+        model = graph.serialized(outputs)
+        try:
+            interpreter = Interpreter(
+                model_content=model,
+                num_threads=1,
+                experimental_op_resolver_type=_RESOLVERS[self._resolver],
+            )
+            interpreter.allocate_tensors()
+        except (RuntimeError, ValueError) as error:
+            raise _refusal(error) from None
+        if self._resolver == "xnnpack":
+            decline_unless(_is_delegated(interpreter, graph, outputs), "XNNPACK does not take it")
+        for index, values in graph.feeds.items():
+            interpreter.set_tensor(index, values)
+        try:
+            interpreter.invoke()
+        except RuntimeError as error:
+            if _LATE_REFUSAL.search(str(error)):
+                raise _refusal(error) from None
+            raise
+        return dict(zip(case.op.outputs, map(interpreter.get_tensor, outputs), strict=True))
+
+
+def _is_delegated(interpreter: Interpreter, graph: Graph, outputs: list[int]) -> bool:
+    """Whether XNNPACK runs the whole graph. What it leaves falls silently to other kernels."""
+    computed = {index for node in graph.nodes for index in node.outputs}
+    return any(
+        node["op_name"] == "DELEGATE"
+        and set(outputs) <= set(node["outputs"])
+        and computed.isdisjoint(node["inputs"])
+        for node in interpreter._get_ops_details()
+    )

@@ -1,0 +1,135 @@
+"""LiteRT's convolutions, dense layers and pooling."""
+
+import math
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+from ai_edge_litert import schema_py_generated as schema
+
+from qvalidate.model.activation import Activation
+from qvalidate.model.errors import Unsupported
+from qvalidate.numerics.dtypes import F32
+from qvalidate.ops.convolution import Conv2d, DepthwiseConv2d
+from qvalidate.ops.dense import FullyConnected, Rnn
+from qvalidate.ops.pooling import Pool2d
+from qvalidate.ops.window import Slide, slide
+from qvalidate.targets.litert.elementwise import CLAMPS, activated
+from qvalidate.targets.litert.graph import TABLE, Graph, Value
+from qvalidate.targets.litert.movement import padded
+from qvalidate.targets.table import clamp_of, decline_unless, one_storage
+
+
+def named_padding(slides: Sequence[Slide]) -> int | None:
+    """VALID or SAME, if either puts the windows where `slides` does."""
+    if all(s.before == s.overhang == 0 and _like(s, (0, 0)) for s in slides):
+        return schema.Padding.VALID
+    return schema.Padding.SAME if all(_like(s, None) for s in slides) else None
+
+
+def _like(ours: Slide, padding: tuple[int, int] | None) -> bool:
+    named = slide(ours.size, ours.kernel, ours.stride, ours.dilation, padding)
+    return (named.before, named.positions) == (ours.before, ours.positions)
+
+
+def _extended(graph: Graph, x: Value, slides: Sequence[Slide], real: float = 0.0) -> Value:
+    return padded(graph, x, [(0, 0), *((s.before, s.overhang) for s in slides), (0, 0)], real)
+
+
+def windowed(graph: Graph, slides: Sequence[Slide], outside: float = 0.0) -> tuple[Value, int]:
+    """The input, after a PAD if it needs one, and the name of the padding that remains."""
+    if (padding := named_padding(slides)) is not None:
+        return graph.input(), padding
+    return _extended(graph, graph.input(), slides, outside), schema.Padding.VALID
+
+
+def fused(
+    graph: Graph, name: str, inputs: Sequence[Value | None], options: Any, f: Activation | None
+) -> Value:
+    """A node and its activation, which follows it if it cannot be fused."""
+    if f and f.bounds in CLAMPS:
+        options.fusedActivationFunction = getattr(schema.ActivationFunctionType, CLAMPS[f.bounds])
+        f = None
+    elif f and graph.output.type is not F32:
+        clamp_of(f)
+    result = graph.op(name, *inputs, options=options)
+    return activated(graph, result, f) if f else result
+
+
+def check_types(graph: Graph, weights: str = "weights", any_offset: bool = False) -> None:
+    x, w = graph.case.tensors["input"], graph.case.tensors[weights]
+    if not x.type.quantized:
+        one_storage(graph.case)
+        return
+    one_storage(graph.case, "input", "output")
+    wanted = "uint8" if x.type.storage_name == "uint8" else "int8"
+    decline_unless(w.type.storage_name == wanted, f"its {x.type} layers take {wanted} weights")
+    any_offset = wanted == "uint8" or (any_offset and x.type.bits == 8)
+    decline_unless(any_offset or w.offset == 0, "its int8 weights have no offset")
+
+
+def bias_of(graph: Graph) -> Value:
+    """Zeros if the case has no bias, because some kernels insist on one."""
+    x, w = graph.case.tensors["input"], graph.case.tensors["weights"]
+    values = graph.inputs.get("bias", np.zeros(graph.output.shape[-1]))
+    if not x.type.quantized:
+        return graph.constant(values.astype(x.dtype), x)
+    like = w._replace(scale=tuple(np.ravel(x.step * w.step)), offset=0, axis=0)
+    return graph.constant(values.astype(np.int64 if x.type.bits == 16 else np.int32), like)
+
+
+@TABLE("conv2d", "depthwise_conv2d")
+def convolution(graph: Graph, op: Conv2d | DepthwiseConv2d) -> Value:
+    check_types(graph)
+    if isinstance(op, Conv2d):
+        name, options, weights = "CONV_2D", schema.Conv2DOptionsT(), graph.weights("weights")
+    else:
+        name = "DEPTHWISE_CONV_2D"
+        options = schema.DepthwiseConv2DOptionsT(depthMultiplier=op.multiplier)
+        weights = graph.constant(graph.inputs["weights"][np.newaxis], graph.case.tensors["weights"])
+    x, options.padding = windowed(graph, op.slides(graph.inputs["input"].shape))
+    options.strideH, options.strideW = op.stride
+    options.dilationHFactor, options.dilationWFactor = op.dilation
+    return fused(graph, name, [x, weights, bias_of(graph)], options, op.activation)
+
+
+@TABLE("fully_connected")
+def fully_connected(graph: Graph, op: FullyConnected) -> Value:
+    check_types(graph, any_offset=True)
+    inputs = [graph.input(), graph.weights("weights"), bias_of(graph) if op.bias else None]
+    options = schema.FullyConnectedOptionsT(keepNumDims=len(graph.output.shape) != 2)
+    return fused(graph, "FULLY_CONNECTED", inputs, options, op.activation)
+
+
+@TABLE("rnn")
+def rnn(graph: Graph, op: Rnn) -> Value:
+    one_storage(graph.case)
+    decline_unless(graph.output.type is F32, "its RNN is for f32")
+    state = graph.input("hidden_state", variable=True)
+    inputs = [graph.input(), *map(graph.weights, ("weights", "recurrent_weights", "bias")), state]
+    return fused(graph, "RNN", inputs, schema.RNNOptionsT(), op.activation)
+
+
+@TABLE("pool2d")
+def pool2d(graph: Graph, op: Pool2d) -> Value:
+    source = graph.case.tensors["input"]
+    slides = op.slides(source.shape)
+    if op.function == "max":
+        x, padding = windowed(graph, slides, outside=-math.inf)
+    else:
+        decline_unless(source.encodes_like(graph.output), "its means keep the input's encoding")
+        x, padding = _averaged(graph, op, slides)
+    name = {"max": "MAX_POOL_2D", "avg": "AVERAGE_POOL_2D", "l2": "L2_POOL_2D"}[op.function]
+    options = schema.Pool2DOptionsT(padding, *op.stride[::-1], *op.kernel[::-1])
+    return graph.requantized(graph.move(name, x, options=options))
+
+
+def _averaged(graph: Graph, op: Pool2d, slides: Sequence[Slide]) -> tuple[Value, int]:
+    """LiteRT divides by the number of cells inside its input."""
+    padding = named_padding(slides)
+    divisors = [(s, s.cells(op.count_padding)) for s in slides]
+    if padding is not None and all((cells == s.cells(False)).all() for s, cells in divisors):
+        return graph.input(), padding
+    if all((cells == s.kernel).all() for s, cells in divisors):
+        return _extended(graph, graph.input(), slides), schema.Padding.VALID
+    raise Unsupported("it leaves padding out of a mean only if that is `same`")

@@ -1,0 +1,64 @@
+"""What the adapters share that are a table from our operators to a runtime's."""
+
+from collections.abc import Callable, Mapping
+from typing import TypeVar
+
+import numpy as np
+
+from qvalidate.model.activation import Activation
+from qvalidate.model.case import Case
+from qvalidate.model.errors import Unsupported
+from qvalidate.model.tensor import Tensor
+from qvalidate.numerics.arrays import Array
+from qvalidate.numerics.rounding import to_codes, to_float
+
+Key = TypeVar("Key")
+Value = TypeVar("Value")
+
+
+class Table(dict[str, Value]):
+    """Functions by operator name. `@table("add", "sub")` enters one."""
+
+    def __call__(self, *names: str) -> Callable[[Value], Value]:
+        def enter(function: Value) -> Value:
+            self.update(dict.fromkeys(names, function))
+            return function
+
+        return enter
+
+    def __missing__(self, name: str) -> Value:
+        raise Unsupported(f"it has no {name}")
+
+
+def decline_unless(condition: object, reason: str) -> None:
+    if not condition:
+        raise Unsupported(reason)
+
+
+def theirs(ours: Key, equivalents: Mapping[Key, Value], what: str) -> Value:
+    """The runtime's word for one of ours. Without one, the case is declined."""
+    decline_unless(ours in equivalents, f"it has no {what} {ours}")
+    return equivalents[ours]
+
+
+def one_storage(case: Case, *names: str) -> None:
+    """Decline unless those of these tensors that the case has (by default, all) share a type."""
+    tensors = [t for name, t in case.tensors.items() if name in names or not names]
+    if len({tensor.type.storage_name for tensor in tensors}) > 1:
+        mixed = " with ".join(dict.fromkeys(tensor.type.name for tensor in tensors))
+        raise Unsupported(f"its {case.op.name} does not mix {mixed}")
+
+
+def stored(value: float, tensor: Tensor) -> Array:
+    """A real parameter as one of `tensor`'s values, of rank 0."""
+    real = np.array([value], np.float64)
+    if tensor.type.is_float:
+        return to_float(real, tensor.type).reshape(())
+    return to_codes(real, 1 / tensor.step, tensor.offset, tensor.type).reshape(())
+
+
+def clamp_of(activation: Activation) -> tuple[float, float]:
+    """The bounds of an activation that follows a rounding, which only a clamp can do exactly."""
+    if activation.bounds is None:
+        raise Unsupported(f"it cannot fuse {activation.function} without rounding twice")
+    return activation.bounds
