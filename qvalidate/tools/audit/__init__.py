@@ -1,0 +1,1 @@
+"""Which known faults a suite would miss."""
