@@ -2,7 +2,7 @@ PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
 
-.PHONY: run test lint
+.PHONY: run test lint acl
 
 run: $(VENV)/.has-core
 	$(BIN)/qvalidate run suites
@@ -15,6 +15,9 @@ lint: $(VENV)/.has-lint
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+
+acl:
+	$(MAKE) -C examples/acl
 
 $(BIN)/python:
 	$(PYTHON) -m venv $(VENV)
