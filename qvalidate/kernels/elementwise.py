@@ -4,15 +4,27 @@ from collections.abc import Callable
 
 import numpy as np
 
-from qvalidate.kernels.pipeline import assemble, decode, encode
+from qvalidate.kernels.pipeline import assemble, decode, encode, encode_accumulator
 from qvalidate.kernels.registry import kernel
 from qvalidate.kernels.stages import Stages
 from qvalidate.model.activation import FUNCTIONS
 from qvalidate.numerics.arrays import Array, Index
-from qvalidate.numerics.dtypes import INTEGERS
+from qvalidate.numerics.dtypes import BOOL, INTEGERS
+from qvalidate.ops import comparison, unary
 from qvalidate.ops.activation import ActivationLayer
-from qvalidate.ops.arithmetic import Add, Arithmetic, Mul, Sub
-from qvalidate.ops.conversion import Dequantize, Quantize
+from qvalidate.ops.arithmetic import (
+    Add,
+    Arithmetic,
+    Div,
+    Maximum,
+    Minimum,
+    Mul,
+    Pow,
+    Prelu,
+    SquaredDifference,
+    Sub,
+)
+from qvalidate.ops.conversion import Cast, Dequantize, Quantize, Requantize
 from qvalidate.ops.elementwise import Elementwise
 
 _OPERATIONS = {Add: np.add, Sub: np.subtract, Mul: np.multiply}
@@ -62,3 +74,82 @@ def arithmetic(k: Stages, op: Arithmetic) -> Array:
         return encode(k, result, output)
 
     return elementwise(k, op, body)
+
+
+def _is_whole(x: Array) -> bool:
+    return x.dtype.kind == "i"
+
+
+def _quotient(x: Array, y: Array) -> Array:
+    return np.sign(x * y.clip(-1, 1)) * (np.abs(x) // np.abs(y)) if _is_whole(x) else x / y
+
+
+def _squared_difference(x: Array, y: Array) -> Array:
+    # The clip keeps the square within 64 bits, and beyond any output.
+    return np.square((x - y).clip(-(2**20), 2**20) if _is_whole(x) else x - y)
+
+
+def _power(x: Array, y: Array) -> Array:
+    return np.float_power(x, y).clip(-(2**40), 2**40).astype(np.int64) if _is_whole(x) else x**y
+
+
+_FORMULAS: dict[type[Elementwise], Callable[..., Array]] = {
+    Div: _quotient,
+    Minimum: np.minimum,
+    Maximum: np.maximum,
+    SquaredDifference: _squared_difference,
+    Pow: _power,
+    Prelu: lambda x, alpha: np.where(x >= 0, x, x * alpha),
+    comparison.Equal: lambda x, y: x == y,
+    comparison.NotEqual: lambda x, y: ~(x == y),
+    comparison.Less: lambda x, y: y > x,
+    comparison.LessEqual: lambda x, y: y >= x,
+    comparison.Greater: lambda x, y: y < x,
+    comparison.GreaterEqual: lambda x, y: y <= x,
+    comparison.Select: np.where,
+    unary.Exp: np.exp,
+    unary.Log: np.log,
+    unary.Rsqrt: lambda x: np.reciprocal(np.sqrt(x)),
+    unary.Neg: np.negative,
+    unary.Floor: np.floor,
+}
+
+
+@kernel(*_FORMULAS)
+def formula(k: Stages, op: Elementwise) -> Array:
+    output, function = k.case.tensors["output"], _FORMULAS[type(op)]
+    return elementwise(k, op, lambda *operands: encode(k, function(*operands), output))
+
+
+@kernel(unary.Round)
+def round_to_even(k: Stages, op: unary.Round) -> Array:
+    return elementwise(k, op, lambda x: encode(k, k.round(x), k.case.tensors["output"]))
+
+
+@kernel(Cast)
+def cast(k: Stages, op: Cast) -> Array:
+    output = k.case.tensors["output"]
+
+    def body(x: Array) -> Array:
+        if output.type.is_float or output.type is BOOL:
+            return encode(k, x.astype(np.float32), output)
+        if _is_whole(x) and k.parameter(op, "overflow") == "wrap":
+            return x.astype(output.dtype)
+        if _is_whole(x) or k.parameter(op, "nearest"):
+            return encode(k, x, output)
+        return encode(k, k.to_integer(np.trunc(x)), output)
+
+    return elementwise(k, op, body)
+
+
+@kernel(Requantize)
+def requantize(k: Stages, op: Requantize) -> Array:
+    x, output = k.case.tensors["input"], k.case.tensors["output"]
+    stored = k.walk(k.load("input"))
+
+    def block(at: Index) -> Array:
+        return encode_accumulator(
+            k, stored[at].astype(np.int64) - k.input_offset(x), x.step, output
+        )
+
+    return assemble(output, stored.ndim, block)

@@ -1,27 +1,45 @@
 """Operators that rearrange elements without arithmetic."""
 
+from collections.abc import Sized
+from dataclasses import replace
 from typing import Annotated, Literal
 
 import numpy as np
 
 from qvalidate.model.errors import require
-from qvalidate.model.exact import Copied, Exact, Result
+from qvalidate.model.exact import Blockwise, Copied, Exact, Result
 from qvalidate.model.operator import Operator, Shapes
 from qvalidate.model.params import Follows, Natural, Number
 from qvalidate.model.tensor import Operand, Operands, Tensor, Tensors
-from qvalidate.numerics.arrays import padded
-from qvalidate.numerics.dtypes import FLOATS, INTEGERS, QUANTIZED, DType, DTypes, family
+from qvalidate.numerics.arrays import Array, Shape, padded
+from qvalidate.numerics.dtypes import BOOL, FLOATS, INTEGERS, QUANTIZED, DType, DTypes, family
 from qvalidate.numerics.rounding import to_codes, to_float
 from qvalidate.ops.bounds import requantization_steps
 from qvalidate.ops.conversion import converted
 from qvalidate.ops.elementwise import mapped
 
 
-def moved(operand: Operand, output: Tensor) -> Result:
+def moved(operand: Operand, output: Tensor, valid: Array | None = None) -> Result:
     """Rearranged stored values as a result, requantized if the output's encoding differs."""
     if operand.tensor.encodes_like(output):
-        return Copied(operand)
-    return mapped(converted, [operand], output)
+        return Copied(operand.holding(np.ascontiguousarray(operand.stored)), valid)
+    if valid is None:
+        return mapped(converted, [operand], output)
+    return Blockwise(
+        lambda at: replace(converted([operand.part(at)], output), valid=valid[at]), valid.ndim
+    )
+
+
+def checked_axis(axis: int, shape: Shape, field: str = "axis") -> int:
+    """`axis`, counted from the front."""
+    rank = len(shape)
+    require(-rank <= axis < rank, f"an input of rank {rank} has no axis {axis}", field)
+    return axis % rank
+
+
+def require_each_axis(items: Sized, shape: Shape, field: str, item: str = "number") -> None:
+    message = f"{field} needs one {item} for each of the input's {len(shape)} axes"
+    require(len(items) == len(shape), message, field)
 
 
 class Movement(Operator):
@@ -30,6 +48,27 @@ class Movement(Operator):
 
     def type_choices(self, name: str, input_type: DType) -> DTypes:
         return family(input_type) if input_type.quantized else (input_type,)
+
+
+class Rearrangement(Movement):
+    """Each output element is one element of `input`, wherever the parameters say."""
+
+    input_types = (*Movement.input_types, BOOL)
+
+    def output_shape(self, shape: Shape) -> Shape:
+        """Raises CaseError if the parameters do not suit an input of this shape."""
+        raise NotImplementedError
+
+    def rearranged(self, x: Operand) -> Array:
+        """The stored values in the output's order."""
+        raise NotImplementedError
+
+    def shapes(self, given: Shapes) -> Shapes:
+        return {"input": given["input"], "output": self.output_shape(given["input"])}
+
+    def exact(self, inputs: Operands, tensors: Tensors) -> Result:
+        x, output = inputs["input"], tensors["output"]
+        return moved(x.holding(self.rearranged(x).reshape(output.shape)), output)
 
 
 class Pad(Movement):
@@ -43,11 +82,7 @@ class Pad(Movement):
 
     def shapes(self, given: Shapes) -> Shapes:
         shape = given["input"]
-        require(
-            len(self.paddings) == len(shape),
-            f"paddings needs one [before, after] for each of the input's {len(shape)} axes",
-            "paddings",
-        )
+        require_each_axis(self.paddings, shape, "paddings", "[before, after]")
         axes = list(zip(shape, self.paddings, strict=True))
         return {"input": shape, "output": tuple(size + sum(sides) for size, sides in axes)}
 

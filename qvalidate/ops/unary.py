@@ -1,0 +1,136 @@
+"""Functions of one operand that are no activations."""
+
+from collections.abc import Sequence
+from typing import ClassVar
+
+import numpy as np
+from numpy.random import Generator
+
+from qvalidate.model.activation import evaluation_error
+from qvalidate.model.exact import Exact
+from qvalidate.model.operator import Domain
+from qvalidate.model.tensor import Operand, Operands, Tensor, Tensors
+from qvalidate.numerics.arrays import Array, Shape
+from qvalidate.numerics.dtypes import F32, FLOATS, QUANTIZED, S8, S16, S32, DType
+from qvalidate.ops.bounds import requantization_steps
+from qvalidate.ops.elementwise import Elementwise
+from qvalidate.ops.sampling import drawn_by
+
+
+def exponential_error(y: Array, dtype: DType) -> Array:
+    """For y = ±e^t. Rounding t costs in proportion to |t|, and kernels flush subnormal results."""
+    size = np.abs(y)
+    exponent = np.abs(np.log(np.maximum(size, F32.smallest_normal)))
+    flushed = np.where(size < F32.smallest_normal, size, 0)
+    return evaluation_error(size * (1 + exponent / 2), dtype) + flushed
+
+
+def _positive(dtype: DType) -> Domain:
+    """Floats of many exponents and near 1; for codes, a range that one output scale can follow."""
+    if dtype.quantized:
+        return Domain(0.05, 4)
+    reach = 12 if dtype.highest < 2**16 else 60
+
+    def values(random: Generator, shape: Shape) -> Array:
+        return 2 ** (reach * random.uniform(-1, 1, shape) ** 5)
+
+    return drawn_by(values)
+
+
+class Exp(Elementwise):
+    """e to the power of input."""
+
+    name = "exp"
+
+    def compute(self, operands: Sequence[Operand], output: Tensor) -> Exact:
+        y = np.exp(operands[0].real)
+        return Exact(y, error=lambda _: exponential_error(y, output.type))
+
+    def domain(self, name: str, tensors: Tensors, drawn: Operands) -> Domain:
+        # e^x overflows float32 from 89.
+        return (
+            Domain(-2, 2) if tensors[name].type.quantized else Domain(-8, 8, extremes=(-100, 100))
+        )
+
+
+class Log(Elementwise):
+    """The natural logarithm."""
+
+    name = "log"
+
+    def compute(self, operands: Sequence[Operand], output: Tensor) -> Exact:
+        y = np.log(operands[0].real)
+        return Exact(y, error=lambda _: evaluation_error(np.maximum(np.abs(y), 1), output.type))
+
+    def domain(self, name: str, tensors: Tensors, drawn: Operands) -> Domain:
+        return _positive(tensors[name].type)
+
+
+class Rsqrt(Elementwise):
+    """1 / √input"""
+
+    name = "rsqrt"
+
+    def compute(self, operands: Sequence[Operand], output: Tensor) -> Exact:
+        y = 1 / np.sqrt(operands[0].real)
+        return Exact(y, error=lambda _: evaluation_error(y, output.type))
+
+    def domain(self, name: str, tensors: Tensors, drawn: Operands) -> Domain:
+        return _positive(tensors[name].type)
+
+
+class Neg(Elementwise):
+    """−input"""
+
+    name = "neg"
+    input_types = (*QUANTIZED, *FLOATS, S8, S16, S32)
+
+    def compute(self, operands: Sequence[Operand], output: Tensor) -> Exact:
+        (x,) = operands
+        return Exact(-x.real, steps=requantization_steps(x, output))
+
+    def domain(self, name: str, tensors: Tensors, drawn: Operands) -> Domain:
+        # Runtimes differ on integers that overflow, so these do not.
+        reach = int(min(tensors["input"].type.highest, tensors["output"].type.highest))
+        return Domain(integers=(-reach, reach))
+
+
+class ToWhole(Elementwise):
+    ufunc: ClassVar[np.ufunc]
+
+    def compute(self, operands: Sequence[Operand], output: Tensor) -> Exact:
+        x = operands[0].real
+        exact = Exact(self.ufunc(x))
+        if output.type.quantized:
+            # Decoding in float32 may move a value onto a boundary that it only just misses.
+            exact.valid = self.ufunc(x.astype(np.float32)) == exact.value
+        return exact
+
+    def domain(self, name: str, tensors: Tensors, drawn: Operands) -> Domain:
+        dtype = tensors[name].type
+        if dtype.quantized:
+            return Domain(-8, 8)
+        # floor(x + 0.5) gets the first two wrong, and a detour through int32 the third.
+        u = dtype.unit_roundoff
+        traps = [0.5 - u / 2, 0.5 / u + 1, min(2.0**33, dtype.highest)]
+
+        def values(random: Generator, shape: Shape) -> Array:
+            x = random.uniform(-8, 8, shape)
+            kinds = [x, np.rint(2 * x) / 2, np.copysign(random.choice(traps, shape), x)]
+            return np.choose(random.choice(3, shape, p=[0.45, 0.4, 0.15]), kinds)
+
+        return drawn_by(values)
+
+
+class Floor(ToWhole):
+    """The largest whole number that is not above input."""
+
+    name = "floor"
+    ufunc = np.floor
+
+
+class Round(ToWhole):
+    """The nearest whole number, ties to even."""
+
+    name = "round"
+    ufunc = np.rint
