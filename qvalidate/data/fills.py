@@ -33,6 +33,8 @@ def filled(fill: Fill, tensor: Tensor, random: Generator) -> Array:
         case "normal":
             draws = random.normal(fill.numbers[0], fill.numbers[1], tensor.shape)
             return stored(draws.clip(tensor.type.lowest, tensor.type.highest), tensor)
+        case "values" if fill.array is not None:
+            return fill.array
         case "constant" | "values":
             return _repeated(stored(np.array(fill.numbers), tensor), tensor).reshape(tensor.shape)
         case "file":

@@ -10,6 +10,7 @@ from qvalidate.model.operator import Operator
 from qvalidate.model.selector import Selector
 from qvalidate.model.tensor import Tensors
 from qvalidate.model.tolerance import AUTO, Accumulator, Rule
+from qvalidate.numerics.arrays import Array
 from qvalidate.numerics.dtypes import DTYPES, DType
 from qvalidate.numerics.requantize import Rounding
 
@@ -24,6 +25,7 @@ class Fill(NamedTuple):
     kind: FillKind
     numbers: tuple[float, ...] = ()  # in stored values
     file: Path | None = None
+    array: Array | None = None  # of kind `values`, in place of `numbers`; no suite can state one
 
 
 class Origin(NamedTuple):

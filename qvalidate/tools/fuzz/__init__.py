@@ -1,0 +1,1 @@
+"""Drawing cases until a target fails, and telling its defects apart."""

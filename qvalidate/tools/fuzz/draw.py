@@ -1,0 +1,100 @@
+"""Drawing a valid case from nothing but an operator's definition."""
+
+from contextlib import suppress
+from pathlib import Path
+
+from pydantic import ValidationError
+
+from qvalidate.model.case import Spec
+from qvalidate.model.errors import CaseError, InputError
+from qvalidate.model.operator import Operator, Shapes
+from qvalidate.model.tensor import Tensors
+from qvalidate.suite.load import specs_of
+from qvalidate.suite.tensors import check_in_place, derive_shapes, derive_tensors
+from qvalidate.suite.write import Fields, plain
+from qvalidate.tools.fuzz.data import draw_data
+from qvalidate.tools.fuzz.dice import Dice
+from qvalidate.tools.fuzz.parameters import draw_parameters, draw_shape, length
+
+MOST_ELEMENTS = 40_000
+_MOST_WORK = 100_000
+_ATTEMPTS = 2000
+_ATTEMPTS_A_SHAPE = 8
+# bfloat16 and 16-bit types have far fewer kernels than the others.
+_TYPE_ODDS = {"qasymm8": 4, "qasymm8_signed": 4, "f32": 4, "u8": 2, "f16": 2}
+
+
+def spec_of(fields: Fields) -> Spec:
+    (spec,) = specs_of([fields], Path("fuzz"))
+    return spec
+
+
+def draw_case(dice: Dice, kind: type[Operator], name: str) -> tuple[Fields, Spec]:
+    """Whatever the operator refuses is drawn again."""
+    for attempt in range(_ATTEMPTS):
+        if attempt % _ATTEMPTS_A_SHAPE == 0:
+            dice.trail.clear()
+            shape = draw_shape(dice, kind.ranks)
+            about_shape = dict(dice.trail)
+        dice.trail = dict(about_shape)
+        with suppress(CaseError, InputError, ValidationError):
+            parameters = draw_parameters(dice, kind, shape)
+            fields = {"name": name, "op": kind.name, **parameters}
+            fields |= _rest(dice, kind(**parameters), shape)
+            return fields, spec_of(fields)
+    raise InputError(f"cannot draw a valid case of {kind.name}")
+
+
+def _rest(dice: Dice, op: Operator, shape: list[int]) -> Fields:
+    stated = _other_shapes(dice, op, derive_shapes(op, (("input", tuple(shape)),)))
+    shapes = derive_shapes(op, tuple(stated.items()))
+    odds = [_TYPE_ODDS.get(dtype.name, 1) for dtype in op.input_types]
+    source = dice.decide("dtype", op.input_types, odds)
+    types = {"input": source}
+    for name in list(shapes)[1:]:
+        usual, *others = op.type_choices(name, source)
+        question = f"{name} beside {source}"
+        rarely = 0.3 if name in op.outputs else 0.8
+        dtype = dice.decide(question, (usual, *others), (len(others) / rarely or 1,))
+        types |= {name: dtype} if dtype is not usual else {}
+    tensors = derive_tensors(op, shapes, tuple(types.items()))
+    if sum(t.size for t in tensors.values()) > MOST_ELEMENTS or op.work(tensors) > _MOST_WORK:
+        raise CaseError("too large")
+    fields = {
+        "shape": plain(dict(stated)) if len(stated) > 1 else list(stated["input"]),
+        "dtype": {name: t.name for name, t in types.items()} if len(types) > 1 else source.name,
+    }
+    return fields | _memory(dice, op, tensors) | draw_data(dice, op, tensors)
+
+
+def _other_shapes(dice: Dice, op: Operator, usual: Shapes) -> Shapes:
+    """`input`, and any other input whose shape the operator lets us change."""
+    stated = {"input": usual["input"]}
+    names = [name for name in usual if name not in op.outputs]
+    if len(names) == 1 or not dice.decide("other shapes", (False, True)):
+        return stated
+    for name in dice.sample(names, min(len(names), 2)):
+        shape = list(usual[name])
+        if op.broadcasts or dice.chance(0.3):
+            shape = [1 if dice.chance(0.4) else size for size in shape]
+            shape = shape[dice.randrange(len(shape)) if dice.chance(0.3) else 0 :]
+        else:
+            shape[dice.randrange(len(shape))] = length(dice)
+        changed = {**(usual if name == "input" else stated), name: tuple(shape)}
+        changed = {key: value for key, value in changed.items() if key in names}
+        with suppress(CaseError):
+            derive_shapes(op, tuple(changed.items()))
+            return changed
+    return stated
+
+
+def _memory(dice: Dice, op: Operator, tensors: Tensors) -> Fields:
+    fields: Fields = {}
+    if len(tensors["input"].shape) == 4 and dice.decide("layout", ("nhwc", "nchw")) == "nchw":
+        fields["layout"] = "nchw"
+    # Only elementwise kernels can be expected to work in place.
+    if op.broadcasts and dice.decide("in_place", (False, True), (10,)):
+        with suppress(CaseError):
+            check_in_place(op, tensors)
+            fields["in_place"] = True
+    return fields
