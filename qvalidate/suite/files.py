@@ -35,6 +35,9 @@ def write_atomically(path: Path, chunks: Iterable[bytes]) -> None:
     try:
         with draft.open("wb") as file:
             file.writelines(chunks)
+            file.flush()
+            if not in_place:
+                os.fsync(file.fileno())
         if not in_place:
             if path.exists():
                 draft.chmod(path.stat().st_mode)

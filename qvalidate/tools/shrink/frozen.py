@@ -13,7 +13,7 @@ from qvalidate.model.selector import Selector
 from qvalidate.model.tensor import Tensors
 from qvalidate.numerics.arrays import Array, Shape
 from qvalidate.suite.load import specs_of
-from qvalidate.suite.write import Fields, fields_of, plain
+from qvalidate.suite.write import Fields, fields_of
 
 
 class Frozen(NamedTuple):
@@ -120,8 +120,8 @@ def _fill(array: Array) -> Fields:
     return {"constant": numbers[0]} if len(set(map(str, numbers))) == 1 else {"values": numbers}
 
 
-def as_test(case: Frozen) -> Fields:
-    """A test that replays the case whatever the seed."""
+def as_test(case: Frozen, with_values: bool = True) -> Fields:
+    """A test that, with its values, replays the case whatever the seed."""
     test = fields_of(case.spec._replace(fills={}))
     rules = {name: case.spec.rule((), name).terms for name in case.spec.op.outputs}
     first = next(iter(rules.values()))
@@ -129,4 +129,6 @@ def as_test(case: Frozen) -> Fields:
         test["tolerance"] = [{"when": {"output": name}, **terms} for name, terms in rules.items()]
     elif first:
         test["tolerance"] = first
-    return plain(test | {"fill": {name: _fill(array) for name, array in case.arrays.items()}})
+    if with_values:
+        test["fill"] = {name: _fill(array) for name, array in case.arrays.items()}
+    return test

@@ -2,13 +2,13 @@
 
 from collections.abc import Callable, Iterator
 from functools import partial
-from typing import Any, NamedTuple
+from typing import Any, Literal, NamedTuple, get_args, get_origin
 
 import numpy as np
 
 from qvalidate.model.tensor import Operand
 from qvalidate.numerics.arrays import Array, Shape, same_bits
-from qvalidate.numerics.dtypes import DTYPES, F32, QASYMM8, QASYMM8_SIGNED
+from qvalidate.numerics.dtypes import DTYPES, F32, QASYMM8
 from qvalidate.suite.write import Fields, plain
 from qvalidate.tools.shrink.frozen import Frozen
 
@@ -21,11 +21,12 @@ class Move(NamedTuple):
     before: Any
     after: Any
     make: Callable[[], Frozen | None]  # lazy, since building a case costs as much as running it
+    variant: Any = None  # tells apart moves that read alike
 
 
 def _change(case: Frozen, what: str, before: Any, after: Any, fields: Fields) -> Iterator[Move]:
     for keep_end in (False, True):
-        yield Move(what, before, after, partial(case.changed, fields, keep_end))
+        yield Move(what, before, after, partial(case.changed, fields, keep_end), (fields, keep_end))
 
 
 def _smaller(number: int, least: int) -> list[int]:
@@ -116,6 +117,15 @@ def smaller_parameters(case: Frozen) -> Iterator[Move]:
                 yield from _change(case, key, value, simpler, {key: simpler})
 
 
+def earlier_choices(case: Frozen) -> Iterator[Move]:
+    """So that a defect which several functions share is always shown by the same one."""
+    for key, field in type(case.spec.op).model_fields.items():
+        if get_origin(field.annotation) is Literal:
+            value, choices = getattr(case.spec.op, key), get_args(field.annotation)
+            for choice in choices[: choices.index(value)]:
+                yield next(_change(case, key, value, choice, {key: choice}))
+
+
 def commoner_types(case: Frozen) -> Iterator[Move]:
     """The same real values in f32, or in uint8. What stays shows that the type matters."""
     stated = case.fields["dtype"]
@@ -124,7 +134,7 @@ def commoner_types(case: Frozen) -> Iterator[Move]:
         yield Move("dtype", stated, source.name, lambda: _retyped(case, source.name))
     if source is not F32:
         yield Move("dtype", stated, F32.name, lambda: _retyped(case, F32.name))
-    if source is QASYMM8_SIGNED:
+    if source.quantized and source is not QASYMM8:
         yield Move("dtype", stated, QASYMM8.name, lambda: _retyped(case, QASYMM8.name))
 
 
@@ -181,7 +191,8 @@ def _replacements(case: Frozen, name: str, flat: Array, target: Array, pieces: i
     for index in range(pieces):
         piece = slice(index * flat.size // pieces, (index + 1) * flat.size // pieces)
         if not same_bits(flat[piece], target[piece]):
-            yield Move(name, "these values", "plainer ones", partial(replaced, piece))
+            after = f"{float(target[piece][0]):g} from element {piece.start}"
+            yield Move(name, piece.stop, after, partial(replaced, piece), target[piece].tobytes())
 
 
-STRUCTURE = (default_options, smaller_shapes, smaller_parameters, fewer_axes, commoner_types)
+STRUCTURE = (default_options, smaller_shapes, smaller_parameters, fewer_axes, earlier_choices, commoner_types)

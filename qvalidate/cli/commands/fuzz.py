@@ -1,0 +1,113 @@
+"""qvalidate fuzz"""
+
+import math
+import sys
+import time
+from pathlib import Path
+
+import click
+
+from qvalidate.cli.options import COUNT, FILE, RUNNING, Options, with_options
+from qvalidate.model.entry import Entry, Status
+from qvalidate.model.errors import InputError, unknown
+from qvalidate.model.run import Run
+from qvalidate.ops import OPERATORS
+from qvalidate.report import wording
+from qvalidate.report.console import new_console, progress, say
+from qvalidate.report.findings import print_coverage, print_shrunk
+from qvalidate.report.json_file import write_json
+from qvalidate.runner.environment import environment
+from qvalidate.runner.pool import Pool
+from qvalidate.runner.session import DEFAULT_TIMEOUT
+from qvalidate.suite.files import check_writable
+from qvalidate.tools.fuzz.campaign import Campaign
+from qvalidate.tools.shrink.suite import check_live, names_for, write_suite
+
+_DEFAULT_CASES = 10_000
+# Drawn cases are small, so a kernel that takes this long hangs.
+_TIMEOUT = 10.0
+
+
+@click.command()
+@with_options(*RUNNING, "plugin", "config", "known_failures", "json_file")
+@click.option("--op", "ops", multiple=True, metavar="NAME", help="Repeatable. [all]")
+@click.option("--cases", type=COUNT, help=f"Stop after so many for each target. [{_DEFAULT_CASES}]")
+@click.option(
+    "--time",
+    "seconds",
+    type=click.FloatRange(min=0, min_open=True),
+    metavar="SECONDS",
+    help="Stop after so long, shrinking included.",
+)
+@click.option("--out", type=FILE, help="Write the findings as a suite.")
+@click.option("--case", metavar="JSON", help="Run only this case, as an entry's `reproduce` does.")
+def command(
+    options: Options,
+    ops: tuple[str, ...],
+    cases: int | None,
+    seconds: float | None,
+    out: Path | None,
+    case: str | None,
+) -> None:
+    """Draw cases with no suite, and report each distinct defect as a minimal case."""
+    if wrong := [unknown("operator", name, OPERATORS) for name in ops if name not in OPERATORS]:
+        raise InputError(*wrong)
+    if options.timeout == DEFAULT_TIMEOUT:
+        options.timeout = _TIMEOUT
+    check_live(setups := options.setups())
+    if out:
+        check_writable(out)
+    known, start = options.known(), time.monotonic()
+    limit = cases or (math.inf if seconds else _DEFAULT_CASES)
+    run, campaigns, drawn, declined = Run(environment(), partial=True), {}, 0, 0
+
+    def count(entry: Entry) -> None:
+        nonlocal drawn, declined, last
+        drawn, declined = drawn + 1, declined + (entry.status is Status.UNSUPPORTED)
+        if options.json_file:
+            run.entries.append(entry)
+        if drawn % 50 == 0 or entry.status.is_failure:
+            done = max(drawn / limit / len(setups), (time.monotonic() - start) / (seconds or math.inf))
+            found = sum(campaign.findings.count for campaign in campaigns.values())
+            advance(done - last, f"{drawn:,} cases, {declined / drawn:.0%} declined, {found} found")
+            last = done
+
+    last = 0.0
+    try:
+        with progress(1) as advance:
+            for setup in setups:
+                with Pool(setup, options.jobs) as pool:
+                    run.environment["targets"][setup.target.name] = pool.details
+                    campaign = campaigns[setup.target.name] = Campaign(pool, known, count)
+                    if case:
+                        campaign.replay(case, options.first_seed)
+                    else:
+                        names, share = sorted(set(ops) or OPERATORS), (seconds or math.inf) / len(setups)
+                        campaign.run(names, options.first_seed, limit, share)
+    except KeyboardInterrupt:
+        run.interrupted = True
+
+    findings = [f for campaign in campaigns.values() for f in campaign.findings.distinct()]
+    named, console = names_for([finding.shrunk for finding in findings]), new_console()
+    if out and findings:
+        write_suite(out, named, run.environment["targets"])
+    if options.json_file:
+        write_json(options.json_file, run)
+    by_name = {setup.target.name: setup for setup in setups}
+    for (name, shrunk), finding in zip(named.items(), findings, strict=True):
+        about = f"in {wording.counted(finding.cases, 'case')} of {', '.join(sorted(finding.operators))}"
+        print_shrunk(console, name, shrunk, out, by_name[shrunk.entry.target], about)
+    print_coverage(console, campaigns)
+    idle = [name for name, campaign in campaigns.items() if campaign.is_idle]
+    status = 130 if run.interrupted else 2 if idle else int(bool(findings))
+    verdict = "INTERRUPTED" if run.interrupted else "FAIL" if status else "PASS"
+    kept = f", written to {out}" if out and findings else ""
+    say(
+        console,
+        (verdict, "bold red" if status else "bold green"),
+        f"  {wording.counted(len(findings), 'finding')} in {wording.counted(drawn, 'case')}",
+        f" on {', '.join(campaigns)}, seed {options.first_seed}, in {time.monotonic() - start:.1f} s{kept}",
+    )
+    if idle and not run.interrupted:
+        raise InputError(f"{', '.join(idle)} declined every case")
+    sys.exit(status)

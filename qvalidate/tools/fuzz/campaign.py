@@ -1,0 +1,160 @@
+"""Fuzzing one target, in rounds.
+
+A round's cases depend only on the seed and on the rounds before it, so a campaign repeats whatever
+the number of workers.
+"""
+
+import json
+import math
+import shlex
+import time
+from collections import Counter, defaultdict
+from collections.abc import Callable, Sequence
+from typing import NamedTuple
+from zlib import crc32
+
+from qvalidate.model.case import Spec
+from qvalidate.model.entry import Entry, Status
+from qvalidate.model.errors import InputError
+from qvalidate.ops import OPERATORS
+from qvalidate.runner.execute import Job, execute
+from qvalidate.runner.pool import Done, Pool
+from qvalidate.runner.run import entry_of
+from qvalidate.runner.session import Session, Setup
+from qvalidate.runner.worker import Lost
+from qvalidate.suite.known import KnownFailure, mark_known
+from qvalidate.suite.write import Fields
+from qvalidate.tools.fuzz.dice import Dice, Experience, Leanings
+from qvalidate.tools.fuzz.draw import draw_case, spec_of
+from qvalidate.tools.fuzz.findings import Findings
+from qvalidate.tools.shrink.search import shrink
+
+_ROUND = 1000
+_BATCH = 20
+_SHRINK_SECONDS = 30
+# One case in this many is run on other data first, which shows state that goes stale.
+_RERUN_PERIOD = 8
+
+
+class Ticket(NamedTuple):
+    """Stands for a case until a worker draws it."""
+
+    op: str
+    seed: int
+    number: int
+    leanings: Leanings
+
+    def draw(self) -> tuple[Fields, Job, dict[str, str]]:
+        dice = Dice(f"{self.seed}/{self.number}", self.leanings)
+        fields, spec = draw_case(dice, OPERATORS[self.op], f"{self.op}_{self.number}")
+        return fields, Job(spec, self.seed + self.number), dice.trail
+
+
+def run_drawn(session: Session, job: Job) -> Entry:
+    if crc32(job.spec.id.encode()) % _RERUN_PERIOD == 0:
+        execute(session, job._replace(seed=job.seed - 1))
+    return execute(session, job)
+
+
+def _run_ticket(session: Session, ticket: Ticket) -> tuple[Entry, Fields, dict[str, str]]:
+    fields, job, trail = ticket.draw()
+    return run_drawn(session, job), fields, trail
+
+
+def _labelled(entry: Entry, fields: Fields, setup: Setup) -> Entry:
+    case = shlex.quote(json.dumps(fields, separators=(",", ":")))
+    entry.reproduce = f"qvalidate fuzz --case {case} --seed {entry.seed} {setup.options}"
+    return entry
+
+
+class Campaign:
+    def __init__(
+        self, pool: Pool, known: Sequence[KnownFailure], on_entry: Callable[[Entry], None]
+    ) -> None:
+        self._pool, self._known, self._on_entry = pool, known, on_entry
+        self._experience: dict[str, Experience] = defaultdict(Experience)
+        self._drawn = self._effort = 0
+        self._deadline = math.inf
+        self.findings = Findings()
+        self.coverage: dict[str, Counter[Status]] = defaultdict(Counter)
+        self.reasons: Counter[str] = Counter()  # for declining
+
+    @property
+    def is_idle(self) -> bool:
+        return all(set(counts) == {Status.UNSUPPORTED} for counts in self.coverage.values())
+
+    def replay(self, text: str, seed: int) -> None:
+        """Run the one case that an entry's `reproduce` names."""
+        try:
+            fields = json.loads(text)
+        except (ValueError, RecursionError) as error:
+            raise InputError(f"--case is not JSON: {error}") from None
+        (done,) = self._pool.map(run_drawn, [[Job(spec_of(fields), seed)]])
+        entry = _labelled(entry_of(done, self._pool.setup), fields, self._pool.setup)
+        self._take(entry, fields, _SHRINK_SECONDS)
+
+    def run(self, operators: Sequence[str], seed: int, cases: float, seconds: float) -> None:
+        self._deadline = time.monotonic() + seconds
+        while self._drawn < cases and time.monotonic() < self._deadline:
+            # Short rounds at first, to learn early what the target declines.
+            size = int(min(cases - self._drawn, _ROUND, max(2 * len(operators), self._drawn, 50)))
+            results = self._run_round(self._tickets(operators, seed, size))
+            for ticket, entry, fields, trail in results:
+                useful = self._take(entry, fields, min(_SHRINK_SECONDS, seconds / 10))
+                self._experience[ticket.op].learn(trail.items(), useful)
+                self._experience[""].learn([("op", ticket.op)], useful)
+            self._drawn += size
+
+    def _tickets(self, operators: Sequence[str], seed: int, size: int) -> list[Ticket]:
+        dice = Dice(f"{seed}/round/{self._drawn}", self._experience[""].leanings())
+        # Operators with more parameters have more ways to go wrong.
+        odds = [1 + len(OPERATORS[name].model_fields) for name in operators]
+        leanings = {name: self._experience[name].leanings() for name in operators}
+        tickets = []
+        for number in range(self._drawn, self._drawn + size):
+            name = operators[number] if number < len(operators) else dice.decide("op", operators, odds)
+            tickets.append(Ticket(name, seed, number, leanings[name]))
+        return tickets
+
+    def _run_round(self, tickets: list[Ticket]) -> list[tuple[Ticket, Entry, Fields, dict[str, str]]]:
+        results, setup = [], self._pool.setup
+        batches = [tickets[start : start + _BATCH] for start in range(0, len(tickets), _BATCH)]
+        for ticket, result, log in self._pool.map(_run_ticket, batches):
+            if isinstance(result, Lost):
+                fields, job, trail = ticket.draw()
+                outcome = entry_of(Done(job, result, log), setup)
+            else:
+                outcome, fields, trail = result
+                outcome.log = log + outcome.log if outcome.status.is_failure else ""
+            results.append((ticket, _labelled(outcome, fields, setup), fields, trail))
+            if time.monotonic() > self._deadline:
+                break
+        return sorted(results, key=lambda result: result[0].number)
+
+    def _take(self, entry: Entry, fields: Fields, shrink_seconds: float) -> bool:
+        """Count an entry, and say whether more cases like it are worth drawing."""
+        useful = entry.status is not Status.UNSUPPORTED
+        if entry.status.is_failure:
+            # Every crash costs a restart, and tells no more than the last.
+            useful = entry.status is Status.FAILED
+            mark_known(self._known, spec := spec_of(fields), entry, self._pool.setup.target.names)
+            if entry.status.is_failure:
+                self._investigate(spec, entry, shrink_seconds)
+        elif not useful:
+            self.reasons[entry.message] += 1
+        self.coverage[entry.op][entry.status] += 1
+        self._on_entry(entry)
+        return useful
+
+    def _investigate(self, spec: Spec, entry: Entry, seconds: float) -> None:
+        remaining = self._deadline - time.monotonic()
+        if likely := self.findings.likely(spec, entry):
+            # Now and then one is shrunk all the same, since a second defect may hide behind it.
+            due = likely.cases & (likely.cases + 1) == 0
+            if not (due and self._effort < self._drawn and remaining > seconds):
+                likely.cases += 1
+                return
+        # Past the deadline a new finding is still kept, and gets a moment.
+        shrunk = shrink(self._pool, spec, entry, min(seconds, max(remaining, 0.2)), self._known)
+        self._effort += shrunk.effort if likely else 0
+        self.findings.add(spec, shrunk)

@@ -1,0 +1,137 @@
+"""Telling defects apart, so that one defect is one finding.
+
+Shrinking leaves a case with only the traits that its failure needs. Failures with one diagnosed
+cause, or with the same symptom and the same needed traits, are taken for one defect.
+"""
+
+from collections import defaultdict
+from collections.abc import Hashable
+from dataclasses import dataclass, field
+from typing import Literal, get_origin
+
+from qvalidate.model.case import Spec
+from qvalidate.model.entry import Entry
+from qvalidate.numerics.dtypes import BF16, F16, F32, QASYMM8_SIGNED
+from qvalidate.suite.write import fields_of
+from qvalidate.tools.shrink.search import Shrunk
+from qvalidate.tools.shrink.symptom import Symptom
+
+# One cause in this many operators is taken to lie in code that they share.
+_SHARED_CODE = 3
+_VECTOR = 8
+# Shrinking moves a case to f32 or uint8 where it can, so any other type is one that matters.
+_TYPE_CLASSES = {F32: "f32", F16: "half", BF16: "half", QASYMM8_SIGNED: "int8"}
+
+
+def _identity(spec: Spec) -> tuple[Hashable, ...]:
+    """The type and the required choices, which shrinking may exchange but cannot drop."""
+    fields = type(spec.op).model_fields.items()
+    chosen = [k for k, f in fields if f.is_required() and get_origin(f.annotation) is Literal]
+    return (spec.tensors["input"].type, *(getattr(spec.op, key) for key in chosen))
+
+
+def traits(spec: Spec) -> frozenset[str]:
+    parameters = type(spec.op).model_fields
+    stated = fields_of(spec._replace(fills={}))
+    found = {
+        f"{key}={value}" if isinstance(value, str) else key
+        for key, value in stated.items()
+        if key in ("layout", "in_place") or (key in parameters and not parameters[key].is_required())
+    }
+    shape = spec.tensors[spec.op.outputs[0]].shape
+    holds = {
+        "other shapes": isinstance(stated["shape"], dict),
+        "batches": len(shape) > 2 and spec.tensors["input"].shape[0] > 1,
+        "vectors": max(shape[-2:]) >= _VECTOR,
+    }
+    return frozenset(found | {trait for trait, held in holds.items() if held})
+
+
+@dataclass
+class Finding:
+    shrunk: Shrunk
+    symptom: Symptom
+    traits: frozenset[str]
+    identities: set[Hashable] = field(default_factory=set)  # of the cases that shrank to it
+    cases: int = 0
+    operators: set[str] = field(default_factory=set)
+
+    def absorb(self, other: "Finding") -> None:
+        self.cases += other.cases
+        self.operators |= other.operators
+        self.identities |= other.identities
+        if other.symptom.cause == self.symptom.cause and _rank(other) < _rank(self):
+            self.shrunk, self.symptom, self.traits = other.shrunk, other.symptom, other.traits
+
+
+def _rank(finding: Finding) -> tuple[bool, bool, int]:
+    """The best case to show is one that recurs, is plainly wrong, and is small."""
+    return not finding.shrunk.recurs, finding.symptom.problem != "wrong", finding.shrunk.case.size
+
+
+class Findings:
+    def __init__(self) -> None:
+        self._found: dict[str, dict[Hashable, Finding]] = defaultdict(dict)  # by operator
+
+    @property
+    def count(self) -> int:
+        """Before the last merging."""
+        return sum(map(len, self._found.values()))
+
+    def likely(self, spec: Spec, entry: Entry) -> Finding | None:
+        """The finding that this failure would probably shrink to."""
+        symptom, own = Symptom.of(entry), self._found[entry.op].values()
+        if symptom.cause:
+            return next((f for f in own if f.symptom.cause == symptom.cause), None)
+        present, identity = traits(spec), _identity(spec)
+        fitting = [
+            f
+            for f in own
+            if (f.symptom.status, identity) in f.identities and f.traits <= present
+            if f.symptom == symptom or (f.shrunk.entry.evidence and entry.evidence)
+        ]
+        return max(fitting, key=lambda finding: len(finding.traits), default=None)
+
+    def add(self, spec: Spec, shrunk: Shrunk) -> None:
+        small, symptom = shrunk.case.spec, Symptom.of(shrunk.entry)
+        identities: set[Hashable] = {(symptom.status, _identity(s)) for s in (spec, small)}
+        new = Finding(shrunk, symptom, traits(small), identities, 1, {spec.op.name})
+        _, *choices = _identity(small)
+        problem = "values" if shrunk.entry.evidence else symptom.problem
+        key: Hashable = (problem, _TYPE_CLASSES.get(small.tensors["input"].type), *choices, new.traits)
+        if symptom.cause or not shrunk.recurs:
+            key = symptom.cause or symptom.status
+        if (old := self._found[spec.op.name].setdefault(key, new)) is not new:
+            old.absorb(new)
+
+    def distinct(self) -> list[Finding]:
+        """Copies, merged further where the evidence is too thin to keep them apart."""
+        merged: list[Finding] = []
+        by_cause: dict[str, list[Finding]] = defaultdict(list)
+        for _, found in sorted(self._found.items()):
+            kept: list[Finding] = []
+            for finding in sorted(found.values(), key=lambda f: (not f.symptom.cause, len(f.traits))):
+                if wider := next((k for k in kept if _explains(k, finding)), None):
+                    wider.absorb(finding)
+                else:
+                    copies = {"identities": set(finding.identities), "operators": set(finding.operators)}
+                    kept.append(Finding(**vars(finding) | copies))
+            merged += kept
+        for finding in merged:
+            by_cause[finding.symptom.cause].append(finding)
+        for cause, (first, *others) in by_cause.items():
+            if cause and 1 + len(others) >= _SHARED_CODE:
+                for other in others:
+                    first.absorb(other)
+                    merged.remove(other)
+        return merged
+
+
+def _explains(finding: Finding, other: Finding) -> bool:
+    """A diagnosis needs enough evidence, so a diagnosed defect also shows up undiagnosed."""
+    if other.symptom.cause or other.symptom.status != finding.symptom.status:
+        return False
+    if not other.shrunk.recurs:
+        return True
+    alike = other.symptom.problem == finding.symptom.problem and finding.traits - {"vectors"} <= other.traits
+    return bool(finding.symptom.cause) and alike
