@@ -112,6 +112,7 @@ class Case:
     rounding: Rounding | None = None
     accumulator: Accumulator = "f32"
     data: Path | None = None
+    stated_layout: Layout = "nhwc"  # the suite's, for a target that converts from NHWC by itself
 
     @cached_property
     def params(self) -> dict[str, Any]:

@@ -37,6 +37,7 @@ def case_of(trial: Trial, rule: Rule) -> Case:
         rounding=rule.rounding,
         accumulator=rule.accumulator or "f32",
         data=spec.data,
+        stated_layout=spec.layout,
     )
 
 

@@ -67,7 +67,9 @@ def command(
         if options.json_file:
             run.entries.append(entry)
         if drawn % 50 == 0 or entry.status.is_failure:
-            done = max(drawn / limit / len(setups), (time.monotonic() - start) / (seconds or math.inf))
+            done = max(
+                drawn / limit / len(setups), (time.monotonic() - start) / (seconds or math.inf)
+            )
             found = sum(campaign.findings.count for campaign in campaigns.values())
             advance(done - last, f"{drawn:,} cases, {declined / drawn:.0%} declined, {found} found")
             last = done
@@ -82,7 +84,10 @@ def command(
                     if case:
                         campaign.replay(case, options.first_seed)
                     else:
-                        names, share = sorted(set(ops) or OPERATORS), (seconds or math.inf) / len(setups)
+                        names, share = (
+                            sorted(set(ops) or OPERATORS),
+                            (seconds or math.inf) / len(setups),
+                        )
                         campaign.run(names, options.first_seed, limit, share)
     except KeyboardInterrupt:
         run.interrupted = True
@@ -95,7 +100,9 @@ def command(
         write_json(options.json_file, run)
     by_name = {setup.target.name: setup for setup in setups}
     for (name, shrunk), finding in zip(named.items(), findings, strict=True):
-        about = f"in {wording.counted(finding.cases, 'case')} of {', '.join(sorted(finding.operators))}"
+        about = (
+            f"in {wording.counted(finding.cases, 'case')} of {', '.join(sorted(finding.operators))}"
+        )
         print_shrunk(console, name, shrunk, out, by_name[shrunk.entry.target], about)
     print_coverage(console, campaigns)
     idle = [name for name, campaign in campaigns.items() if campaign.is_idle]
@@ -106,7 +113,8 @@ def command(
         console,
         (verdict, "bold red" if status else "bold green"),
         f"  {wording.counted(len(findings), 'finding')} in {wording.counted(drawn, 'case')}",
-        f" on {', '.join(campaigns)}, seed {options.first_seed}, in {time.monotonic() - start:.1f} s{kept}",
+        f" on {', '.join(campaigns)}, seed {options.first_seed},",
+        f" in {time.monotonic() - start:.1f} s{kept}",
     )
     if idle and not run.interrupted:
         raise InputError(f"{', '.join(idle)} declined every case")

@@ -44,7 +44,9 @@ def command(options: Options, out: Path, seconds: float) -> None:
                 with Pool(setup, options.jobs) as pool:
                     details[setup.target.name] = pool.details
                     seeds = options.seed_range()
-                    cases += shrink_failures(pool, specs, seeds, known, seconds, lambda note: advance(1, note))
+                    cases += shrink_failures(
+                        pool, specs, seeds, known, seconds, lambda note: advance(1, note)
+                    )
     except KeyboardInterrupt:
         status = 130
     console, named = new_console(), names_for(cases)
@@ -55,5 +57,8 @@ def command(options: Options, out: Path, seconds: float) -> None:
         about = f"by shrinking {shrunk.original_size:,} elements to {shrunk.case.size:,}"
         print_shrunk(console, name, shrunk, out, by_name[shrunk.entry.target], about)
     written = f"Wrote {wording.counted(len(cases), 'minimal case')} to {out}."
-    say(console, written if cases else f"No case fails on {', '.join(details)}, so nothing is written.")
+    say(
+        console,
+        written if cases else f"No case fails on {', '.join(details)}, so nothing is written.",
+    )
     sys.exit(status)

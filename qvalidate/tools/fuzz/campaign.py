@@ -112,11 +112,15 @@ class Campaign:
         leanings = {name: self._experience[name].leanings() for name in operators}
         tickets = []
         for number in range(self._drawn, self._drawn + size):
-            name = operators[number] if number < len(operators) else dice.decide("op", operators, odds)
+            name = (
+                operators[number] if number < len(operators) else dice.decide("op", operators, odds)
+            )
             tickets.append(Ticket(name, seed, number, leanings[name]))
         return tickets
 
-    def _run_round(self, tickets: list[Ticket]) -> list[tuple[Ticket, Entry, Fields, dict[str, str]]]:
+    def _run_round(
+        self, tickets: list[Ticket]
+    ) -> list[tuple[Ticket, Entry, Fields, dict[str, str]]]:
         results, setup = [], self._pool.setup
         batches = [tickets[start : start + _BATCH] for start in range(0, len(tickets), _BATCH)]
         for ticket, result, log in self._pool.map(_run_ticket, batches):

@@ -68,7 +68,7 @@ def _fill(dice: Dice, tensor: Tensor) -> Any:
 
 
 def _with_multiplier(dice: Dice, op: Operator, tensors: Tensors) -> Fields:
-    """A chosen multiplier, with values sized so that most results stay within the output's range."""
+    """A chosen multiplier, with values sized so that most results stay within range."""
     multiplier = dice.choice(_MULTIPLIERS)
     steps = 2.0 ** (tensors[op.outputs[0]].type.bits - 2)
     reach = math.ceil(math.sqrt(steps / multiplier) / 2)

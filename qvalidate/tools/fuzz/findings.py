@@ -36,7 +36,8 @@ def traits(spec: Spec) -> frozenset[str]:
     found = {
         f"{key}={value}" if isinstance(value, str) else key
         for key, value in stated.items()
-        if key in ("layout", "in_place") or (key in parameters and not parameters[key].is_required())
+        if key in ("layout", "in_place")
+        or (key in parameters and not parameters[key].is_required())
     }
     shape = spec.tensors[spec.op.outputs[0]].shape
     holds = {
@@ -98,7 +99,12 @@ class Findings:
         new = Finding(shrunk, symptom, traits(small), identities, 1, {spec.op.name})
         _, *choices = _identity(small)
         problem = "values" if shrunk.entry.evidence else symptom.problem
-        key: Hashable = (problem, _TYPE_CLASSES.get(small.tensors["input"].type), *choices, new.traits)
+        key: Hashable = (
+            problem,
+            _TYPE_CLASSES.get(small.tensors["input"].type),
+            *choices,
+            new.traits,
+        )
         if symptom.cause or not shrunk.recurs:
             key = symptom.cause or symptom.status
         if (old := self._found[spec.op.name].setdefault(key, new)) is not new:
@@ -110,11 +116,16 @@ class Findings:
         by_cause: dict[str, list[Finding]] = defaultdict(list)
         for _, found in sorted(self._found.items()):
             kept: list[Finding] = []
-            for finding in sorted(found.values(), key=lambda f: (not f.symptom.cause, len(f.traits))):
+            for finding in sorted(
+                found.values(), key=lambda f: (not f.symptom.cause, len(f.traits))
+            ):
                 if wider := next((k for k in kept if _explains(k, finding)), None):
                     wider.absorb(finding)
                 else:
-                    copies = {"identities": set(finding.identities), "operators": set(finding.operators)}
+                    copies = {
+                        "identities": set(finding.identities),
+                        "operators": set(finding.operators),
+                    }
                     kept.append(Finding(**vars(finding) | copies))
             merged += kept
         for finding in merged:
@@ -133,5 +144,8 @@ def _explains(finding: Finding, other: Finding) -> bool:
         return False
     if not other.shrunk.recurs:
         return True
-    alike = other.symptom.problem == finding.symptom.problem and finding.traits - {"vectors"} <= other.traits
+    alike = (
+        other.symptom.problem == finding.symptom.problem
+        and finding.traits - {"vectors"} <= other.traits
+    )
     return bool(finding.symptom.cause) and alike

@@ -56,13 +56,17 @@ class _Parameter:
             more = [m for mark in arguments[1:] for m in getattr(mark, "metadata", [mark])]
             return self.draw(arguments[0], (*marks, *more), nested)
         if origin in (Union, UnionType):
-            return self.draw(dice.choice([a for a in arguments if a is not NoneType]), marks, nested)
+            return self.draw(
+                dice.choice([a for a in arguments if a is not NoneType]), marks, nested
+            )
         if origin is Literal:
             return dice.decide(self._name, arguments)
         if origin is tuple:
             return self._tuple(arguments, marks)
         if annotation is bool:
-            return dice.chance(0.5) if nested or self._field.is_required() else not self._field.default
+            return (
+                dice.chance(0.5) if nested or self._field.is_required() else not self._field.default
+            )
         if annotation is int:
             return self._integer(marks, nested)
         if annotation is float:

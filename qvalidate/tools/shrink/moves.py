@@ -38,7 +38,9 @@ def _smaller(number: int, least: int) -> list[int]:
 
 def _stated_shapes(case: Frozen) -> dict[str, Shape]:
     shape = case.fields["shape"]
-    return {k: tuple(v) for k, v in (shape if isinstance(shape, dict) else {"input": shape}).items()}
+    return {
+        k: tuple(v) for k, v in (shape if isinstance(shape, dict) else {"input": shape}).items()
+    }
 
 
 def _axis_name(name: str, shape: Shape, axis: int) -> str:
@@ -71,7 +73,9 @@ def fewer_axes(case: Frozen) -> Iterator[Move]:
     shapes, fields = _stated_shapes(case), case.fields
     rank = len(shapes["input"])
     if len(shapes) > 1:
-        for shape in dict.fromkeys([shapes["input"], case.spec.tensors[case.spec.op.outputs[0]].shape]):
+        for shape in dict.fromkeys(
+            [shapes["input"], case.spec.tensors[case.spec.op.outputs[0]].shape]
+        ):
             yield from _change(case, "shape", fields["shape"], list(shape), {"shape": list(shape)})
     for axis in range(rank) if rank > 1 else ():
         back = axis - rank
@@ -106,7 +110,9 @@ def default_options(case: Frozen) -> Iterator[Move]:
     """Each optional parameter and option, left at its default."""
     parameters = type(case.spec.op).model_fields
     for key, value in case.fields.items():
-        if key not in ("op", "shape", "dtype") and not (key in parameters and parameters[key].is_required()):
+        if key not in ("op", "shape", "dtype") and not (
+            key in parameters and parameters[key].is_required()
+        ):
             yield next(_change(case, key, value, "its default", {key: None}))
 
 
@@ -182,7 +188,9 @@ def _divisions(size: int) -> list[int]:
     return sorted({min(size, 1 << n) for n in range(_MOST_PIECES.bit_length())})
 
 
-def _replacements(case: Frozen, name: str, flat: Array, target: Array, pieces: int) -> Iterator[Move]:
+def _replacements(
+    case: Frozen, name: str, flat: Array, target: Array, pieces: int
+) -> Iterator[Move]:
     def replaced(piece: slice) -> Frozen:
         values = flat.copy()
         values[piece] = target[piece]
@@ -195,4 +203,11 @@ def _replacements(case: Frozen, name: str, flat: Array, target: Array, pieces: i
             yield Move(name, piece.stop, after, partial(replaced, piece), target[piece].tobytes())
 
 
-STRUCTURE = (default_options, smaller_shapes, smaller_parameters, fewer_axes, earlier_choices, commoner_types)
+STRUCTURE = (
+    default_options,
+    smaller_shapes,
+    smaller_parameters,
+    fewer_axes,
+    earlier_choices,
+    commoner_types,
+)

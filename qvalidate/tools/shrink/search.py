@@ -40,7 +40,9 @@ class Shrunk(NamedTuple):
     def notes(self) -> list[str]:
         notes = list(self.nearest)
         if not self.recurs:
-            notes.append("did not fail again by itself: it may depend on timing or on earlier cases")
+            notes.append(
+                "did not fail again by itself: it may depend on timing or on earlier cases"
+            )
         elif not self.finished:
             notes.append("the budget ran out, so a smaller case may fail too")
         if self.needs_rerun:

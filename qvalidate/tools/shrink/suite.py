@@ -17,7 +17,6 @@ from qvalidate.suite.write import COMMENT, Fields, dump_suite
 from qvalidate.tools.shrink.search import Shrunk, shrink
 
 
-
 def check_live(setups: Sequence[Setup]) -> None:
     for setup in setups:
         if setup.target.kind == "recorded":
