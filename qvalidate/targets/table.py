@@ -1,6 +1,8 @@
 """What the adapters share that are a table from our operators to a runtime's."""
 
-from collections.abc import Callable, Mapping
+import re
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
 from typing import TypeVar
 
 import numpy as np
@@ -14,6 +16,8 @@ from qvalidate.numerics.rounding import to_codes, to_float
 
 Key = TypeVar("Key")
 Value = TypeVar("Value")
+
+_NATIVE = (RuntimeError, ValueError, NotImplementedError)  # what C++ exceptions turn into
 
 
 class Table(dict[str, Value]):
@@ -33,6 +37,24 @@ class Table(dict[str, Value]):
 def decline_unless(condition: object, reason: str) -> None:
     if not condition:
         raise Unsupported(reason)
+
+
+@contextmanager
+def refusals(runtime: str, noise: str = "", only: re.Pattern[str] | None = None) -> Iterator[None]:
+    """Decline the case if the runtime raises an error here, or `only` one that is worded so.
+
+    `noise` matches what to drop from its message. Nothing but the runtime's own errors is caught.
+    """
+    try:
+        yield
+    except Exception as error:
+        message = " ".join(str(error).split())
+        native = type(error) in _NATIVE or "pybind" in type(error).__module__
+        if not native or (only and not only.search(message)):
+            raise
+        raise Unsupported(
+            f"{runtime} refuses it: {re.sub(noise, '', message) or message}"
+        ) from None
 
 
 def theirs(ours: Key, equivalents: Mapping[Key, Value], what: str) -> Value:

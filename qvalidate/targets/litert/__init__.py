@@ -7,13 +7,12 @@ from importlib.metadata import version
 from ai_edge_litert.interpreter import Interpreter, OpResolverType
 
 from qvalidate.model.case import Case
-from qvalidate.model.errors import Unsupported
 from qvalidate.numerics.arrays import Array
 from qvalidate.targets.base import Outputs, Target
 from qvalidate.targets.buffers import Buffers
 from qvalidate.targets.litert import elementwise, layers, movement  # noqa: F401
 from qvalidate.targets.litert.graph import TABLE, Graph
-from qvalidate.targets.table import decline_unless
+from qvalidate.targets.table import decline_unless, refusals
 
 _RESOLVERS = {
     "reference": OpResolverType.BUILTIN_REF,
@@ -22,11 +21,7 @@ _RESOLVERS = {
 }
 # Many kernels look at their types only when they are invoked.
 _LATE_REFUSAL = re.compile(r"support|only defined", re.IGNORECASE)
-
-
-def _refusal(error: Exception) -> Unsupported:
-    message = re.sub(r"\S+\.(cc|h):\d+ |Node number .*", "", " ".join(str(error).split()))
-    return Unsupported(f"LiteRT refuses it: {message or error}")
+_NOISE = r"\S+\.(cc|h)(:\d+)? |Node number .*"
 
 
 class LiteRt(Target):
@@ -42,25 +37,19 @@ class LiteRt(Target):
         made = TABLE[case.op.name](graph, case.op)
         outputs = [value.id for value in (made if isinstance(made, list) else [made])]
         model = graph.serialized(outputs)
-        try:
+        with refusals("LiteRT", _NOISE):
             interpreter = Interpreter(
                 model_content=model,
                 num_threads=1,
                 experimental_op_resolver_type=_RESOLVERS[self._resolver],
             )
             interpreter.allocate_tensors()
-        except (RuntimeError, ValueError) as error:
-            raise _refusal(error) from None
         if self._resolver == "xnnpack":
             decline_unless(_is_delegated(interpreter, graph, outputs), "XNNPACK does not take it")
         for index, values in graph.feeds.items():
             interpreter.set_tensor(index, values)
-        try:
+        with refusals("LiteRT", _NOISE, only=_LATE_REFUSAL):
             interpreter.invoke()
-        except RuntimeError as error:
-            if _LATE_REFUSAL.search(str(error)):
-                raise _refusal(error) from None
-            raise
         return dict(zip(case.op.outputs, map(interpreter.get_tensor, outputs), strict=True))
 
 

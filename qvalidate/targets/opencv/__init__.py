@@ -1,0 +1,24 @@
+"""OpenCV's image operators."""
+
+from collections.abc import Mapping
+
+import cv2
+
+from qvalidate.model.case import Case
+from qvalidate.numerics.arrays import Array
+from qvalidate.targets.base import Outputs, Target
+from qvalidate.targets.buffers import Buffers
+from qvalidate.targets.opencv.image import TABLE
+
+
+class OpenCv(Target):
+    follows_layout = False
+    operators = TABLE
+
+    def __init__(self) -> None:
+        cv2.setNumThreads(1)
+        self.details = f"OpenCV {cv2.__version__}"
+
+    def run(self, case: Case, inputs: Mapping[str, Array], buffers: Buffers) -> Outputs:
+        made = TABLE[case.op.name](case.op, inputs)
+        return dict(zip(case.op.outputs, made if isinstance(made, list) else [made], strict=True))
