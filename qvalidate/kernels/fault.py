@@ -1,6 +1,7 @@
 """A fault is a set of stages with one of them replaced."""
 
 from collections.abc import Mapping
+from functools import cache
 from typing import Any, ClassVar, NamedTuple
 
 import numpy as np
@@ -16,6 +17,14 @@ from qvalidate.numerics.arrays import Array, Shape
 FAULTS: dict[str, list[type["Fault"]]] = {}
 
 
+class Symptoms(NamedTuple):
+    """What can be seen of a wrong result without replaying anything."""
+
+    output: Array  # the first one
+    largest: float  # error, in stored values
+    at_limits: bool  # every wrong element should have held the result's least or greatest value
+
+
 class Fault(Stages):
     """A subclass's docstring says what goes wrong. Its own subclasses are other forms of it."""
 
@@ -24,6 +33,9 @@ class Fault(Stages):
     fix: ClassVar[str]
     is_variation: ClassVar[bool] = False  # differs from the reference, but is no bug
     fits_tail: ClassVar[bool] = False  # real kernels have it in the scalar tail alone
+    at_limits: ClassVar[bool] = False  # changes only results that are clamped
+    flattens: ClassVar[bool] = False  # an output of one value is typical of it
+    reads_beyond: ClassVar[bool] = False  # some results depend on memory that no replay knows
 
     def __init_subclass__(cls, listed: bool = True) -> None:
         if listed and hasattr(cls, "name"):
@@ -34,10 +46,26 @@ class Fault(Stages):
         """Whether a kernel that has the replaced stage could have this fault in these types."""
         return True
 
+    @classmethod
+    def admits(cls, symptoms: Symptoms) -> bool:
+        """False if no replay could show these symptoms, which spares making one."""
+        return symptoms.at_limits or not cls.at_limits
+
+    @staticmethod
+    def figures(case: Case) -> str:
+        """The values of this case that the fault turns on."""
+        return ""
+
+
+def vary(form: type[Fault], description: str, **attributes: object) -> None:
+    """List another form of a fault, which differs from `form` only in class attributes."""
+    type(form.__name__, (form,), {"__doc__": description, **attributes})
+
 
 _STAGES = frozenset(name for name in vars(Stages) if not name.startswith("_"))
 
 
+@cache
 def replaced_stages(form: type[Fault]) -> frozenset[str]:
     return frozenset(name for name in _STAGES if getattr(form, name) is not getattr(Stages, name))
 

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable
+from contextvars import ContextVar
 from typing import Any
 
 import numpy as np
@@ -10,7 +11,11 @@ from qvalidate.kernels.functions import activate
 from qvalidate.kernels.stages import Stages
 from qvalidate.model.activation import Activation
 from qvalidate.model.tensor import Tensor
-from qvalidate.numerics.arrays import BLOCK_ELEMENTS, Array, Index, blocks
+from qvalidate.numerics.arrays import BLOCK_ELEMENTS, Array, Index, Shape, blocks
+
+# An output's shape and a block of it. While this is set, `assemble` computes little else, so a
+# replay of a large case can be refuted cheaply.
+PROBE: ContextVar[tuple[Shape, Index] | None] = ContextVar("probe", default=None)
 
 
 def assemble(
@@ -18,7 +23,9 @@ def assemble(
 ) -> Array:
     """An output, computed in blocks that are cut from its first `axes` axes."""
     result = np.empty(output.shape, output.dtype)
-    for at in blocks(output.shape, axes, elements):
+    probe = PROBE.get()
+    probed = probe and probe[0] == output.shape
+    for at in [probe[1][:axes]] if probe and probed else blocks(output.shape, axes, elements):
         result[at] = block(at)
     return result
 
@@ -38,21 +45,17 @@ def decode(k: Stages, stored: Array, tensor: Tensor) -> Array:
 
 def float_sum(k: Stages, terms: Array) -> Array:
     """Along the last axis, in the declared accumulator."""
-    if (accumulator := k.accumulator()) == np.float32:
+    if k.accumulator() == np.float32:
         return np.ascontiguousarray(terms, np.float32).sum(axis=-1)
-    running = np.add.accumulate(terms.astype(accumulator), axis=-1, dtype=accumulator)
-    return running[..., -1:].sum(axis=-1, dtype=np.float32)
+    return k.half_sum(terms)
 
 
 def float_dot(k: Stages, rows: Array, columns: Array, start: Array | float = 0.0) -> Array:
     """start + [..., M, K] by [..., N, K], in the declared accumulator."""
     rows, columns = k.multiplicand(k.terms(rows)), k.multiplicand(k.terms(columns))
-    if (accumulator := k.accumulator()) == np.float32:
+    if k.accumulator() == np.float32:
         return rows @ columns.swapaxes(-1, -2) + start
-    total = (rows[..., :0] @ columns[..., :0].swapaxes(-1, -2) + start).astype(accumulator)
-    for i in range(rows.shape[-1]):
-        total += (rows[..., :, np.newaxis, i] * columns[..., np.newaxis, :, i]).astype(accumulator)
-    return total.astype(np.float32)
+    return k.half_dot(rows, columns, start)
 
 
 def integer_dot(
@@ -71,7 +74,9 @@ def encode(k: Stages, real: Array, output: Tensor, activation: Activation | None
     """activation(real) as the output's stored values."""
     if activation and (output.type.is_float or not activation.bounds):
         real, activation = activate(k, real, activation), None
-    if output.type.is_float or output.type.name == "bool":
+    if output.type.is_float:
+        return k.round_float(real, output)
+    if output.type.name == "bool":
         return real.astype(output.dtype)
     if output.type.quantized:
         output = k.output_encoding(output)

@@ -14,6 +14,7 @@ from qvalidate.numerics.requantize import Rounding, requantize
 from qvalidate.numerics.rounding import round_half_away
 
 LANES = 16
+VECTOR_WIDTHS = (LANES, 4, 8, 32, 64)
 
 # Stored values at which a fused activation clamps; infinite where it does not.
 Limits = tuple[float, float]
@@ -88,6 +89,22 @@ class Stages:
     def accumulator(self) -> np.dtype[Any]:
         return self.case.accumulator_type.storage
 
+    def half_sum(self, terms: Array) -> Array:
+        """A sum in a half-precision accumulator."""
+        running = np.add.accumulate(terms.astype(np.float16), axis=-1, dtype=np.float16)
+        return running[..., -1:].sum(axis=-1, dtype=np.float32)
+
+    def half_dot(self, rows: Array, columns: Array, start: Array | float) -> Array:
+        """start + [..., M, K] by [..., N, K], in a half-precision accumulator."""
+        total = (rows[..., :0] @ columns[..., :0].swapaxes(-1, -2) + start).astype(np.float16)
+        for i in range(rows.shape[-1]):
+            product = rows[..., :, np.newaxis, i] * columns[..., np.newaxis, :, i]
+            total[...] = total + self.half_addend(product)
+        return total.astype(np.float32)
+
+    def half_addend(self, product: Array) -> Array:
+        return product.astype(np.float16)
+
     def raw_dot(self, rows: Array, columns: Array) -> Array:
         """Products of stored values, [..., M, K] by [..., N, K]; float64 holds them exactly."""
         product = rows.astype(np.float64) @ columns.astype(np.float64).swapaxes(-1, -2)
@@ -136,6 +153,9 @@ class Stages:
 
     def round(self, steps: Array) -> Array:
         return np.rint(steps)
+
+    def round_float(self, real: Array, tensor: Tensor) -> Array:
+        return real.astype(tensor.dtype)
 
     def to_integer(self, whole: Array) -> Array:
         return whole.clip(-(2.0**40), 2.0**40).astype(np.int64)

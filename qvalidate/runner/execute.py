@@ -10,14 +10,18 @@ from typing import NamedTuple
 import numpy as np
 
 from qvalidate.data.trial import Trial, draw, solve
-from qvalidate.judge.compare import compare
+from qvalidate.diagnose.history import history_of
+from qvalidate.diagnose.observation import Observation
+from qvalidate.diagnose.search import diagnose, diagnose_overrun
+from qvalidate.judge.compare import Comparison, compare
 from qvalidate.judge.pattern import evidence
 from qvalidate.judge.reference import Reference
 from qvalidate.judge.weakness import weakness
+from qvalidate.kernels.faults.reading import StaleState
 from qvalidate.model.case import Spec
 from qvalidate.model.entry import Encoding, Entry, Seconds, Status
 from qvalidate.model.errors import KernelCrash, KernelFailure
-from qvalidate.runner.call import Answer, call
+from qvalidate.runner.call import Answer, call, case_of
 from qvalidate.runner.session import Session, Setup
 
 
@@ -33,15 +37,17 @@ def references_for(trial: Trial, target: Collection[str]) -> dict[str, Reference
     }
 
 
+def _command(setup: Setup, spec: Spec, seed: int, seeds: int = 1) -> str:
+    only_this = "^" + re.sub(r"[][\\.^$*+?{}|()]", r"\\\g<0>", spec.id) + "$"
+    command = shlex.join(["qvalidate", "run", str(spec.origin.file), "--filter", only_this])
+    command += f" --seed {seed}{f' --seeds {seeds}' * (seeds > 1)} {setup.options}"
+    return command if spec.tier == "precommit" else f"{command} --tier {spec.tier}"
+
+
 def new_entry(setup: Setup, job: Job, status: Status, message: str = "") -> Entry:
     spec, origin = job.spec, job.spec.origin
-    only_this = "^" + re.sub(r"[][\\.^$*+?{}|()]", r"\\\g<0>", spec.id) + "$"
-    command = shlex.join(["qvalidate", "run", str(origin.file), "--filter", only_this])
-    command += f" --seed {job.seed} {setup.options}"
-    if spec.tier != "precommit":
-        command += f" --tier {spec.tier}"
     names = spec.id, origin.suite, origin.test, spec.op.name, setup.target.name
-    return Entry(*names, job.seed, status, Seconds(), command, message)
+    return Entry(*names, job.seed, status, Seconds(), _command(setup, *job), message)
 
 
 class Examination(NamedTuple):
@@ -58,7 +64,8 @@ def execute(session: Session, job: Job) -> Entry:
 
 
 @np.errstate(all="ignore")
-def examine(session: Session, job: Job) -> Examination:
+def examine(session: Session, job: Job, diagnosed: bool = True) -> Examination:
+    """Without `diagnosed`, wrong values get no causes, which is quicker."""
     entry = new_entry(session.setup, job, Status.PASSED)
     seconds, start = entry.seconds, perf_counter()
     inputs = draw(*job)
@@ -70,11 +77,18 @@ def examine(session: Session, job: Job) -> Examination:
 
     if answer := _attempt(entry, session, trial, references):
         start = perf_counter() - _seconds_in(references)
-        _judge(entry, answer, references, job.spec.allow_weak)
+        comparisons = _judge(entry, answer, references, job.spec.allow_weak)
         seconds.compare = perf_counter() - _seconds_in(references) - start
     # Bounds are worked out during the comparison, but they are part of the reference.
     seconds.reference += _seconds_in(references)
     seconds.target = session.seconds
+    if answer and entry.evidence and diagnosed:
+        case = case_of(trial, next(iter(references.values())).rule)
+        seen = Observation(trial, case, references, answer.outputs, comparisons)
+        entry.causes, entry.diagnosis = diagnose(seen, history_of(session), entry.evidence[0].where)
+        if entry.causes and entry.causes[0].fault == StaleState.name:
+            entry.reproduce = _command(session.setup, job.spec, max(job.seed - 1, 0), seeds=2)
+    history_of(session).ran(job.spec, job.seed)
     return Examination(entry, trial, references, answer)
 
 
@@ -104,6 +118,7 @@ def _attempt(
         entry.status, entry.message = Status.UNSUPPORTED, str(reason) or "not implemented"
     except KernelFailure as failure:
         entry.status, entry.message = Status.FAILED, str(failure)
+        entry.causes = diagnose_overrun(entry.message)
     except KernelCrash as crash:
         entry.status, entry.message = Status.CRASHED, str(crash)
     except BaseException as error:  # a kernel may even call sys.exit
@@ -115,9 +130,12 @@ def _attempt(
 
 def _judge(
     entry: Entry, answer: Answer, references: Mapping[str, Reference], allow_weak: bool
-) -> None:
+) -> dict[str, Comparison]:
+    comparisons = {}
     for name, reference in references.items():
-        result = compare(answer.outputs[name], reference, name in answer.poisoned)
+        comparisons[name] = result = compare(
+            answer.outputs[name], reference, name in answer.poisoned
+        )
         entry.compared += result.compared
         entry.mismatches += result.mismatches
         entry.max_abs_error = max(entry.max_abs_error, result.max_abs_error)
@@ -134,3 +152,4 @@ def _judge(
         reasons = [weakness(r) for r in references.values() if r.compared or not entry.compared]
         if all(reasons):
             entry.status, entry.message = Status.WEAK, str(reasons[0])
+    return comparisons

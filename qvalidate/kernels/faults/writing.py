@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from qvalidate.kernels.fault import Fault, tail
+from qvalidate.kernels.fault import Fault, Symptoms, tail
 from qvalidate.kernels.stages import LANES, Limits
 from qvalidate.model.case import Case
 from qvalidate.model.tensor import Tensor
@@ -65,6 +65,7 @@ class TinyMultiplierFlushed(Fault):
     name = "tiny_multiplier_flushed"
     shows_with = "a multiplier below 1e-5, and large sums"
     fix = "Compare the multiplier with 0 exactly, not within an epsilon."
+    flattens = True
 
     def accumulator_unit(self, unit: Array, output_scale: float) -> Array:
         return np.where(unit / output_scale < 1e-5, 0, unit)
@@ -74,6 +75,10 @@ class RoundsWrongly(Fault):
     """Sends accumulators through the same `round` as everything else."""
 
     fits_tail = True
+
+    @classmethod
+    def admits(cls, symptoms: Symptoms) -> bool:
+        return symptoms.largest <= 2
 
     def round_accumulator(self, acc: Array, unit: Array, output_scale: float) -> Array:
         return self.to_integer(self.round(acc * (unit / output_scale)))
@@ -112,6 +117,7 @@ class FloatToIntOverflow(Fault):
     name = "float_to_int_overflow"
     shows_with = "magnitudes from 2^31 steps, or infinity"
     fix = "Clamp while the value is still a float."
+    at_limits = True
     fits_tail = True
 
     @staticmethod
@@ -141,6 +147,7 @@ class NarrowBeforeClamp(Fault):
     name = "narrow_before_clamp"
     shows_with = "results beyond the output's range"
     fix = "Clamp while the value is still wide, then narrow it."
+    at_limits = True
     fits_tail = True
 
     def narrow(self, values: Array, limits: Limits, tensor: Tensor) -> Array:
@@ -158,6 +165,7 @@ class NarrowRangeClamp(Fault):
     name = "narrow_range_clamp"
     shows_with = "int8 results at −128"
     fix = "Clamp at −128; only symmetric weights keep to ±127."
+    at_limits = True
     fits_tail = True
     applies = staticmethod(_writes_int8)
 

@@ -1,0 +1,1 @@
+"""Which fault explains a wrong output. docs/diagnosis.md gives the method."""

@@ -1,0 +1,80 @@
+"""What can be said of wrong values that no fault explains."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from qvalidate.diagnose.observation import Observation
+from qvalidate.numerics.arrays import Array
+
+_FEWEST_FITTED = 8
+# An affine fit is worth stating if it leaves at most this share of the errors' size.
+_GOOD_FIT = 0.35
+
+
+def describe(seen: Observation, places: tuple[str, ...]) -> str:
+    if not seen.wrong.any():
+        nothing = "No rounding rule matches bit for bit, but" if seen.case.rounding else "No fault:"
+        return (
+            f"{nothing} every output is within the bound of a correct kernel, "
+            "which the tolerance `auto` allows."
+        )
+    where = f"all {' and '.join(places)}" if places else _spread(seen)
+    sentences = [f"The errors are {where}, and {_sign(seen)}.", *_relation(seen)]
+    return " ".join(["No known fault reproduces this output.", *sentences])
+
+
+def _spread(seen: Observation) -> str:
+    if seen.symptoms.at_limits and not seen.at_limits.all():
+        return "all where the result is at its limits"
+    share = seen.wrong.mean()
+    return "everywhere" if share > 0.9 else "widespread" if share > 0.25 else "scattered"
+
+
+def _sign(seen: Observation) -> str:
+    got, expected = seen.got[seen.wrong], seen.expected[seen.wrong]
+    if special := np.count_nonzero(~np.isfinite(got)):
+        return f"{special:,} of them NaN or infinite"
+    high = np.count_nonzero(got > expected)
+    if high in (0, len(got)):
+        return "all too high" if high else "all too low"
+    zero = seen.tensor.offset
+    inward = np.count_nonzero((got > expected) == (expected < zero))
+    if inward in (0, len(got)) and len(got) >= _FEWEST_FITTED:
+        return "all toward zero" if inward else "all away from zero"
+    return f"of both signs ({high / len(got):.0%} too high)"
+
+
+def _relation(seen: Observation) -> Iterator[str]:
+    """The simplest way in which the output follows from the expected one, if there is any."""
+    got, expected = seen.outputs[seen.name], seen.references[seen.name].expected
+    if len(seen.got) > 1 and (seen.got == seen.got[0]).all():
+        yield f"Every output is {seen.got[0]:g}."
+        return
+    if np.count_nonzero(seen.wrong) >= _FEWEST_FITTED and len(seen.outputs) == 1:
+        for axis in range(got.ndim):
+            mirrored = seen.numbers({seen.name: np.flip(expected, axis)})
+            if seen.distance(mirrored).sum() < seen.errors.sum() / 16:
+                yield f"The output is the expected one mirrored along axis {axis}."
+                return
+    dtype = seen.tensor.type
+    free = (seen.got > dtype.lowest) & (seen.got < dtype.highest) & ~seen.at_limits
+    free &= np.isfinite(seen.expected)
+    if np.count_nonzero(free) >= _FEWEST_FITTED:
+        yield _affine(seen.expected[free], seen.got[free])
+
+
+def _affine(expected: Array, got: Array) -> str:
+    errors, centred = got - expected, expected - expected.mean()
+    if errors[0] and (errors == errors[0]).all():
+        return f"Where neither is clamped, got = expected {_term(errors[0])}."
+    slope = float(centred @ errors / (centred @ centred or 1))
+    left = errors - errors.mean() - slope * centred
+    if left @ left >= _GOOD_FIT**2 * (errors @ errors):
+        return "No affine function of the expected values fits them."
+    intercept = errors.mean() - slope * expected.mean()
+    return f"An affine fit gives got ≈ {1 + slope:.6g} × expected {_term(intercept)}."
+
+
+def _term(value: float) -> str:
+    return f"{'−' if value < 0 else '+'} {abs(value):.4g}"

@@ -1,0 +1,143 @@
+"""A wrong result, laid out for comparison with replays."""
+
+from collections.abc import Iterator, Mapping
+from functools import cached_property
+
+import numpy as np
+
+from qvalidate.data.trial import Trial
+from qvalidate.judge.compare import Comparison, compare
+from qvalidate.judge.reference import Reference
+from qvalidate.kernels.fault import Symptoms, tail
+from qvalidate.kernels.stages import VECTOR_WIDTHS
+from qvalidate.model.case import Case
+from qvalidate.model.tolerance import Accumulator, Rule
+from qvalidate.numerics.arrays import Array, Shape
+
+# From this much work, in passes over one element, a replay costs more than its overhead.
+_LARGE = 100_000
+
+
+class Observation:
+    """Its arrays are flat: the valid elements of each output in turn, in stored values.
+
+    An element is `wrong` if it is outside the honest bound, whatever tolerance is in force.
+    """
+
+    def __init__(
+        self,
+        trial: Trial,
+        case: Case,
+        references: Mapping[str, Reference],
+        outputs: Mapping[str, Array],
+        comparisons: Mapping[str, Comparison],
+    ) -> None:
+        self.spec, self.case, self.outputs = trial.spec, case, outputs
+        self.inputs = {name: operand.stored for name, operand in trial.inputs.items()}
+        self.comparisons = comparisons
+        self.references = {
+            name: under_auto(r, r.rule.accumulator) for name, r in references.items()
+        }
+        self.masks = {}
+        for name, reference in self.references.items():
+            judged = reference is references[name]
+            wrong = (comparisons[name] if judged else compare(outputs[name], reference)).wrong
+            self.masks[name] = np.zeros(outputs[name].shape, bool) if wrong is None else wrong
+        # Where there are several outputs, the first that is wrong speaks for all.
+        self.name = next((n for n, mask in self.masks.items() if mask.any()), case.op.outputs[0])
+        self.tensor = case.tensors[self.name]
+        self.wrong = self.flat(self.masks)
+        self.got = self.numbers(outputs)
+        self.expected = self.numbers({name: r.expected for name, r in self.references.items()})
+        self.errors = self.distance(self.expected)
+
+    def flat(self, outputs: Mapping[str, Array]) -> Array:
+        parts = [
+            outputs[name].ravel() if reference.valid is None else outputs[name][reference.valid]
+            for name, reference in self.references.items()
+        ]
+        return parts[0] if len(parts) == 1 else np.concatenate(parts)
+
+    def numbers(self, outputs: Mapping[str, Array]) -> Array:
+        return self.flat(outputs).astype(np.float64)
+
+    def distance(self, values: Array) -> Array:
+        return distance(self.got, values) if self.is_float else np.abs(self.got - values)
+
+    @cached_property
+    def is_float(self) -> bool:
+        return any(reference.tensor.type.is_float for reference in self.references.values())
+
+    @cached_property
+    def is_large(self) -> bool:
+        return self.spec.work > _LARGE
+
+    @cached_property
+    def allowed(self) -> Array:
+        """The honest bound of each element."""
+        return self.flat({name: allowed(r) for name, r in self.references.items()})
+
+    @cached_property
+    def at_limits(self) -> Array:
+        """Where the result is, or may be, clamped."""
+        reach = 0 if self.is_float else self.tensor.type.bits // 8
+        low, high = np.fmin.reduce(self.expected), np.fmax.reduce(self.expected)
+        return (self.expected <= low + reach) | (self.expected >= high - reach)
+
+    @cached_property
+    def symptoms(self) -> Symptoms:
+        at_limits = bool(self.at_limits[self.wrong].all())
+        return Symptoms(self.outputs[self.name], float(self.errors.max()), at_limits)
+
+    def tails(self) -> Iterator[tuple[str, Array]]:
+        """The vector tails that hold every wrong element, each with its description."""
+        wrong = self.masks[self.name]
+        for along, axis in self._innermost(wrong.ndim):
+            others = tuple(a for a in range(wrong.ndim) if a != axis)
+            hit = wrong.ravel() if axis is None else wrong.any(axis=others)
+            first, length = int(hit.argmax()), len(hit)
+            sizes = dict.fromkeys(length % lanes for lanes in VECTOR_WIDTHS if lanes < length)
+            for size in (size for size in sizes if first >= length - size):
+                lanes = next(v for v in VECTOR_WIDTHS if length % v == size)
+                masks = {n: _tail_along(y.shape, axis, lanes) for n, y in self.outputs.items()}
+                if (mask := self.flat(masks))[self.wrong].all():
+                    yield f"the last {size} of {along} {length:,}", mask
+
+    def _innermost(self, rank: int) -> Iterator[tuple[str, int | None]]:
+        """The axes along which a kernel's loop may run; None stands for the flattened tensor."""
+        yield "each row of", rank - 1
+        if rank == 4 and self.spec.layout == "nchw":
+            yield "each image row of", 2
+        if rank > 1:
+            yield "all", None
+
+
+def _tail_along(shape: Shape, axis: int | None, lanes: int) -> Array:
+    if axis is None:
+        return tail((int(np.prod(shape)),), lanes).reshape(shape)
+    axis = min(axis, len(shape) - 1)
+    mask = tail(shape[: axis + 1], lanes).reshape(-1, *[1] * (len(shape) - axis - 1))
+    return np.broadcast_to(mask, shape)
+
+
+def distance(a: Array, b: Array) -> Array:
+    """Infinite where only one is NaN, and 0 where both are."""
+    gap = np.abs(a - b)
+    if np.isfinite(gap.max()):
+        return gap
+    alike = (a == b) | (np.isnan(a) & np.isnan(b))
+    return np.where(alike, 0, np.where(np.isnan(gap), np.inf, gap))
+
+
+def under_auto(reference: Reference, accumulator: Accumulator | None) -> Reference:
+    rule = reference.rule
+    if rule.is_auto and not rule.rounding and rule.accumulator == accumulator:
+        return reference
+    return Reference(reference.result, reference.tensor, Rule(accumulator=accumulator))
+
+
+def allowed(reference: Reference) -> Array:
+    bounds = np.empty(reference.tensor.shape)
+    for at in reference.blocks():
+        bounds[at] = reference.bound(at).allowed
+    return np.where(np.isfinite(bounds), bounds, 0)

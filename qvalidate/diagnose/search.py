@@ -1,0 +1,177 @@
+"""Replaying the catalogue, and naming the faults that reproduce a target's output."""
+
+import math
+from collections.abc import Iterable, Iterator
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+
+from qvalidate.diagnose import signs
+from qvalidate.diagnose.chance import CONVINCING, DECISIVE, place_bits, value_bits
+from qvalidate.diagnose.describe import describe
+from qvalidate.diagnose.history import History
+from qvalidate.diagnose.observation import Observation
+from qvalidate.diagnose.replay import Fit, Probe, Replay, attempt
+from qvalidate.kernels import FAULTS
+from qvalidate.kernels.fault import Fault, replaced_stages, stages_used
+from qvalidate.kernels.faults.computing import F16Accumulation
+from qvalidate.kernels.faults.reading import StaleState
+from qvalidate.kernels.faults.writing import OutputUnwritten, RoundsWrongly, WritePastEnd
+from qvalidate.kernels.registry import KERNELS
+from qvalidate.model.entry import Cause, Region
+from qvalidate.numerics.arrays import Array
+from qvalidate.numerics.requantize import RULES
+
+# What it is worth that the errors keep to a tail, or to clamped results.
+_TAIL_BITS, _LIMIT_BITS = 2, 4
+# A lone output offers few bits. It convinces if all the replays together cover 1 in 16 values.
+_LONE_BITS = 4
+
+
+class Diagnosis(NamedTuple):
+    causes: tuple[Cause, ...] = ()
+    description: str = ""  # if there are no causes
+
+
+class Match(NamedTuple):
+    form: type[Fault]
+    cause: Cause
+    residual: float
+    bits: float
+
+
+def diagnose(seen: Observation, history: History, places: tuple[str, ...] = ()) -> Diagnosis:
+    """`places` are the regions that hold every mismatch."""
+    if evidence := signs.unwritten(seen):
+        return Diagnosis((_cause(OutputUnwritten, evidence),))
+    causes: tuple[Cause, ...] = ()
+    if seen.case.op.name in KERNELS:
+        causes = _Search(seen, history).causes() if seen.wrong.any() else tuple(_rules(seen))
+    return Diagnosis(causes, "" if causes else describe(seen, places))
+
+
+def diagnose_overrun(failure: str) -> tuple[Cause, ...]:
+    """From the message about a kernel that did not keep to its own memory."""
+    if "past the end" not in failure:
+        return ()
+    return (_cause(WritePastEnd, "The guard bytes after the output were overwritten."),)
+
+
+def _cause(form: type[Fault], *evidence: str, region: Region = "all") -> Cause:
+    summary = form.__doc__ or FAULTS[form.name][0].__doc__ or ""
+    explanation = " ".join(filter(None, (*summary.split(), *evidence)))
+    return Cause(form.name, region, explanation, form.fix)
+
+
+def _rules(seen: Observation) -> Iterator[Cause]:
+    """The rounding rules that give an output which is honest, but not the one demanded."""
+    case = seen.case
+    if not case.op.follows_rounding(case.tensors):
+        return
+    declared = f"`{case.rounding}` is declared, but this" if case.rounding else "This"
+    for rule in RULES:
+        form = FAULTS[rule][0]
+        outputs = rule != case.rounding and attempt(form, case, seen.inputs)
+        if outputs and not seen.distance(seen.numbers(outputs)).any():
+            yield _cause(form, f"{declared} rule gives all {len(seen.got):,} outputs bit for bit.")
+
+
+class _Search:
+    def __init__(self, seen: Observation, history: History) -> None:
+        self.seen, self.history = seen, history
+        self._rivals = 0  # the replays so far that change the output
+
+    def causes(self) -> tuple[Cause, ...]:
+        seen, history = self.seen, self.history
+        matches = self._matches(history.shortlist(seen.spec))
+        if not any(match.bits >= DECISIVE for match in matches):
+            self._rivals = 0
+            matches = self._convincing(self._matches(self._forms()))
+            matches = matches or self._convincing(list(self._stale()))
+            history.searched(seen.spec, [match.form for match in matches])
+        if not matches and (evidence := signs.half_sums(seen)):
+            return (_cause(F16Accumulation, evidence),)
+        best: dict[str, Cause] = {}
+        ranked = sorted(matches, key=lambda match: (match.cause.region != "all", match.residual))
+        for match in self._convincing(ranked):
+            best.setdefault(match.form.name, match.cause)
+        return tuple(best.values())
+
+    def _convincing(self, matches: list[Match]) -> list[Match]:
+        lone = len(self.seen.got) == 1
+        needed = _LONE_BITS + math.log2(self._rivals or 1) if lone else CONVINCING
+        return [match for match in matches if match.bits > needed]
+
+    @cached_property
+    def _probe(self) -> Probe:
+        return Probe(self.seen)
+
+    def _forms(self) -> Iterator[type[Fault]]:
+        """Those that replace a stage of this case's kernel, or change the case itself."""
+        with self._probe:
+            used = stages_used(self.seen.case, self.seen.inputs) - {"store", "rounding"}
+        for forms in FAULTS.values():
+            yield from (f for f in forms if used & replaced_stages(f) or "__init__" in vars(f))
+
+    def _matches(self, forms: Iterable[type[Fault]]) -> list[Match]:
+        seen, matches = self.seen, list[Match]()
+        exact = set()
+        for form in forms:
+            if form is StaleState or form.name in exact:
+                continue
+            if not (form.applies(seen.case) and form.admits(seen.symptoms)):
+                continue
+            if seen.is_large and self._probe.refutes(form):
+                continue
+            replay = Replay(seen, form, seen.case, seen.inputs)
+            self._rivals += len(seen.got) == 1 and replay.values[0] != seen.expected[0]
+            if match := self._match(replay):
+                matches.append(match)
+                if match.residual == 0 and match.cause.region == "all":
+                    exact.add(form.name)
+        return matches
+
+    def _stale(self) -> Iterator[Match]:
+        seen = self.seen
+        for kept, case, inputs in self.history.stale_views(seen.spec, seen.case, seen.inputs):
+            replay = Replay(seen, StaleState, case, inputs)
+            if match := self._match(replay, f"The kernel kept the {kept} of an earlier run."):
+                yield match
+                return
+
+    @cached_property
+    def _regions(self) -> list[tuple[str, Array]]:
+        return list(self.seen.tails())
+
+    def _match(self, replay: Replay, figures: str = "") -> Match | None:
+        seen, form = self.seen, replay.form
+        place, region, fit = "", None, replay.fit()
+        if not fit:
+            fits = [(fit, *tail) for tail in self._regions if (fit := replay.fit(tail[1]))]
+            if not fits:
+                return None
+            fit, place, region = min(fits, key=lambda found: found[0].residual)
+        count, total = int(np.count_nonzero(fit.reproduced)), len(seen.got)
+        share = f"all {total:,}" if count == total else f"{count:,} of {total:,}"
+        result = f"{share} outputs" if total > 1 else "the one output"
+        evidence = f"Replaying it{place and f' in {place}'} reproduces {result}."
+        figures = figures or form.figures(seen.case)
+        cause = _cause(form, figures, evidence, region="tail" if place else "all")
+        return Match(form, cause, fit.residual, self._bits(form, fit, region))
+
+    def _bits(self, form: type[Fault], fit: Fit, region: Array | None) -> float:
+        seen = self.seen
+        bits = value_bits(seen, seen.wrong & fit.reproduced)
+        if not fit.reproduced.all():
+            return bits - DECISIVE
+        if issubclass(form, RoundsWrongly) and not seen.is_float:
+            # Every rounding leaves some results alone. To move them all is to add a constant.
+            free = ~seen.at_limits if region is None else ~seen.at_limits & region
+            if np.count_nonzero(seen.errors[free]) >= 0.9 * np.count_nonzero(free):
+                return 0.0
+        if bits < DECISIVE:
+            bits += place_bits(seen, region) + CONVINCING * 2 * form.flattens
+            bits += _TAIL_BITS * (region is not None)
+            bits += _LIMIT_BITS * (form.at_limits and len(seen.got) > 1)
+        return bits
