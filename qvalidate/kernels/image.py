@@ -1,36 +1,52 @@
 """Kernels for image filters and pyramids."""
 
-from collections.abc import Iterator, Mapping
-from itertools import product
+import math
+from collections.abc import Callable, Mapping
 
 import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
 
+from qvalidate.kernels.pipeline import assemble
 from qvalidate.kernels.registry import kernel
 from qvalidate.kernels.stages import Stages
-from qvalidate.numerics.arrays import Array, padded
-from qvalidate.ops.image import Gaussian5x5, ImageOperator, LaplacianPyramid
+from qvalidate.numerics.arrays import Array, Index, Shape, padded
+from qvalidate.ops.filters import Box, Dilate, Erode, Filter, Median, Sobel
+from qvalidate.ops.image import (
+    Gaussian5x5,
+    GaussianPyramid,
+    ImageOperator,
+    LaplacianPyramid,
+    LaplacianReconstruct,
+)
 
 _BINOMIAL = (1, 4, 6, 4, 1)
+# For each size, the taps across the gradient and along it.
+_SOBEL = {
+    3: ((1, 2, 1), (-1, 0, 1)),
+    5: (_BINOMIAL, (-1, -2, 0, 2, 1)),
+    7: ((1, 6, 15, 20, 15, 6, 1), (-1, -4, -5, 0, 5, 4, 1)),
+}
+_GATHERED_ELEMENTS = 1 << 18
 
 
-def neighbours(k: Stages, op: ImageOperator, image: Array, radius: int) -> Iterator[Array]:
-    """The image shifted to each cell of a square window, row by row."""
-    height, width = image.shape
+def _windows(k: Stages, op: ImageOperator, image: Array, window: Shape) -> Array:
+    """A view [height, width, *window] of the cells around each pixel."""
+    radii = [size // 2 for size in window]
     if op.border == "replicate":
-        rows, columns = (np.arange(-radius, n + radius).clip(0, n - 1) for n in image.shape)
+        axes = zip(image.shape, radii, strict=True)
+        rows, columns = (np.arange(-radius, n + radius).clip(0, n - 1) for n, radius in axes)
         buffer = image.take(rows, 0).take(columns, 1)
     else:
         # An undefined border holds whatever lies around the image in memory.
         outside = k.border(op.border_value) if op.border == "constant" else 0xA5
-        buffer = padded(image, [(radius, radius)] * 2, outside)
-    for y, x in product(range(2 * radius + 1), repeat=2):
-        yield buffer[y : y + height, x : x + width]
+        buffer = padded(image, [(radius, radius) for radius in radii], outside)
+    return sliding_window_view(buffer, window)
 
 
 def _weighted_sum(k: Stages, op: ImageOperator, image: Array) -> Array:
-    total = np.zeros(image.shape, np.uint16)
-    for (a, b), cell in zip(product(_BINOMIAL, repeat=2), neighbours(k, op, image, 2), strict=True):
-        total += np.multiply(cell, a * b, dtype=np.uint16)
+    total, cells = np.zeros(image.shape, np.uint16), _windows(k, op, image, (5, 5))
+    for y, x in np.ndindex(5, 5):
+        total += np.multiply(cells[..., y, x], _BINOMIAL[y] * _BINOMIAL[x], dtype=np.uint16)
     return total
 
 
@@ -53,3 +69,74 @@ def laplacian_pyramid(k: Stages, op: LaplacianPyramid) -> Mapping[str, Array]:
         outputs[f"level_{level}"] = image - outputs["lowres"]
         image = _subsampled(k, total)
     return outputs
+
+
+@kernel(GaussianPyramid)
+def gaussian_pyramid(k: Stages, op: GaussianPyramid) -> Mapping[str, Array]:
+    levels = [k.inputs["input"]]
+    while len(levels) < op.levels:
+        levels.append(_subsampled(k, _weighted_sum(k, op, levels[-1])))
+    return dict(zip(op.outputs, levels, strict=True))
+
+
+@kernel(LaplacianReconstruct)
+def laplacian_reconstruct(k: Stages, op: LaplacianReconstruct) -> Array:
+    unlimited, tensors = (-math.inf, math.inf), k.case.tensors
+    image = k.inputs["lowres"]
+    for name in op.level_names[::-1]:
+        ratios = np.float32(image.shape) / np.float32(tensors[name].shape)
+        rows, columns = (
+            np.minimum((np.arange(0.5, big, dtype=np.float32) * ratio).astype(int), small - 1)
+            for small, big, ratio in zip(image.shape, tensors[name].shape, ratios, strict=True)
+        )
+        total = image[rows[:, np.newaxis], columns].astype(np.int32) + k.walk(k.inputs[name])
+        image = k.narrow(total, unlimited, tensors[name])
+    return k.narrow(image, unlimited, tensors["output"])
+
+
+def _filter(k: Stages, op: Filter, body: Callable[[Array], Array], output: str = "output") -> Array:
+    """`body` maps each pixel's cells, along the last axis, to its result."""
+    view, area = _windows(k, op, k.inputs["input"], op.kernel), math.prod(op.kernel)
+
+    def block(at: Index) -> Array:
+        return body(k.terms(view[at].reshape(*view[at].shape[:2], area)))
+
+    return assemble(k.case.tensors[output], 2, block, max(1, _GATHERED_ELEMENTS // area))
+
+
+@kernel(Box)
+def box(k: Stages, op: Box) -> Array:
+    return _filter(k, op, lambda cells: k.round(cells.sum(-1) / math.prod(op.kernel)))
+
+
+@kernel(Median)
+def median(k: Stages, op: Median) -> Array:
+    middle = math.prod(op.kernel) // 2
+    return _filter(
+        k, op, lambda cells: np.sort(cells, kind="stable")[..., middle : middle + 1].sum(-1)
+    )
+
+
+@kernel(Erode)
+def erode(k: Stages, op: Erode) -> Array:
+    return _filter(k, op, lambda cells: cells.min(-1, initial=255))
+
+
+@kernel(Dilate)
+def dilate(k: Stages, op: Dilate) -> Array:
+    return _filter(k, op, lambda cells: cells.max(-1, initial=0))
+
+
+@kernel(Sobel)
+def sobel(k: Stages, op: Sobel) -> Mapping[str, Array]:
+    across, along = _SOBEL[op.kernel[0]]
+
+    def gradient(name: str, taps: Array) -> Array:
+        weights = k.terms(taps.ravel().astype(np.float32))
+        return _filter(k, op, lambda cells: cells.astype(np.float32) @ weights, name)
+
+    taps = np.outer(across, along)
+    return {
+        "gradient_x": gradient("gradient_x", taps),
+        "gradient_y": gradient("gradient_y", taps.T),
+    }

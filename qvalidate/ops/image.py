@@ -1,5 +1,6 @@
-"""Filters and pyramids on one-plane images."""
+"""The Gaussian blur and pyramids of one-plane images."""
 
+import math
 from collections.abc import Mapping
 from typing import Annotated, Literal
 
@@ -7,11 +8,12 @@ import numpy as np
 from pydantic import Field
 
 from qvalidate.model.exact import Copied, Result
-from qvalidate.model.operator import Operator, Shapes
+from qvalidate.model.operator import Domain, Operator, Shapes
 from qvalidate.model.params import Count, Natural
 from qvalidate.model.tensor import Operand, Operands, Tensor, Tensors
 from qvalidate.numerics.arrays import Array, Shape, padded
 from qvalidate.numerics.dtypes import S16, U8, DType, DTypes
+from qvalidate.ops.window import patchy
 
 # For each axis, how many pixels at its start and end are undefined.
 Margins = tuple[tuple[int, int], ...]
@@ -28,14 +30,15 @@ class ImageOperator(Operator):
     def type_choices(self, name: str, input_type: DType) -> DTypes:
         return (U8,)
 
-    def extended(self, image: Array, radius: int) -> Array:
+    def extended(self, image: Array, window: Shape) -> Array:
+        widths = [(size // 2, size // 2) for size in window]
         if self.border == "constant":
-            return padded(image, [(radius, radius)] * 2, self.border_value)
-        return np.pad(image, radius, "edge")
+            return padded(image, widths, self.border_value)
+        return np.pad(image, widths, "edge")
 
     def blurred(self, image: Array) -> Array:
         """The 5×5 Gaussian, which truncates once by definition."""
-        plane = self.extended(image, 2).astype(np.uint16)
+        plane = self.extended(image, (5, 5)).astype(np.uint16)
         for _ in range(4):  # (1, 4, 6, 4, 1) is (1, 1) applied four times
             plane = plane[1:] + plane[:-1]
             plane = plane[:, 1:] + plane[:, :-1]
@@ -67,14 +70,39 @@ def halved(image: Array, margins: Margins) -> tuple[Array, Margins]:
     return image[tuple(slice(1 - n % 2, None, 2) for n in image.shape)], margins
 
 
-class Pyramid(ImageOperator):
+class Pyramid(Operator):
     levels: Annotated[Count, Field(le=32)]
 
     def level_shapes(self, shape: Shape) -> dict[str, Shape]:
         return {f"level_{i}": tuple(-(-n >> i) for n in shape) for i in range(self.levels)}
 
 
-class LaplacianPyramid(Pyramid):
+class GaussianPyramid(Pyramid, ImageOperator):
+    """The input as `level_0`, then as each next level every other pixel of the blur."""
+
+    name = "gaussian_pyramid"
+
+    @property
+    def outputs(self) -> tuple[str, ...]:
+        return tuple(f"level_{i}" for i in range(self.levels))
+
+    def shapes(self, given: Shapes) -> Shapes:
+        return {"input": given["input"], **self.level_shapes(given["input"])}
+
+    def exact(self, inputs: Operands, tensors: Tensors) -> Mapping[str, Result]:
+        image, margins = inputs["input"].stored, NO_MARGINS
+        results = {}
+        for name in self.outputs:
+            results[name] = self.result(image, tensors[name], margins, 0)
+            image, margins = halved(self.blurred(image), margins)
+        return results
+
+    def domain(self, name: str, tensors: Tensors, drawn: Operands) -> Domain:
+        # Noise alone would blur to one grey.
+        return Domain(sampler=patchy((1 << self.levels - 1,) * 2) if self.levels > 2 else None)
+
+
+class LaplacianPyramid(Pyramid, ImageOperator):
     """Each level of a Gaussian pyramid less its own blur, and the last blur as `lowres`."""
 
     name = "laplacian_pyramid"
@@ -100,3 +128,39 @@ class LaplacianPyramid(Pyramid):
             lowres = blur, tensors["lowres"], margins
             image, margins = halved(blur, margins)
         return results | {"lowres": self.result(*lowres, 2)}
+
+
+class LaplacianReconstruct(Pyramid):
+    """From `lowres`, adds each level to the enlarged sum so far; `input` is level 0."""
+
+    name = "laplacian_reconstruct"
+    input_types = (S16,)
+    ranks = range(2, 3)
+
+    @property
+    def level_names(self) -> list[str]:
+        return ["input", *(f"level_{i}" for i in range(1, self.levels))]
+
+    def shapes(self, given: Shapes) -> Shapes:
+        sizes = list(self.level_shapes(given["input"]).values())
+        levels = dict(zip(self.level_names, sizes, strict=True))
+        return {**levels, "lowres": sizes[-1], "output": sizes[0]}
+
+    def type_choices(self, name: str, input_type: DType) -> DTypes:
+        return (U8,) if name == "output" else (S16,)
+
+    def exact(self, inputs: Operands, tensors: Tensors) -> Result:
+        image = inputs["lowres"].stored
+        for name in reversed(self.level_names):
+            level = inputs[name].stored
+            for axis, (small, big) in enumerate(zip(image.shape, level.shape, strict=True)):
+                # In float32 by definition, which decides the middle pixel of an odd size.
+                nearest = (np.arange(big, dtype=np.float32) + 0.5) * np.float32(small / big)
+                image = image.take(nearest.astype(np.intp), axis, mode="clip")
+            image = np.add(image, level, dtype=np.int32).clip(S16.lowest, S16.highest)
+        return Copied(Operand(tensors["output"], image.clip(0, 255).astype(np.uint8)))
+
+    def domain(self, name: str, tensors: Tensors, drawn: Operands) -> Domain:
+        # Together the levels take some sums past either end of u8.
+        reach = round(100 / math.sqrt(self.levels))
+        return Domain(integers=(0, 255) if name == "lowres" else (-reach, reach))

@@ -1,0 +1,116 @@
+"""The product of two batches of matrices."""
+
+import numpy as np
+
+from qvalidate.model.errors import CaseError, require
+from qvalidate.model.exact import Blockwise, Exact, Result
+from qvalidate.model.operator import Domain, Operator, Shapes
+from qvalidate.model.params import MAX_RANK
+from qvalidate.model.tensor import Operands, Tensors
+from qvalidate.numerics.arrays import Array, Index, Shape
+from qvalidate.numerics.dtypes import QSYMM8_PER_CHANNEL, S32, DType, DTypes, family
+from qvalidate.ops.bounds import multiplier_error, sum_error
+from qvalidate.ops.products import largest_count, product_unit
+from qvalidate.ops.rows import finite_sizes, within_float32
+
+# Enough rows at a time to keep BLAS efficient.
+BLOCK_ROWS = 128
+
+
+def common_batch(shapes: Shapes) -> Shape:
+    """The leading axes to which batches of matrices broadcast."""
+    for name, shape in shapes.items():
+        require(len(shape) >= 2, f"{name} must have a rank of at least 2")
+    batches = [(1,) * (MAX_RANK - len(shape)) + shape[:-2] for shape in shapes.values()]
+    if any(len(set(sizes) - {1}) > 1 for sizes in zip(*batches, strict=True)):
+        listed = " and ".join(str(list(shape)) for shape in shapes.values())
+        raise CaseError(f"the batch axes of {listed} do not broadcast")
+    return tuple(map(max, *batches))[MAX_RANK - max(map(len, shapes.values())) :]
+
+
+def batches_at(matrices: Array, batch: Shape, at: Index) -> Array:
+    """The matrices that a block of the output needs, without repeating those that broadcast."""
+    matrices = matrices[(np.newaxis,) * (len(batch) + 2 - matrices.ndim)]
+    axes = zip(at, matrices.shape[:-2], strict=False)
+    return matrices[tuple(part if size > 1 else slice(None) for part, size in axes)]
+
+
+def rows_at(matrices: Array, batch: Shape, at: Index) -> Array:
+    """The rows that match a block of the output's."""
+    return batches_at(matrices, batch, at)[..., (*at[len(batch) :], slice(None))[0], :]
+
+
+class Matmul(Operator):
+    """input [..., M, K] × other [..., K, N], whose leading axes broadcast."""
+
+    name = "matmul"
+    ranks = range(2, MAX_RANK + 1)
+    takes_rounding = True
+
+    transpose_input: bool = False
+    transpose_other: bool = False
+
+    def shapes(self, given: Shapes) -> Shapes:
+        shape = given["input"]
+        rows, terms = shape[:-3:-1] if self.transpose_input else shape[-2:]
+        usual = (rows, terms) if self.transpose_other else (terms, rows)
+        other = given.get("other", (*shape[:-2], *usual))
+        batch = common_batch({"input": shape, "other": other})
+        depth, columns = other[:-3:-1] if self.transpose_other else other[-2:]
+        require(depth == terms, f"input has rows of {terms}, but other has columns of {depth}")
+        return {"input": shape, "other": other, "output": (*batch, rows, columns)}
+
+    def terms(self, tensors: Tensors) -> int:
+        return tensors["input"].shape[-2 if self.transpose_input else -1]
+
+    def exact(self, inputs: Operands, tensors: Tensors) -> Result:
+        x, other, output = inputs["input"], inputs["other"], tensors["output"]
+        batch, terms, floats = output.shape[:-2], self.terms(tensors), output.type.is_float
+        small = (
+            not floats and largest_count(x.tensor) * largest_count(other.tensor) * terms <= 2**24
+        )
+        precision = np.float32 if small else np.float64
+        left, right = x.centred, other.centred.astype(precision)
+        left = left.swapaxes(-1, -2) if self.transpose_input else left
+        right = right.swapaxes(-1, -2) if self.transpose_other else right
+        unit = product_unit({"input": x.tensor, "weights": other.tensor})
+        # Only huge values make it worth asking whether a partial sum could overflow.
+        huge = floats and not float(np.abs(left).max()) * np.abs(right).max() * terms < 1e38
+
+        def evaluate(at: Index) -> Exact:
+            a, b = rows_at(left, batch, at).astype(precision), batches_at(right, batch, at)
+            total = (a @ b).astype(np.float64, copy=False)
+            exact = Exact(total, 1.0 if output.type is S32 else unit)
+            if floats:
+                exact.error = lambda summed_in: sum_error(total, a**2 @ b**2, terms, summed_in)
+            elif output.type.bits == 16:
+                exact.error = lambda _: multiplier_error(total * unit)
+            if huge:
+                exact.valid = within_float32(finite_sizes(a) @ finite_sizes(b), total.shape)
+            return exact
+
+        elements = max(BLOCK_ROWS * output.shape[-1], 1 << 15)
+        return Blockwise(evaluate, len(batch) + 1, elements, costly=True)
+
+    def type_choices(self, name: str, input_type: DType) -> DTypes:
+        if not input_type.quantized:
+            return family(input_type)
+        if name == "output":
+            return (*family(input_type), *[S32] * (input_type.bits == 8))
+        return (*(t for t in family(input_type) if t.bits <= input_type.bits), QSYMM8_PER_CHANNEL)
+
+    def channel_axis(self, name: str) -> int:
+        return -2 if name == "other" and self.transpose_other else -1
+
+    def domain(self, name: str, tensors: Tensors, drawn: Operands) -> Domain:
+        # Two off-centre means would give every sum the same sign.
+        return Domain(balanced=name == "other")
+
+    def has_layout(self, tensors: Tensors) -> bool:
+        return False
+
+    def work(self, tensors: Tensors) -> float:
+        return super().work(tensors) + tensors["output"].size * self.terms(tensors) / 30
+
+    def scratch(self, tensors: Tensors) -> int:
+        return 2 * tensors["other"].size

@@ -1,0 +1,265 @@
+"""Normalization: by given statistics, or by those of each row."""
+
+import math
+from typing import Annotated, ClassVar
+
+import numpy as np
+from numpy.random import Generator
+from pydantic import Field
+
+from qvalidate.model.activation import Fused, evaluation_error
+from qvalidate.model.errors import require
+from qvalidate.model.exact import Blockwise, Exact, Result
+from qvalidate.model.operator import Domain, Operator, Shapes
+from qvalidate.model.params import MAX_RANK, Axis, Real
+from qvalidate.model.tensor import Operands, Quantization, Tensors
+from qvalidate.numerics.arrays import Array, Index, Shape
+from qvalidate.numerics.dtypes import F32, DType, DTypes, family
+from qvalidate.ops.activation import fixed_range
+from qvalidate.ops.bounds import sum_error
+from qvalidate.ops.rows import (
+    Axes,
+    checked_axes,
+    finite_sizes,
+    from_rows,
+    row_length,
+    within_float32,
+)
+
+Epsilon = Annotated[Real, Field(ge=0)]
+
+# E[x²] − mean² is an honest variance until its cancellation costs more than this share of it.
+_MOST_CANCELLED = 1 / 32
+
+
+class Normalization(Operator):
+    """(input − mean) / √(variance + epsilon) × gamma + beta"""
+
+    coefficients: ClassVar[tuple[str, ...]] = ("gamma", "beta")
+
+    epsilon: Epsilon = 1e-5
+
+    def coefficient_axes(self, shape: Shape) -> Shape:
+        """The input's axes along which the coefficients run, counted from the front."""
+        raise NotImplementedError
+
+    def shapes(self, given: Shapes) -> Shapes:
+        shape = given["input"]
+        sizes = tuple(shape[axis] for axis in self.coefficient_axes(shape))
+        return {"input": shape, **dict.fromkeys(self.coefficients, sizes), "output": shape}
+
+    def spread(self, inputs: Operands, name: str) -> Array:
+        """A coefficient's real values, shaped to broadcast with the input."""
+        shape = inputs["input"].tensor.shape
+        if name not in inputs:
+            return np.full((1,) * len(shape), float(name == "gamma"))
+        axes = self.coefficient_axes(shape)
+        return inputs[name].real.reshape([n if a in axes else 1 for a, n in enumerate(shape)])
+
+    def type_choices(self, name: str, input_type: DType) -> DTypes:
+        return (F32,) if input_type.quantized and name != "output" else family(input_type)
+
+    def domain(self, name: str, tensors: Tensors, drawn: Operands) -> Domain:
+        return Domain(-2, 2, sampler=_away_from_zero) if name == "gamma" else Domain()
+
+    def work(self, tensors: Tensors) -> float:
+        return 4 * super().work(tensors)
+
+
+def _away_from_zero(random: Generator, shape: Shape) -> Array:
+    """A gamma near 0 would hide its whole channel."""
+    signs = np.where(random.random(shape) < 0.25, -1, 1)
+    return 0.5 + signs * random.uniform(0.125, 0.5, shape)
+
+
+def _affine_error(x: Array, mean: Array, gain: Array, beta: Array, dtype: DType) -> Array:
+    """Kernels may fold the mean into the shift, where it is rounded before it cancels."""
+    folded = (4 * F32.unit_roundoff + dtype.is_float * dtype.unit_roundoff) * np.abs(mean * gain)
+    underflow = F32.smallest_normal * (1 + np.abs(x) + np.abs(mean) + np.abs(gain))
+    return evaluation_error(np.abs((x - mean) * gain) + np.abs(beta), dtype) + folded + underflow
+
+
+def _peak(x: Array, mean: Array, inverse: Array, gamma: Array, beta: Array) -> Array:
+    """The largest intermediate value, in whichever order the factors are applied."""
+    factors = (finite_sizes(x) + finite_sizes(mean), np.abs(inverse), finite_sizes(gamma))
+    return math.prod(np.maximum(factor, 1) for factor in factors) + finite_sizes(beta)
+
+
+class BatchNorm(Normalization):
+    """Normalizes each channel by a given mean and variance, as in inference."""
+
+    name = "batch_norm"
+    coefficients = ("mean", "variance", "gamma", "beta")
+
+    axis: Axis = -1
+    activation: Fused = None
+
+    def coefficient_axes(self, shape: Shape) -> Shape:
+        return checked_axes((self.axis,), shape, "axis")
+
+    def exact(self, inputs: Operands, tensors: Tensors) -> Result:
+        source, dtype = inputs["input"], tensors["output"].type
+        mean, variance, gamma, beta = (self.spread(inputs, name) for name in self.coefficients)
+        inverse = 1 / np.sqrt(variance + self.epsilon)
+        # Such a sum is lost to rounding, or too small for float32.
+        lost = ~(variance + self.epsilon > np.maximum(-variance, F32.smallest_normal))
+        inverse[lost | (variance + self.epsilon > F32.highest)] = np.inf
+
+        def evaluate(at: Index) -> Exact:
+            x, gain = source.part(at).real, inverse * gamma
+            return Exact(
+                (x - mean) * gain + beta,
+                error=lambda _: _affine_error(x, mean, gain, beta, dtype),
+                activation=self.activation,
+                valid=within_float32(_peak(x, mean, inverse, gamma, beta), x.shape),
+            )
+
+        return Blockwise(evaluate, self.axis % source.stored.ndim)
+
+    def domain(self, name: str, tensors: Tensors, drawn: Operands) -> Domain:
+        if name == "variance":  # small enough for epsilon to show
+            return Domain(0.02, 1, extremes=(0.02, 0.02))
+        reach = self.activation and self.activation.reach
+        if name == "gamma" and reach:
+            reach = min(reach, 1e3) * 0.75
+            return Domain(-reach, reach, sampler=_away_from_zero)
+        return super().domain(name, tensors, drawn)
+
+
+class RowNormalization(Normalization):
+    centres: ClassVar[bool] = True  # whether the mean is subtracted
+
+    def row_axes(self, shape: Shape) -> Shape:
+        return self.coefficient_axes(shape)
+
+    def radicand(self, mean_square: Array, length: int) -> Array:
+        return mean_square + self.epsilon
+
+    def exact(self, inputs: Operands, tensors: Tensors) -> Result:
+        source, dtype = inputs["input"], tensors["output"].type
+        shape = source.tensor.shape
+        axes, gamma, beta = (
+            self.row_axes(shape),
+            *(self.spread(inputs, n) for n in ("gamma", "beta")),
+        )
+        length = row_length(shape, axes)
+
+        def average(terms: Array) -> Array:
+            return terms.mean(axes, keepdims=True)
+
+        def stray(terms: Array, accumulator: DType) -> Array:
+            total, squares = average(terms) * length, average(terms**2) * length
+            return sum_error(total, squares, length, accumulator) / length
+
+        def evaluate(at: Index) -> Exact:
+            x = source.part(at).real
+            mean = average(x) if self.centres else np.zeros(1)
+            centred = x - mean
+            variance = average(centred**2)
+            radicand = self.radicand(variance, length)
+            inverse = 1 / np.sqrt(radicand)
+
+            def error(accumulator: DType) -> Array:
+                shift = stray(x, accumulator) if self.centres else np.zeros(1)
+                doubt = stray(centred**2, accumulator) + shift**2
+                if self.centres:
+                    one_pass = stray(x**2, accumulator) + 2 * np.abs(mean) * shift
+                    doubt = np.maximum(doubt, np.minimum(one_pass, _MOST_CANCELLED * radicand))
+                least = self.radicand(np.maximum(variance - doubt, 0), length)
+                most = 1 / np.sqrt(np.maximum(least, F32.smallest_normal))
+                statistics = (np.abs(centred) * (most - inverse) + shift * most) * np.abs(gamma)
+                return statistics + _affine_error(x, mean, inverse * gamma, beta, dtype)
+
+            valid = None
+            squares = (variance + mean**2) * length
+            if not (squares.max() < 1e18 and inverse.max() < 1e9 and modest):
+                squares = np.square(finite_sizes(x)).sum(axes, keepdims=True) + self.epsilon
+                peak = np.maximum(
+                    _peak(x, mean, inverse, gamma, beta), np.fmax(squares, inverse**2)
+                )
+                valid = within_float32(peak, x.shape)
+            return Exact(centred * inverse * gamma + beta, error=error, valid=valid)
+
+        modest = max(np.abs(gamma).max(), np.abs(beta).max(), self.epsilon) < 1e18
+        return Blockwise(evaluate, min(axes))
+
+    def domain(self, name: str, tensors: Tensors, drawn: Operands) -> Domain:
+        x = tensors["input"]
+        if name != "input":
+            return super().domain(name, tensors, drawn)
+        axes = self.row_axes(x.shape)
+        length = row_length(x.shape, axes)
+        # Epsilon shows only in a row that is about as faint as it is.
+        faint = min(max(4 * math.sqrt(self.epsilon), 2**-7), 1) if x.type.is_float else 0.5
+
+        def sampler(random: Generator, shape: Shape) -> Array:
+            """Rows differ in level and spread, and some end in a value that stands out."""
+            count = x.size // length
+            rows = random.uniform(-0.5, 0.5, (count, length)) + random.uniform(
+                -0.3, 0.3, (count, 1)
+            )
+            rows[0::2, -1] = 1
+            rows *= np.resize([1, faint, -0.7, -1], (count, 1)) / 2
+            return from_rows(rows + 0.5, shape, axes)
+
+        return Domain(balanced=True, sampler=sampler)
+
+    def scratch(self, tensors: Tensors) -> int:
+        shape = tensors["input"].shape
+        return 8 * math.prod(shape[min(self.row_axes(shape)) :])
+
+
+class OverAxes(RowNormalization):
+    axes: Axes = (-1,)
+
+    def coefficient_axes(self, shape: Shape) -> Shape:
+        axes = checked_axes(self.axes, shape)
+        require(axes == tuple(sorted(axes)), "axes must be listed from the outermost in", "axes")
+        return axes
+
+
+class LayerNorm(OverAxes):
+    """Normalizes by the mean and variance over `axes`, along which gamma and beta run."""
+
+    name = "layer_norm"
+
+
+class RmsNorm(OverAxes):
+    """input / √(its mean square over `axes` + epsilon) × gamma"""
+
+    name = "rms_norm"
+    coefficients = ("gamma",)
+    centres = False
+
+
+class InstanceNorm(RowNormalization):
+    """Normalizes each channel of each image [N, ..., C] by its own mean and variance."""
+
+    name = "instance_norm"
+    ranks = range(3, MAX_RANK + 1)
+
+    def coefficient_axes(self, shape: Shape) -> Shape:
+        return (len(shape) - 1,)
+
+    def row_axes(self, shape: Shape) -> Shape:
+        return tuple(range(1, len(shape) - 1))
+
+
+class L2Norm(RowNormalization):
+    """input / √max(its sum of squares along `axis`, epsilon)"""
+
+    name = "l2_norm"
+    coefficients = ()
+    centres = False
+
+    axis: Axis = -1
+    epsilon: Epsilon = 1e-12
+
+    def coefficient_axes(self, shape: Shape) -> Shape:
+        return checked_axes((self.axis,), shape, "axis")
+
+    def radicand(self, mean_square: Array, length: int) -> Array:
+        return np.maximum(mean_square * length, self.epsilon)
+
+    def conventional_quantization(self, output_type: DType) -> Quantization | None:
+        return fixed_range(output_type, signed=True)
