@@ -47,6 +47,12 @@ class Binary(Elementwise):
     operands: ClassVar[tuple[str, ...]] = ("input", "other")
     input_types = QUANTIZED + FLOATS + INTEGERS
 
+    def domain(self, name: str, tensors: Tensors, drawn: Operands) -> Domain:
+        # Over the whole range of a wider integer, nearly every result would saturate.
+        dtype = tensors["output"].type
+        reach = int(dtype.highest - dtype.lowest)
+        return Domain(integers=(-reach, reach) if dtype in INTEGERS else None)
+
 
 class Arithmetic(Binary):
     ufunc: ClassVar[np.ufunc]
@@ -108,7 +114,7 @@ class Div(Binary):
         )
 
     def domain(self, name: str, tensors: Tensors, drawn: Operands) -> Domain:
-        return divisors(tensors[name]) if name == "other" else Domain()
+        return divisors(tensors[name]) if name == "other" else super().domain(name, tensors, drawn)
 
 
 class Extremum(Binary):
@@ -119,10 +125,11 @@ class Extremum(Binary):
         return chosen(self.prefers(x.real, y.real) | np.isnan(x.real), x, y, output)
 
     def domain(self, name: str, tensors: Tensors, drawn: Operands) -> Domain:
+        domain = super().domain(name, tensors, drawn)
         if tensors[name].size > _FEW:
-            return Domain()
+            return domain
         # A limit near either end of the range would win nearly always, or never.
-        return Domain(sampler=lambda random, shape: random.uniform(0.35, 0.65, shape))
+        return domain._replace(sampler=lambda random, shape: random.uniform(0.35, 0.65, shape))
 
 
 class Minimum(Extremum):

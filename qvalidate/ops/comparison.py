@@ -40,10 +40,11 @@ class Equal(Comparison):
     ufunc = np.equal
 
 
-class NotEqual(Equal):
+class NotEqual(Comparison):
     """input ≠ other, in real values."""
 
     name = "not_equal"
+    input_types = Equal.input_types
     ufunc = np.not_equal
 
 

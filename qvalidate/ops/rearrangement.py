@@ -108,6 +108,9 @@ class Reshape(Rearrangement):
     def resolved(self, shapes: Shapes) -> Self:
         return self.model_copy(update={"new_shape": shapes["output"]})
 
+    def has_layout(self, tensors: Tensors) -> bool:
+        return False
+
     def rearranged(self, x: Operand) -> Array:
         return x.stored
 
@@ -190,6 +193,9 @@ class Gather(Movement):
 
     def type_choices(self, name: str, input_type: DType) -> DTypes:
         return family(S32) if name == "indices" else super().type_choices(name, input_type)
+
+    def has_layout(self, tensors: Tensors) -> bool:
+        return len(tensors["indices"].shape) == 1
 
     def domain(self, name: str, tensors: Tensors, drawn: Operands) -> Domain:
         last = tensors["input"].shape[self.axis] - 1

@@ -56,9 +56,10 @@ class Resize(Movement):
             return whole.clip(0, old - 1).astype(np.int64)
 
         exact, sure = index(places * source / target), np.ones(new, bool)
-        for real in (np.float32, np.float64):
-            at, zoom = places.astype(real), real(target) / real(source)
-            for position in (at * (real(source) / real(target)), at / zoom, at * (1 / zoom)):
+        for precision in ("f4", "f8"):
+            at, lengths = places.astype(precision), np.array([source, target], precision)
+            ratio, zoom = lengths / lengths[::-1]
+            for position in (at * ratio, at / zoom, at * (1 / zoom)):
                 sure &= index(position) == exact
         return exact, sure
 
