@@ -1,5 +1,6 @@
 #include "layer.h"
 
+#include <algorithm>
 #include <map>
 
 namespace {
@@ -184,5 +185,8 @@ void Layer::store() {
             if (!b.copied_back || (b.view.source->role == QV_INPUT) != inputs) continue;
             each_run(*b.tensor, b.view,
                      [](auto theirs, auto ours, auto n) { memcpy(ours, theirs, n); });
+            auto *bytes = (uint8_t *)b.view.source->data;
+            if (b.view.source->type == QV_BOOL)  // ACL's true is 255
+                std::replace(bytes, bytes + b.view.source->size, 255, 1);
         }
 }

@@ -97,6 +97,11 @@ private:
     };
 
     static ITensorInfo *info_of(ITensor *tensor) { return tensor ? tensor->info() : nullptr; }
+    template <class T> static auto info_of(std::vector<T *> tensors) {
+        std::vector<std::conditional_t<std::is_const_v<T>, const ITensorInfo, ITensorInfo> *> infos;
+        for (T *tensor : tensors) infos.push_back(tensor->info());
+        return infos;
+    }
     template <class T> static T info_of(T other) { return other; }
     void load();
     void store();

@@ -1,5 +1,6 @@
 // Serves Arm Compute Library's NEON functions to qvalidate. See docs/acl.md.
 #include <arm_compute/runtime/Scheduler.h>
+#include <sys/resource.h>
 
 #include <cstdlib>
 #include <map>
@@ -71,7 +72,9 @@ bool register_operator(const char *name, Operator function) {
 }
 
 int main() {
-    Scheduler::set(Scheduler::Type::ST);
+    const rlimit no_core_files = {0, 0};  // or qemu may leave one for each crash
+    setrlimit(RLIMIT_CORE, &no_core_files);
+    Scheduler::get().set_num_threads(1);
     const int status = qv_serve(kernel, "Arm Compute Library 20.08, NEON, one thread");
     current = nullptr;
     return status;
