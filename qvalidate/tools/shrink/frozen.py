@@ -1,8 +1,10 @@
 """A case whose quantization and values are fixed, so that shrinking cannot refit them away."""
 
 from collections.abc import Mapping
+from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
@@ -16,14 +18,15 @@ from qvalidate.suite.load import specs_of
 from qvalidate.suite.write import Fields, fields_of
 
 
-class Frozen(NamedTuple):
+@dataclass(frozen=True)
+class Frozen:
     spec: Spec  # its fills are the arrays
 
     @property
     def arrays(self) -> dict[str, Array]:
         return {name: f.array for name, f in self.spec.fills.items() if f.array is not None}
 
-    @property
+    @cached_property
     def fields(self) -> Fields:
         """Without quantization or values."""
         fields = fields_of(self.spec._replace(fills={}))
