@@ -97,6 +97,10 @@ class Operator(Record):
         """The bytes of any intermediate that can be far larger than the tensors."""
         return 0
 
+    def has_layout(self, tensors: Tensors) -> bool:
+        """Whether this case still means something with its rank-4 tensors held as NCHW."""
+        return True
+
     def reordered(self, order: tuple[int, ...]) -> Self:
         """The same operation on an input that is transposed by `order`."""
         changes: dict[str, Any] = {}

@@ -37,7 +37,7 @@ def case_of(trial: Trial, rule: Rule) -> Case:
         rounding=rule.rounding,
         accumulator=rule.accumulator or "f32",
         data=spec.data,
-        stated_layout=spec.layout,
+        stated_layout=spec.layout if spec.op.has_layout(trial.tensors) else "nhwc",
     )
 
 
@@ -45,7 +45,7 @@ def call(target: Target, trial: Trial, references: Mapping[str, Reference]) -> A
     case = case_of(trial, next(iter(references.values())).rule)
     originals = {name: operand.stored for name, operand in trial.inputs.items()}
     expected = {name: reference.expected for name, reference in references.items()}
-    if trial.spec.layout == "nchw" and target.follows_layout:
+    if case.stated_layout == "nchw" and target.follows_layout:
         case = _case_in_nchw(case)
         originals, expected = _arrays_in_nchw(originals, case), _arrays_in_nchw(expected, case)
 

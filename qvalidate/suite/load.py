@@ -18,6 +18,8 @@ SUITE_KEYS = ("name", "include", "defaults", "datasets", "tests")
 # Top-level keys with this prefix are ignored, which gives anchors somewhere to stand.
 FREE_PREFIX = "x-"
 
+_NO_FILE = Path("case")
+
 # Each dataset's rows, with the place that defines it.
 _Datasets = dict[str, tuple[list[Row], Place]]
 
@@ -57,6 +59,15 @@ def specs_of(tests: list[dict[str, Any]], file: Path) -> list[Spec]:
     loader = _Loader()
     suite = _placed({"tests": tests}, Place(file, 1))
     return _expanded(list(loader.tests(file, suite)), loader.problems)
+
+
+def spec_of(test: dict[str, Any]) -> Spec:
+    """The case of one named test that is not written down and has no sweep."""
+    problems, place = Problems(), Place(_NO_FILE, 1)
+    origin = Origin(*place, "case", str(test.get("name")))
+    specs = list(Test(origin, _placed(test, place), Map(), {}, problems).cases())
+    problems.raise_any()
+    return specs[0]
 
 
 def _placed(value: Any, place: Place) -> Any:

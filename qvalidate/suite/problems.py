@@ -36,6 +36,11 @@ def adapter(annotation: Any) -> TypeAdapter[Any]:
     return TypeAdapter(annotation)
 
 
+@cache
+def _folder(file: Path) -> Path:
+    return file.parent
+
+
 class Problems:
     def __init__(self) -> None:
         self._found: dict[tuple[Place, str], str] = {}
@@ -58,7 +63,7 @@ class Problems:
         """`value` checked and normalized as `annotation`, or INVALID."""
         checker = adapter(annotation)
         try:
-            return checker.validate_python(value, context=place.file.parent)
+            return checker.validate_python(value, context=_folder(place.file))
         except ValidationError as failure:
             for error in failure.errors():
                 if (

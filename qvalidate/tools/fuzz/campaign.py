@@ -23,9 +23,10 @@ from qvalidate.runner.run import entry_of
 from qvalidate.runner.session import Session, Setup
 from qvalidate.runner.worker import Lost
 from qvalidate.suite.known import KnownFailure, mark_known
+from qvalidate.suite.load import spec_of
 from qvalidate.suite.write import Fields
 from qvalidate.tools.fuzz.dice import Dice, Experience, Leanings
-from qvalidate.tools.fuzz.draw import draw_case, spec_of
+from qvalidate.tools.fuzz.draw import draw_case
 from qvalidate.tools.fuzz.findings import Findings
 from qvalidate.tools.shrink.search import shrink
 
@@ -89,6 +90,8 @@ class Campaign:
             fields = json.loads(text)
         except (ValueError, RecursionError) as error:
             raise InputError(f"--case is not JSON: {error}") from None
+        if not isinstance(fields, dict):
+            raise InputError("--case takes a JSON object of case fields")
         (done,) = self._pool.map(run_drawn, [[Job(spec_of(fields), seed)]])
         entry = _labelled(entry_of(done, self._pool.setup), fields, self._pool.setup)
         self._take(entry, fields, _SHRINK_SECONDS)

@@ -1,7 +1,6 @@
 """Drawing a valid case from nothing but an operator's definition."""
 
 from contextlib import suppress
-from pathlib import Path
 
 from pydantic import ValidationError
 
@@ -9,7 +8,7 @@ from qvalidate.model.case import Spec
 from qvalidate.model.errors import CaseError, InputError
 from qvalidate.model.operator import Operator, Shapes
 from qvalidate.model.tensor import Tensors
-from qvalidate.suite.load import specs_of
+from qvalidate.suite.load import spec_of
 from qvalidate.suite.tensors import check_in_place, derive_shapes, derive_tensors
 from qvalidate.suite.write import Fields, plain
 from qvalidate.tools.fuzz.data import draw_data
@@ -22,11 +21,6 @@ _ATTEMPTS = 2000
 _ATTEMPTS_A_SHAPE = 8
 # bfloat16 and 16-bit types have far fewer kernels than the others.
 _TYPE_ODDS = {"qasymm8": 4, "qasymm8_signed": 4, "f32": 4, "u8": 2, "f16": 2}
-
-
-def spec_of(fields: Fields) -> Spec:
-    (spec,) = specs_of([fields], Path("fuzz"))
-    return spec
 
 
 def draw_case(dice: Dice, kind: type[Operator], name: str) -> tuple[Fields, Spec]:

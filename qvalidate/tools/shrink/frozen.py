@@ -3,7 +3,6 @@
 from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property
-from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -14,7 +13,7 @@ from qvalidate.model.errors import CaseError, InputError
 from qvalidate.model.selector import Selector
 from qvalidate.model.tensor import Tensors
 from qvalidate.numerics.arrays import Array, Shape
-from qvalidate.suite.load import specs_of
+from qvalidate.suite.load import spec_of
 from qvalidate.suite.write import Fields, fields_of
 
 
@@ -59,7 +58,7 @@ class Frozen:
         """
         fields = {k: v for k, v in (self.fields | changes).items() if v is not None}
         try:
-            (bare,) = specs_of([{"name": "shrunk", **fields}], Path("shrink"))
+            bare = spec_of(fields)
             pinned = _requantized(bare.tensors, tensors or self.spec.tensors, keep_end)
         except (InputError, CaseError):
             return None
