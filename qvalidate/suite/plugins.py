@@ -1,7 +1,6 @@
 """Importing a user's Python file. Only the command line or a config can name one."""
 
 import sys
-import traceback
 from hashlib import blake2b
 from importlib.machinery import SourceFileLoader
 from importlib.util import module_from_spec, spec_from_loader
@@ -9,6 +8,9 @@ from pathlib import Path
 from types import ModuleType
 
 from qvalidate.model.errors import InputError
+from qvalidate.model.operator import Operator
+from qvalidate.ops import OPERATORS
+from qvalidate.suite.contract import definition_problems, guard, located
 
 
 def import_file(path: Path) -> ModuleType:
@@ -24,13 +26,33 @@ def import_file(path: Path) -> ModuleType:
     assert spec
     module = sys.modules[name] = module_from_spec(spec)
     sys.path.append(str(path.resolve().parent))  # for the modules beside it
+    known = set(OPERATORS)
     try:
         # From the source: cached bytecode can outlive a quick edit, and would be judged instead.
         exec(loader.source_to_code(path.read_bytes(), loader.path), vars(module))
+        added = [kind for key, kind in OPERATORS.items() if key not in known]
+        for kind in added:
+            kind.model_rebuild()  # or a wrong parameter type would show only on first use
+        problems = [problem for kind in added for problem in definition_problems(kind)]
+        problems = [f"{path}: {problem}" for problem in (*problems, *_unnamed(module))]
     except (Exception, SystemExit) as error:
+        problems = [located(error, path)]
+    if problems:
         del sys.modules[name]
-        frames = traceback.extract_tb(error.__traceback__)
-        lines = [frame.lineno for frame in frames if frame.filename == loader.path]
-        line = lines[-1] if lines else getattr(error, "lineno", 1)
-        raise InputError(f"{path}:{line}: {type(error).__name__}: {error}") from None
+        for key in OPERATORS.keys() - known:
+            del OPERATORS[key]
+        raise InputError(*problems)
+    for kind in added:
+        guard(kind, path)
     return module
+
+
+def _unnamed(module: ModuleType) -> list[str]:
+    """Operators that nothing could use, because they have neither a name nor a subclass."""
+    return [
+        f'{kind.__name__} needs a name: name = "..."'
+        for kind in vars(module).values()
+        if isinstance(kind, type) and issubclass(kind, Operator)
+        if kind.__module__ == module.__name__
+        and not ("name" in vars(kind) or kind.__subclasses__())
+    ]
