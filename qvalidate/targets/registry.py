@@ -122,7 +122,10 @@ class TargetSpec(NamedTuple):
     def names(self) -> tuple[str, ...]:
         """Everything that a selector may call this target."""
         file_name = (Path(self.variant).name,) if self.kind == "python" else ()
-        return (self.name, self.text, self.kind, *file_name)
+        # With no variant, a runtime runs the first that it lists.
+        variants = () if self.variant else KINDS[self.kind].variants or ()
+        default = (f"{self.kind}:{variant}" for variant in variants[:1])
+        return (self.name, self.text, self.kind, *file_name, *default)
 
     @property
     def arguments(self) -> list[str]:

@@ -1,0 +1,64 @@
+"""A case as flat, named values, for kernels written in C."""
+
+from typing import Any
+
+import numpy as np
+
+from qvalidate.model.activation import Activation
+from qvalidate.model.case import Case
+from qvalidate.numerics.requantize import fixed_point
+from qvalidate.numerics.rounding import to_codes
+
+_NO_ACTIVATION = {"function": "identity", "a": 0.0, "b": 0.0}
+
+
+def arguments_of(case: Case) -> dict[str, Any]:
+    """All but the tensors' contents. A value is a word, a number, or a sequence of numbers."""
+    values: dict[str, Any] = {
+        "layout": case.layout,
+        "in_place": case.in_place,
+        "accumulator": case.accumulator,
+    }
+    for name, tensor in case.tensors.items():
+        values |= {
+            f"{name}_type": tensor.type.storage_name,
+            f"{name}_rank": len(tensor.shape),
+            f"{name}_shape": tensor.shape,
+            f"{name}_size": tensor.size,
+            f"{name}_scale": tensor.scale or 1.0,
+            f"{name}_offset": tensor.offset,
+        }
+    for name, value in case.params.items():
+        if name == "activation":
+            fused = value or _NO_ACTIVATION
+            values |= {name: fused["function"], f"{name}_a": fused["a"], f"{name}_b": fused["b"]}
+        elif value is not None:
+            values[f"has_{name}" if name in case.op.optional_inputs else name] = value
+    if case.op.takes_rounding:
+        values |= _requantization(case)
+    return values
+
+
+def _requantization(case: Case) -> dict[str, Any]:
+    """What a production kernel prepares on the host, by output channel."""
+    output, rounding = case.tensors["output"], case.rounding or "double"
+    factor = case.tensors.get("weights") or case.tensors.get("other")
+    unit = case.tensors["input"].step * np.ravel(factor.step if factor else 1.0)
+    precision = np.float32 if rounding in ("double_f32", "float_even") else np.float64
+    channels = output.shape[1 if case.layout == "nchw" and len(output.shape) == 4 else -1]
+    multiplier = np.broadcast_to(unit.astype(precision) / precision(output.step), channels)
+    mantissa, exponent = fixed_point(multiplier)
+
+    activation: Activation | None = getattr(case.op, "activation", None)
+    bounds = np.array((activation and activation.bounds) or (-np.inf, np.inf))
+    low, high = (0, 0)
+    if not output.type.is_float:
+        low, high = to_codes(bounds, 1 / output.step, output.offset, output.type).tolist()
+    return {
+        "rounding": rounding,
+        "requant_multiplier": multiplier.astype(np.float64),
+        "requant_mantissa": mantissa,
+        "requant_exponent": exponent,
+        "output_min": low,
+        "output_max": high,
+    }

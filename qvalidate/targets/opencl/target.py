@@ -1,0 +1,108 @@
+"""Finding the kernel that takes a case, and launching it."""
+
+import re
+from collections.abc import Iterator, Mapping
+from dataclasses import replace
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+
+from qvalidate.model.case import Case
+from qvalidate.model.errors import InputError, KernelFailure, Unsupported
+from qvalidate.model.tensor import Tensor
+from qvalidate.numerics.arrays import Array
+from qvalidate.numerics.dtypes import S16, U8
+from qvalidate.ops.image import LaplacianPyramid
+from qvalidate.targets.base import Outputs, Target
+from qvalidate.targets.buffers import Buffers
+from qvalidate.targets.opencl.device import Device, Memory
+from qvalidate.targets.opencl.oclgrind import Oclgrind
+from qvalidate.targets.opencl.program import Kernel, build
+
+OUR_KERNELS = Path(__file__).with_name("kernels.cl")
+
+
+class Launch(NamedTuple):
+    case: Case  # as the kernel sees it
+    memory: Mapping[str, str]  # for each of its tensors, the name of the memory that holds it
+    work_items: int
+
+
+def launches(case: Case) -> Iterator[Launch]:
+    """One for the whole case, or one for each level of a pyramid."""
+    if not isinstance(case.op, LaplacianPyramid):
+        largest = max(case.tensors[name].size for name in case.op.outputs)
+        memory = {name: name for name in case.tensors}
+        if case.in_place:
+            memory["input"] = case.op.outputs[0]
+        yield Launch(case, memory, largest)
+        return
+    image, levels = "input", case.op.outputs[:-1]
+    for level in levels:
+        output = case.tensors[level]
+        tensors = {
+            "input": Tensor(output.shape, U8),
+            "output": output,
+            "blur": Tensor(output.shape, S16),
+            "next": Tensor(tuple((n + 1) // 2 for n in output.shape), U8),
+        }
+        blur = "lowres" if level == levels[-1] else f"blur of {level}"
+        memory = {"input": image, "output": level, "blur": blur, "next": f"next of {level}"}
+        yield Launch(replace(case, tensors=tensors), memory, output.size)
+        image = memory["next"]
+
+
+class OpenCl(Target):
+    operators = re.findall(r"__kernel void (\w+)", OUR_KERNELS.read_text("utf-8"))
+
+    def __init__(self, variant: str = "") -> None:
+        """`variant` is oclgrind, FILE.cl, or oclgrind:FILE.cl."""
+        simulated = variant.partition(":")[0] == "oclgrind"
+        file = variant.partition(":")[2] if simulated else variant
+        if file and not file.endswith(".cl"):
+            raise InputError(f"{file!r} is neither `oclgrind` nor a file whose name ends in .cl")
+        self._source = Path(file) if file else OUR_KERNELS
+        self._device = Oclgrind(self._source) if simulated else Device()
+        self._kernels = build(self._device, self._source)
+        whose = f"the kernels in {self._source.name}" if file else "qvalidate's OpenCL kernels"
+        self.details = f"{whose} on {self._device.description}"
+
+    def run(self, case: Case, inputs: Mapping[str, Array], buffers: Buffers) -> Outputs:
+        if case.op.name not in self._kernels:
+            raise Unsupported(f"{self._source.name} has no kernel for {case.op.name}")
+        self._device.check_size(case)
+        if isinstance(self._device, Oclgrind):
+            self._device.reset()
+            self._kernels = build(self._device, self._source)
+        outputs = buffers.arrays()
+        arrays = {**inputs, **outputs}
+        answers, reasons = {}, []
+        for kernel in self._kernels[case.op.name]:
+            try:
+                answers[kernel.name] = self._answer(kernel, case, arrays)
+            except Unsupported as reason:
+                reasons.append(f"{kernel.name} {reason}")
+        if not answers:
+            raise Unsupported("; ".join(reasons))
+        if len(answers) > 1:  # a pass of one would be taken for a pass of all
+            raise KernelFailure(f"{' and '.join(answers)} take the same case; only one may")
+        for name, values in answers.popitem()[1].items():
+            arrays[name][...] = values
+        return outputs
+
+    def _answer(self, kernel: Kernel, case: Case, arrays: Mapping[str, Array]) -> dict[str, Array]:
+        """What the kernel leaves in its outputs and inputs."""
+        held: dict[str, Memory] = {}
+        for launch in launches(case):
+            kernel.check_tensors(launch.case)
+            for role, name in launch.memory.items():
+                if name not in held:
+                    tensor = launch.case.tensors[role]
+                    scratch = np.broadcast_to(np.array(0x5A, tensor.dtype), tensor.shape)
+                    defined = role == "input" or (name in arrays and name not in case.op.outputs)
+                    held[name] = self._device.upload(arrays.get(name, scratch), defined)
+            pointers = {role: held[name].pointer for role, name in launch.memory.items()}
+            kernel.launch(launch.case, pointers, launch.work_items)
+        left = {name: self._device.download(memory, name) for name, memory in held.items()}
+        return {name: values for name, values in left.items() if name in arrays}
