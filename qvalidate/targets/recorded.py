@@ -1,24 +1,92 @@
-"""Outputs that a kernel produced elsewhere, read from the case's data file."""
+"""Outputs that a kernel produced elsewhere: in the case's data file, or sent back by a board."""
 
-from collections.abc import Mapping
+from collections import defaultdict
+from collections.abc import Iterator, Mapping
+from pathlib import Path
 
-from qvalidate.data.files import as_saved, read_archive
+import numpy as np
+
+from qvalidate.data.files import as_saved, read_archive, read_array
 from qvalidate.model.case import Case
-from qvalidate.model.errors import Unsupported
+from qvalidate.model.errors import CaseError, InputError, KernelCrash, KernelFailure, Unsupported
+from qvalidate.model.tensor import Tensor
 from qvalidate.numerics.arrays import Array
 from qvalidate.targets.base import Outputs, Target
 from qvalidate.targets.buffers import Buffers
+from qvalidate.targets.exchange import RESULTS, name_of, read_manifest
 
 
 class Recorded(Target):
-    details = "outputs from the suites' data files"
-    follows_layout = False
+    def __init__(self, folder: str = "") -> None:
+        """`folder` is one that `qvalidate export` made."""
+        self._answers = _Results(Path(folder)) if folder else _in_data_file
+        self.follows_layout = bool(folder)
+        self.details = f"outputs from {Path(folder, RESULTS) if folder else 'the data files'}"
 
     def run(self, case: Case, inputs: Mapping[str, Array], buffers: Buffers) -> Outputs:
-        if not case.data:
-            raise Unsupported("the case has no `data` file")
-        saved = read_archive(case.data)
+        saved = self._answers(case, inputs)
         names = [name for name in case.op.outputs if name in saved]
-        if not names:
-            raise Unsupported("the case's `data` file holds no output")
         return {name: as_saved(saved[name], case.tensors[name]) for name in names}
+
+
+def _in_data_file(case: Case, inputs: Mapping[str, Array]) -> Mapping[str, Array]:
+    if not case.data:
+        raise Unsupported("the case has no `data` file")
+    saved = read_archive(case.data)
+    if saved.keys().isdisjoint(case.op.outputs):
+        raise Unsupported("the case's `data` file holds no output")
+    return saved
+
+
+class _Results:
+    def __init__(self, folder: Path) -> None:
+        self._folder = folder / RESULTS
+        self._exported: dict[str, dict[int, str]] = defaultdict(dict)
+        for entry in read_manifest(folder).cases:
+            self._exported[entry.id][entry.seed] = entry.name
+        if not any(self._folder.glob("*")):
+            raise InputError(f"there are no answers yet in {self._folder}")
+
+    def __call__(self, case: Case, inputs: Mapping[str, Array]) -> Mapping[str, Array]:
+        name = name_of(case, inputs)
+        try:
+            answers = list(self._read(name, case))
+        except (CaseError, OSError) as error:
+            raise KernelFailure(str(error)) from None
+        if len(dict(answers)) < len(answers):
+            raise KernelFailure(f"{self._folder} has several answers to {name}; keep one")
+        if answers:
+            return dict(answers)
+        if (self._folder / f"{name}.unsupported").exists():
+            raise Unsupported("the board declined the case")
+        # A board that died halfway must not pass, so silence is no way to decline.
+        exported = self._exported[case.id]
+        if name in exported.values():
+            raise KernelCrash(
+                f"no answer: {self._folder / name}.{case.op.outputs[0]}.bin is missing"
+            )
+        if not exported:
+            raise KernelFailure(
+                "refused: this case was not exported; export again, or use --filter"
+            )
+        cause = "the suite or its data has changed; export again"
+        if case.seed not in exported:
+            cause = f"they were made with --seed {min(exported)}"
+        raise KernelFailure(f"refused: the exported inputs differ from this case's, as {cause}")
+
+    def _read(self, name: str, case: Case) -> Iterator[tuple[str, Array]]:
+        archive = self._folder / f"{name}.npz"
+        saved = read_archive(archive) if archive.exists() else {}
+        for output in case.op.outputs:
+            if output in saved:
+                yield output, saved[output]
+            if (file := self._folder / f"{name}.{output}.npy").exists():
+                yield output, read_array(file)
+            if (file := self._folder / f"{name}.{output}.bin").exists():
+                yield output, _raw(file, case.tensors[output])
+
+
+def _raw(file: Path, tensor: Tensor) -> Array:
+    if (size := file.stat().st_size) != tensor.nbytes:
+        raise KernelFailure(f"{file} holds {size:,} bytes, not {tensor.nbytes:,}")
+    return np.fromfile(file, tensor.dtype).reshape(tensor.shape)

@@ -1,0 +1,1 @@
+"""Cases as files, for boards that cannot be reached through a pipe."""
