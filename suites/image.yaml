@@ -61,6 +61,12 @@ tests:
       op: [box, median, sobel, erode, dilate]
       edge: borders
 
+  - name: bright_border  # which a dilation shows
+    op: dilate
+    shape: [13, 27]
+    border: constant
+    border_value: 240
+
   - name: larger_windows
     shape: [21, 35]
     matrix:

@@ -68,9 +68,8 @@ tests:
     kernel: 2
     dilation: 2
     dataset:
-      - {op: transposed_conv2d, shape: [1, 4, 5, 6], activation: relu}
-      - {op: transposed_conv2d, shape: [1, 4, 5, 6], activation: bounded_relu}
-      - {op: conv3d, shape: [1, 4, 5, 6, 6], activation: bounded_relu}
+      - {op: transposed_conv2d, shape: [1, 4, 5, 6], activation: lu_bounded_relu}
+      - {op: conv3d, shape: [1, 4, 5, 6, 6], activation: lu_bounded_relu}
     matrix:
       dtype: [qasymm8_signed, f32]
 
@@ -94,9 +93,9 @@ tests:
   - name: lstm_large_sums  # e^x overflows float32 from 89
     op: lstm
     shape: [8, 33]
-    units: 17
+    units: 21
     dtype: f32
-    fill: {weights: {uniform: [-20, 20]}}
+    fill: {weights: {uniform: [-40, 40]}}
 
   - name: lstm_saturating  # outputs past their range, from uint8 times int8 and offset weights
     op: lstm
@@ -113,7 +112,7 @@ tests:
     dataset:
       - {shape: {input: [2, 1, 16], key: [2, 33, 16]}}  # one step of decoding
       - {shape: [2, 2, 17, 8], causal: true}
-      - {shape: {input: [3, 5, 13], key: [1, 19, 13], value: [1, 19, 7]}, scale: 0.5}
+      - {shape: {input: [2, 3, 5, 13], key: [2, 1, 19, 13], value: [2, 1, 19, 7]}, scale: 0.5}  # multi-query
     matrix:
       types: float_types
 

@@ -52,14 +52,14 @@ tests:
 
   - name: signed_product
     op: reduce_prod
-    shape: [67, 3]
+    shape: [40, 7, 2]
     matrix:
       dtype: [qasymm8, qasymm8_signed]
 
   - name: requantizing
-    shape: [67, 3]
+    shape: [5, 27, 3]
     dtype: qasymm8_signed
-    quantization: {input: {scale: 0.01, offset: -9}, output: {scale: 0.0063, offset: 14}}
+    quantization: {input: {scale: 0.01, offset: -9}, output: {scale: 0.0043, offset: 14}}
     matrix:
       op: [reduce_min, reduce_max]
 

@@ -84,7 +84,7 @@ def laplacian_reconstruct(k: Stages, op: LaplacianReconstruct) -> Array:
     unlimited, tensors = (-math.inf, math.inf), k.case.tensors
     image = k.inputs["lowres"]
     for name in op.level_names[::-1]:
-        ratios = np.float32(image.shape) / np.float32(tensors[name].shape)
+        ratios = np.divide(image.shape, tensors[name].shape, dtype=np.float32)
         rows, columns = (
             np.minimum((np.arange(0.5, big, dtype=np.float32) * ratio).astype(int), small - 1)
             for small, big, ratio in zip(image.shape, tensors[name].shape, ratios, strict=True)

@@ -36,6 +36,7 @@ def row_normalization(k: Stages, op: ops.RowNormalization) -> Array:
     x, output = k.case.tensors["input"], k.case.tensors["output"]
     stored, axes = k.load("input"), op.row_axes(x.shape)
     epsilon = np.float32(k.parameter(op, "epsilon"))
+    length = np.prod([x.shape[axis] for axis in axes], dtype=np.float32)
     coefficients = {name: _coefficient(k, op, name) for name in op.coefficients}
 
     def total(values: Array) -> Array:
@@ -44,10 +45,11 @@ def row_normalization(k: Stages, op: ops.RowNormalization) -> Array:
         return np.expand_dims(sums, axes)
 
     def block(at: Index) -> Array:
-        values = decode(k, stored[at], x)
-        length = np.prod([x.shape[axis] for axis in axes], dtype=np.float32)
-        if op.centres:
-            values = values - total(values) / length
+        if op.centres:  # any offset would do, since it leaves with the mean
+            values = (stored[at].astype(np.float32) - x.offset) * x.step
+            values -= total(values) / length
+        else:
+            values = decode(k, stored[at], x)
         squares = total(values * values)
         clamps = isinstance(op, ops.L2Norm)
         values = values / np.sqrt(

@@ -215,7 +215,7 @@ class ExtremeIndex(Extreme):
         values = rows.centred if floats else rows.stored
         index = values.argmax(-1) if self.largest else values.argmin(-1)
         # Runtimes disagree on whether NaN wins.
-        return Exact(index, valid=~np.isnan(values).any(-1) if floats else None)
+        return Exact(index, valid=~np.isnan(values.max(-1)) if floats else None)
 
 
 class ArgMin(ExtremeIndex):
