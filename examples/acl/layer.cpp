@@ -88,6 +88,11 @@ View Layer::view(const std::string &name) const {
     return t.rank ? whole.reshaped({t.shape, t.shape + t.rank}) : whole.reshaped({1});
 }
 
+void Layer::take_channels_from(int axis) {
+    require(dimension(axis) == 0 || dimension(axis) == 2, "ACL's channels are those of NHWC or NCHW");
+    layout = dimension(axis) ? DataLayout::NCHW : DataLayout::NHWC;
+}
+
 std::vector<int> Layer::wholes(const char *name) const {
     std::vector<int> values;
     const qv_param *param = qv_param_named(c_, name);
@@ -143,7 +148,7 @@ ITensor *Layer::extra(const TensorInfo &info, const void *values) {
     t.type = qv_type(std::find(std::begin(TYPES), std::end(TYPES), info.data_type()) - TYPES);
     t.data = const_cast<void *>(values);
     const auto &lengths = info.tensor_shape();
-    const std::vector<size_t> inner_first(lengths.begin(), lengths.begin() + info.num_dimensions());
+    const std::vector<size_t> inner_first(lengths.begin(), lengths.end());
     return state(View{&t, {}, {}}.reshaped({inner_first.rbegin(), inner_first.rend()}));
 }
 

@@ -36,6 +36,14 @@ struct View {
     TensorShape acl_shape() const;
 };
 
+// An argument that configure() takes as `value`, and validate() as `info`.
+template <class Value, class Info> struct Described {
+    const Value &value;
+    const Info &info;
+    operator const Value &() const { return value; }
+};
+template <class Value, class Info> Described(Value &, Info &) -> Described<Value, Info>;
+
 class Layer {
 public:
     explicit Layer(qv_case *c);
@@ -48,6 +56,7 @@ public:
     int rank() const { return described("input").rank; }
     // ACL counts dimensions from the innermost.
     int dimension(int axis) const { return axis < 0 ? -1 - axis : rank() - 1 - axis; }
+    void take_channels_from(int axis);  // by choosing the layout
 
     std::string text(const char *name) const { return qv_text(c_, name); }
     double number(const char *name, int index = 0) const { return qv_number(c_, name, index); }
@@ -72,6 +81,7 @@ public:
     // Declines unless stored values mean the same in both, for functions that only copy them.
     void require_same_encoding(const std::string &a = "input", const std::string &b = "output") const;
 
+    // Runs a function on the tensors made since the last one ran, and then lets them go.
     template <class Function, class... Arguments> void apply(Arguments... arguments) {
         require(Function::validate(info_of(arguments)...));
         apply_unvalidated<Function>(arguments...);
@@ -84,6 +94,7 @@ public:
         load();
         function.run();
         store();
+        bindings_.clear();
     }
 
     bool overran = false;  // then the case holds the message
@@ -101,6 +112,9 @@ private:
         std::vector<std::conditional_t<std::is_const_v<T>, const ITensorInfo, ITensorInfo> *> infos;
         for (T *tensor : tensors) infos.push_back(tensor->info());
         return infos;
+    }
+    template <class T, class Info> static const Info &info_of(Described<T, Info> argument) {
+        return argument.info;
     }
     template <class T> static T info_of(T other) { return other; }
     void load();

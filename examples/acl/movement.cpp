@@ -86,15 +86,7 @@ OPERATOR(transpose) {
     rearrange<NEPermute>(layer, order);
 }
 
-OPERATOR(reshape) {
-    // Row-major order is that of NHWC, whatever the layout.
-    const auto ordered = [&](const char *name) {
-        const View view = layer.view(name);
-        return layer.tensor(view.source->nchw ? view.transposed({0, 2, 3, 1}) : view);
-    };
-    layer.require_same_encoding();
-    layer.apply<NEReshapeLayer>(ordered("input"), ordered("output"));
-}
+OPERATOR(reshape) { rearrange<NEReshapeLayer>(layer); }
 
 OPERATOR(tile) {
     const std::vector<int> multiples = layer.wholes("multiples");
@@ -121,9 +113,7 @@ OPERATOR(gather) {
 }
 
 OPERATOR(channel_shuffle) {
-    const int dimension = layer.dimension(layer.whole("axis"));
-    require(dimension == 0 || dimension == 2, "ACL's channels are those of NHWC or NCHW");
-    layer.layout = dimension ? DataLayout::NCHW : DataLayout::NHWC;
+    layer.take_channels_from(layer.whole("axis"));
     rearrange<NEChannelShuffleLayer>(layer, layer.whole("groups"));
 }
 

@@ -1,5 +1,8 @@
 // Operators that combine the elements of a window or an axis.
+#include <arm_compute/runtime/NEON/functions/NEArgMinMaxLayer.h>
 #include <arm_compute/runtime/NEON/functions/NEPoolingLayer.h>
+#include <arm_compute/runtime/NEON/functions/NEReduceMean.h>
+#include <arm_compute/runtime/NEON/functions/NEReductionOperation.h>
 #include <arm_compute/runtime/NEON/functions/NESoftmaxLayer.h>
 
 #include "layer.h"
@@ -20,3 +23,37 @@ OPERATOR(softmax) {
     if (layer.whole("log")) layer.apply<NELogSoftmaxLayer>(layer["input"], layer["output"], beta);
     else layer.apply<NESoftmaxLayer>(layer["input"], layer["output"], beta);
 }
+
+static void reduce(Layer &layer, ReductionOperation operation) {
+    require(layer.wholes("axes").size() == 1, "ACL reduces one axis at a time");
+    layer.require_same_encoding();
+    layer.apply<NEReductionOperation>(layer["input"], layer["output"],
+                                      layer.dimension(layer.whole("axes")), operation,
+                                      bool(layer.whole("keep_dims")));
+}
+
+OPERATOR(reduce_sum) { reduce(layer, ReductionOperation::SUM); }
+OPERATOR(reduce_prod) { reduce(layer, ReductionOperation::PROD); }
+OPERATOR(reduce_min) { reduce(layer, ReductionOperation::MIN); }
+OPERATOR(reduce_max) { reduce(layer, ReductionOperation::MAX); }
+
+OPERATOR(reduce_mean) {
+    require(layer.rank() <= 4, "ACL averages tensors of at most 4 axes");
+    Coordinates dimensions;
+    for (int axis : layer.wholes("axes"))
+        dimensions.set(dimensions.num_dimensions(), layer.dimension(axis));
+    layer.apply<NEReduceMean>(layer["input"], dimensions, bool(layer.whole("keep_dims")),
+                              layer["output"]);
+}
+
+static void locate(Layer &layer, ReductionOperation operation) {
+    const int dimension = layer.dimension(layer.whole("axis"));
+    std::vector<size_t> shape = layer.view("input").shape;  // ACL always drops the axis
+    shape.erase(shape.end() - 1 - dimension);
+    if (shape.empty()) shape = {1};
+    layer.apply<NEArgMinMaxLayer>(layer["input"], dimension,
+                                  layer.tensor(layer.view("output").reshaped(shape)), operation);
+}
+
+OPERATOR(argmin) { locate(layer, ReductionOperation::ARG_IDX_MIN); }
+OPERATOR(argmax) { locate(layer, ReductionOperation::ARG_IDX_MAX); }
