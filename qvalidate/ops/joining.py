@@ -13,7 +13,8 @@ from qvalidate.model.params import Axis, Count
 from qvalidate.model.tensor import Operand, Operands, Tensor, Tensors
 from qvalidate.numerics.arrays import Array, Shape
 from qvalidate.ops.bounds import requantization_steps
-from qvalidate.ops.movement import Movement, Rearrangement, checked_axis, moved
+from qvalidate.ops.movement import Movement, Rearrangement, moved
+from qvalidate.ops.softmax import checked_axis
 
 # Automatic data gives every quantized input an offset of its own.
 _MOST_PARTS = 100

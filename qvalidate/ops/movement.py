@@ -30,13 +30,6 @@ def moved(operand: Operand, output: Tensor, valid: Array | None = None) -> Resul
     )
 
 
-def checked_axis(axis: int, shape: Shape, field: str = "axis") -> int:
-    """`axis`, counted from the front."""
-    rank = len(shape)
-    require(-rank <= axis < rank, f"an input of rank {rank} has no axis {axis}", field)
-    return axis % rank
-
-
 def require_each_axis(items: Sized, shape: Shape, field: str, item: str = "number") -> None:
     message = f"{field} needs one {item} for each of the input's {len(shape)} axes"
     require(len(items) == len(shape), message, field)

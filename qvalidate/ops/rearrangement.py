@@ -4,7 +4,7 @@ import math
 from typing import Annotated, Self
 
 import numpy as np
-from pydantic import BeforeValidator, Field
+from pydantic import Field
 
 from qvalidate.model.errors import require
 from qvalidate.model.exact import Result
@@ -13,7 +13,9 @@ from qvalidate.model.params import Axis, Count, Follows, Integer
 from qvalidate.model.tensor import Operand, Operands, Tensors
 from qvalidate.numerics.arrays import Array, Shape
 from qvalidate.numerics.dtypes import S32, DType, DTypes, family
-from qvalidate.ops.movement import Movement, Rearrangement, checked_axis, moved, require_each_axis
+from qvalidate.ops.movement import Movement, Rearrangement, moved, require_each_axis
+from qvalidate.ops.rows import Axes, checked_axes
+from qvalidate.ops.softmax import checked_axis
 
 Bounds = Annotated[tuple[Integer | None, ...] | None, Follows.EACH_AXIS]
 
@@ -67,12 +69,10 @@ class Transpose(Rearrangement):
     perm: tuple[Integer, ...] | None = Field(None, description="the axes reversed")
 
     def order(self, shape: Shape) -> tuple[int, ...]:
-        axes = range(len(shape))
-        stated = reversed(axes) if self.perm is None else self.perm
-        order = tuple(checked_axis(axis, shape, "perm") for axis in stated)
-        message = f"perm must name each of the input's {len(shape)} axes once"
-        require(sorted(order) == list(axes), message, "perm")
-        return order
+        if self.perm is None:
+            return tuple(reversed(range(len(shape))))
+        require_each_axis(self.perm, shape, "perm")
+        return checked_axes(self.perm, shape, "perm")
 
     def output_shape(self, shape: Shape) -> Shape:
         return tuple(shape[axis] for axis in self.order(shape))
@@ -135,19 +135,10 @@ class Reverse(Rearrangement):
 
     name = "reverse"
 
-    axes: Annotated[
-        tuple[Integer, ...],
-        Field(min_length=1),
-        BeforeValidator(
-            lambda axes: axes if isinstance(axes, list | tuple) else [axes],
-            json_schema_input_type=int | list[int],
-        ),
-        Follows.AXIS,
-    ] = (-1,)
+    axes: Axes = (-1,)
 
     def output_shape(self, shape: Shape) -> Shape:
-        distinct = {checked_axis(axis, shape, "axes") for axis in self.axes}
-        require(len(distinct) == len(self.axes), "axes names an axis twice", "axes")
+        checked_axes(self.axes, shape)
         return shape
 
     def rearranged(self, x: Operand) -> Array:
@@ -169,10 +160,8 @@ class ChannelShuffle(Rearrangement):
         return shape
 
     def rearranged(self, x: Operand) -> Array:
-        axis = self.axis % x.stored.ndim
-        grouped = x.stored.reshape(
-            *x.stored.shape[:axis], self.groups, -1, *x.stored.shape[axis + 1 :]
-        )
+        shape, axis = x.stored.shape, self.axis % x.stored.ndim
+        grouped = x.stored.reshape(*shape[:axis], self.groups, -1, *shape[axis + 1 :])
         return grouped.swapaxes(axis, axis + 1)
 
 
