@@ -116,8 +116,8 @@ class Cast(Elementwise):
         if dtype is BOOL:  # not 0, although its low byte or its whole part is
             return drawn_by(lambda random, shape: random.choice([0, 0, 0, -1, 0.5, 256], shape))
         saturates = self.overflow == "saturate" and dtype in INTEGERS
-        margin = (dtype.highest - dtype.lowest) * (0.1 if saturates else -0.01)
-        low, high = dtype.lowest - margin, dtype.highest + margin
+        beyond = 0.1 * (dtype.highest - dtype.lowest) * saturates
+        low, high = 0.99 * dtype.lowest - beyond, 0.99 * dtype.highest + beyond
 
         def values(random: Generator, shape: Shape) -> Array:
             # Only small floats have fractions; quarters make ties.
