@@ -11,7 +11,7 @@ from qvalidate.model.exact import HONEST_STEPS, Blockwise, Copied, Exact, Result
 from qvalidate.model.operator import Shapes
 from qvalidate.model.params import Axis, Count
 from qvalidate.model.tensor import Operand, Operands, Tensor, Tensors
-from qvalidate.numerics.arrays import Array, Shape
+from qvalidate.numerics.arrays import Array, Index, Shape
 from qvalidate.ops.bounds import requantization_steps
 from qvalidate.ops.movement import Movement, Rearrangement, moved
 from qvalidate.ops.softmax import checked_axis
@@ -59,9 +59,20 @@ class Concat(Movement):
         parts, output = list(inputs.values()), tensors["output"]
         if all(x.tensor.encodes_like(output) for x in parts):
             return Copied(parts[0].holding(np.concatenate([x.stored for x in parts], self.axis)))
-        real = np.concatenate([x.real for x in parts], self.axis)
-        steps = np.concatenate([_steps(x, output) for x in parts], self.axis)
-        return Blockwise(lambda at: Exact(real[at], steps=steps[at]), real.ndim)
+        axis = self.axis % len(output.shape)
+
+        def evaluate(at: Index) -> Exact:
+            index = [*at, *[slice(None)] * (len(output.shape) - len(at))]
+            start, stop, _ = index[axis].indices(output.shape[axis])
+            pieces = []
+            for x in parts:
+                index[axis] = slice(max(start, 0), max(stop, 0))
+                pieces.append(x.part(tuple(index)))
+                start, stop = start - x.stored.shape[axis], stop - x.stored.shape[axis]
+            steps = np.concatenate([_steps(x, output) for x in pieces], axis)
+            return Exact(np.concatenate([x.real for x in pieces], axis), steps=steps)
+
+        return Blockwise(evaluate, len(output.shape))
 
 
 class Split(Movement):

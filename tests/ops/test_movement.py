@@ -192,6 +192,12 @@ def test_resize_in_blocks():
     assert run_case(case).status == "passed"
 
 
+@pytest.mark.parametrize("axis", [0, 1, 2])
+def test_concat_in_blocks(axis):
+    case = spec(op="concat", shape=[3, 70, 500], count=3, axis=axis, dtype="qasymm8")
+    assert run_case(case).status == "passed"
+
+
 def test_nearest_leaves_out_only_rows_that_a_rounded_ratio_moves():
     def left_out(old, new):
         fields = {"size": [new, 1], "mode": "nearest", "coordinates": "asymmetric"}
