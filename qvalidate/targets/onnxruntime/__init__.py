@@ -16,7 +16,8 @@ from qvalidate.targets.onnxruntime import elementwise, layers, movement  # noqa:
 from qvalidate.targets.onnxruntime.graph import TABLE, Graph, onnx_type
 from qvalidate.targets.table import refusals
 
-_NOISE = r"\[ONNXRuntimeError\] : \d+ : \w+ : |/\S+:\d+ .*?\) (const )?(\[with .*?\] )?| node with name ''"
+# Status codes, C++ locations and signatures, and empty names.
+_NOISE = r"\[ONNXRuntimeError\] : \d+ : \w+ : |/\S+:\d+ .*?\) (\[with .*?\] )?| node with name ''"
 _LATE_REFUSAL = re.compile(r"NOT_IMPLEMENTED|support|must be|exceeds maximum", re.IGNORECASE)
 
 

@@ -56,7 +56,7 @@ class Call:
     def channels_first(self, name: str = "input") -> TorchTensor:
         """Axes in PyTorch's order, over memory in the case's layout."""
         x = self[name].movedim(-1, 1)
-        return x.contiguous() if getattr(self.case, "stated_layout", "") == "nchw" else x
+        return x.contiguous() if self.case.stated_layout == "nchw" else x
 
     def encodes(self, x: TorchTensor, like: Tensor) -> bool:
         if x.dtype != torch_type(like):
