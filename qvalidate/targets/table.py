@@ -12,7 +12,9 @@ from qvalidate.model.case import Case
 from qvalidate.model.errors import Unsupported
 from qvalidate.model.tensor import Tensor
 from qvalidate.numerics.arrays import Array
+from qvalidate.numerics.dtypes import INTEGERS
 from qvalidate.numerics.rounding import to_codes, to_float
+from qvalidate.ops.space import Blocked
 
 Key = TypeVar("Key")
 Value = TypeVar("Value")
@@ -84,3 +86,25 @@ def clamp_of(activation: Activation) -> tuple[float, float]:
     if activation.bounds is None:
         raise Unsupported(f"it cannot fuse {activation.function} without rounding twice")
     return activation.bounds
+
+
+def decline_saturation(case: Case) -> None:
+    """For a runtime whose plain integers wrap, as C's do."""
+    source, output = case.tensors["input"].type, case.tensors["output"].type
+    fits = (
+        len(case.tensors) == 2
+        and output.lowest <= source.lowest <= source.highest <= output.highest
+    )
+    saturates = output in INTEGERS and case.params.get("overflow") == "saturate"
+    decline_unless(fits or not saturates, "its integers do not saturate")
+
+
+def square_block(op: Blocked) -> int:
+    decline_unless(op.block[0] == op.block[1], "its blocks are square")
+    return op.block[0]
+
+
+def by_input_channel(weights: Array, groups: int) -> Array:
+    """A transposed convolution's weights as [C, filters / groups, KH, KW]."""
+    grouped = np.moveaxis(weights.reshape(groups, -1, *weights.shape[1:]), -1, 1)
+    return grouped.reshape(-1, *grouped.shape[2:])

@@ -4,13 +4,14 @@ import re
 from collections.abc import Mapping
 from importlib.metadata import version
 
+import numpy as np
 from ai_edge_litert.interpreter import Interpreter, OpResolverType
 
 from qvalidate.model.case import Case
 from qvalidate.numerics.arrays import Array
 from qvalidate.targets.base import Outputs, Target
 from qvalidate.targets.buffers import Buffers
-from qvalidate.targets.litert import elementwise, layers, movement  # noqa: F401
+from qvalidate.targets.litert import elementwise, layers, movement, recurrent, rows  # noqa: F401
 from qvalidate.targets.litert.graph import TABLE, Graph
 from qvalidate.targets.table import decline_unless, refusals
 
@@ -50,7 +51,8 @@ class LiteRt(Target):
             interpreter.set_tensor(index, values)
         with refusals("LiteRT", _NOISE, only=_LATE_REFUSAL):
             interpreter.invoke()
-        return dict(zip(case.op.outputs, map(interpreter.get_tensor, outputs), strict=True))
+        results = (np.atleast_1d(interpreter.get_tensor(index)) for index in outputs)
+        return dict(zip(case.op.outputs, results, strict=True))
 
 
 def _is_delegated(interpreter: Interpreter, graph: Graph, outputs: list[int]) -> bool:

@@ -1,19 +1,27 @@
 """LiteRT's activations, arithmetic and conversions."""
 
 import math
+from functools import partial
 
 from ai_edge_litert import schema_py_generated as schema
 
 from qvalidate.model.activation import Activation
+from qvalidate.model.errors import Unsupported
 from qvalidate.model.operator import Operator
 from qvalidate.numerics.dtypes import F32, INTEGERS
 from qvalidate.ops.activation import ActivationLayer
 from qvalidate.ops.arithmetic import Arithmetic
-from qvalidate.ops.softmax import Softmax
+from qvalidate.ops.conversion import Cast
+from qvalidate.ops.elementwise import Elementwise
 from qvalidate.targets.litert.graph import TABLE, Graph, Value
-from qvalidate.targets.table import decline_unless, one_storage, theirs
+from qvalidate.targets.table import decline_saturation, decline_unless, one_storage
 
-CLAMPS = {(0, math.inf): "RELU", (0, 6): "RELU6", (-1, 1): "RELU_N1_TO_1"}
+CLAMPS: dict[tuple[float, float] | None, str] = {
+    (0, math.inf): "RELU",
+    (0, 6): "RELU6",
+    (-1, 1): "RELU_N1_TO_1",
+}
+_UNARY_CLAMPS = CLAMPS | {(0, 1): "RELU_0_TO_1"}  # it cannot fuse the last
 # By (function, a, b).
 _FUNCTIONS = {
     ("abs", 0, 0): "ABS",
@@ -28,36 +36,31 @@ _FUNCTIONS = {
 
 
 def activated(graph: Graph, x: Value, f: Activation) -> Value:
-    def times(value: Value, factor: float) -> Value:
-        return graph.op("MUL", value, graph.scalar(factor, value.tensor))
+    to = graph.output._replace(shape=x.tensor.shape)
+    op = partial(graph.op, to=to)
 
+    def times(value: Value, factor: float) -> Value:
+        return op("MUL", value, graph.scalar(factor, to))
+
+    if name := _UNARY_CLAMPS.get(f.bounds) or _FUNCTIONS.get((f.function, f.a, f.b)):
+        # SQUARE is for floats.
+        return op("MUL", x, x) if name == "SQUARE" and to.type.quantized else op(name, x)
+    if f.function == "identity":
+        return op("RESHAPE", graph.requantized(x), graph.integers(to.shape))
     if f.bounds:
-        return _clamped(graph, x, *f.bounds)
+        low, high = (graph.scalar(bound, to) for bound in f.bounds)
+        return op("MINIMUM", op("MAXIMUM", graph.requantized(x), low), high)
     if f.function == "leaky_relu":
-        return graph.op("LEAKY_RELU", x, options=schema.LeakyReluOptionsT(f.a))
-    if f.function == "square" and x.tensor.type.quantized:  # SQUARE is for floats
-        return graph.op("MUL", x, x)
-    if name := _FUNCTIONS.get((f.function, f.a, f.b)):
-        return graph.op(name, x)
-    if x.tensor.type is F32:
+        return op("LEAKY_RELU", x, options=schema.LeakyReluOptionsT(f.a))
+    if to.type is F32:
         match f.function:
             case "linear":
-                return graph.op("ADD", times(x, f.a), graph.scalar(f.b, x.tensor))
+                return op("ADD", times(x, f.a), graph.scalar(f.b, to))
             case "tanh":
-                return times(graph.op("TANH", times(x, f.b)), f.a)
+                return times(op("TANH", times(x, f.b)), f.a)
             case "swish":
-                return graph.op("MUL", x, graph.op("LOGISTIC", times(x, f.a)))
-    return theirs(f.function, {}, f"{x.tensor.type} kernel for these parameters of")
-
-
-def _clamped(graph: Graph, x: Value, low: float, high: float) -> Value:
-    if name := (CLAMPS | {(0, 1): "RELU_0_TO_1"}).get((low, high)):
-        return graph.op(name, x)
-    x = graph.requantized(x)
-    if high == math.inf:
-        return x if graph.nodes else graph.move("RESHAPE", x, graph.integers(x.tensor.shape))
-    x = graph.op("MAXIMUM", x, graph.scalar(low, x.tensor))
-    return graph.op("MINIMUM", x, graph.scalar(high, x.tensor))
+                return op("MUL", x, op("LOGISTIC", times(x, f.a)))
+    raise Unsupported(f"it has no such {f.function} for {to.type}")
 
 
 def conventional_output(graph: Graph, op: Operator) -> None:
@@ -76,19 +79,6 @@ def activation(graph: Graph, op: ActivationLayer) -> Value:
         one_storage(graph.case)
     conventional_output(graph, op)
     return activated(graph, graph.input(), op)
-
-
-@TABLE("softmax")
-def softmax(graph: Graph, op: Softmax) -> Value:
-    one_storage(graph.case)
-    conventional_output(graph, op)
-    decline_unless(op.beta == 1 or not op.log, "its log-softmax has no beta")
-    name, options = (
-        ("LOG_SOFTMAX", None) if op.log else ("SOFTMAX", schema.SoftmaxOptionsT(op.beta))
-    )
-    return graph.along_last_axis(
-        graph.input(), op.axis, lambda x, to: graph.op(name, x, to=to, options=options)
-    )
 
 
 @TABLE("add", "sub", "mul")
@@ -115,3 +105,47 @@ def conversion(graph: Graph, op: Operator) -> Value:
     floats = [tensor.type for tensor in graph.case.tensors.values() if tensor.type.is_float]
     decline_unless(floats == [F32], f"its {op.name} takes no float but f32")
     return graph.op(op.name.upper(), graph.input())
+
+
+@TABLE("requantize")
+def requantize(graph: Graph, op: Operator) -> Value:
+    return graph.op("QUANTIZE", graph.input())
+
+
+@TABLE("cast")
+def cast(graph: Graph, op: Cast) -> Value:
+    decline_saturation(graph.case)
+    x = graph.input()
+    if op.nearest and x.tensor.type.is_float and graph.output.type in INTEGERS:
+        x = graph.move("ROUND", x)
+    return graph.op("CAST", x)
+
+
+@TABLE("div", "squared_difference", "pow", "prelu", "exp", "log", "rsqrt", "neg", "floor", "round")
+def same_name(graph: Graph, op: Elementwise) -> Value:
+    one_storage(graph.case)
+    dtype = graph.output.type
+    decline_unless(dtype not in INTEGERS or dtype.bits == 32, f"it takes {dtype} as quantized")
+    options = schema.DivOptionsT() if op.name == "div" else None
+    operands = (
+        graph.weights(name) if name == "alpha" else graph.input(name) for name in op.operands
+    )
+    return graph.op(op.name.upper(), *operands, options=options)
+
+
+@TABLE("minimum", "maximum", "select")
+def choice(graph: Graph, op: Elementwise) -> Value:
+    """These copy stored values, so the operands are requantized first."""
+    operands = [graph.requantized(graph.input(name)) for name in ("input", "other")]
+    if op.name == "select":
+        return graph.op("SELECT_V2", graph.input("condition"), *operands)
+    return graph.op(op.name.upper(), *operands)
+
+
+@TABLE("equal", "not_equal", "less", "less_equal", "greater", "greater_equal")
+def comparison(graph: Graph, op: Elementwise) -> Value:
+    tensors = {name: graph.case.tensors[name] for name in op.operands}
+    if tensors["input"].type in INTEGERS and tensors["input"].type.bits == 8:
+        # It takes bytes as quantized, and any common scale keeps their order.
+        tensors = {name: tensor._replace(scale=0.5) for name, tensor in tensors.items()}
+    return graph.op(op.name.upper(), *(graph.input(*item) for item in tensors.items()))

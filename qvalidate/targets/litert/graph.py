@@ -121,8 +121,6 @@ class Graph:
         return self.move("TRANSPOSE", x, self.integers(order), shape=shape)
 
     def reshaped(self, x: Value, shape: Shape) -> Value:
-        if x.tensor.shape == shape:
-            return x
         return self.move("RESHAPE", x, self.integers(shape), shape=shape)
 
     def along_last_axis(

@@ -9,9 +9,12 @@ from ai_edge_litert import schema_py_generated as schema
 
 from qvalidate.model.activation import Activation
 from qvalidate.model.errors import Unsupported
-from qvalidate.numerics.dtypes import F32
+from qvalidate.model.tensor import Tensor
+from qvalidate.numerics.dtypes import F32, S32
 from qvalidate.ops.convolution import Conv2d, DepthwiseConv2d
-from qvalidate.ops.dense import FullyConnected, Rnn
+from qvalidate.ops.convolution_variants import Conv3d, TransposedConv2d
+from qvalidate.ops.dense import FullyConnected
+from qvalidate.ops.matmul import Matmul
 from qvalidate.ops.pooling import Pool2d
 from qvalidate.ops.window import Slide, slide
 from qvalidate.targets.litert.elementwise import CLAMPS, activated
@@ -44,7 +47,12 @@ def windowed(graph: Graph, slides: Sequence[Slide], outside: float = 0.0) -> tup
 
 
 def fused(
-    graph: Graph, name: str, inputs: Sequence[Value | None], options: Any, f: Activation | None
+    graph: Graph,
+    name: str,
+    inputs: Sequence[Value | None],
+    options: Any,
+    f: Activation | None,
+    to: Tensor | None = None,
 ) -> Value:
     """A node and its activation, which follows it if it cannot be fused."""
     if f and f.bounds in CLAMPS:
@@ -52,12 +60,12 @@ def fused(
         f = None
     elif f and graph.output.type is not F32:
         clamp_of(f)
-    result = graph.op(name, *inputs, options=options)
+    result = graph.op(name, *inputs, to=to, options=options)
     return activated(graph, result, f) if f else result
 
 
-def check_types(graph: Graph, weights: str = "weights", any_offset: bool = False) -> None:
-    x, w = graph.case.tensors["input"], graph.case.tensors[weights]
+def check_types(graph: Graph, any_offset: bool = False) -> None:
+    x, w = graph.case.tensors["input"], graph.case.tensors["weights"]
     if not x.type.quantized:
         one_storage(graph.case)
         return
@@ -101,13 +109,48 @@ def fully_connected(graph: Graph, op: FullyConnected) -> Value:
     return fused(graph, "FULLY_CONNECTED", inputs, options, op.activation)
 
 
-@TABLE("rnn")
-def rnn(graph: Graph, op: Rnn) -> Value:
+@TABLE("conv3d")
+def conv3d(graph: Graph, op: Conv3d) -> Value:
     one_storage(graph.case)
-    decline_unless(graph.output.type is F32, "its RNN is for f32")
-    state = graph.input("hidden_state", variable=True)
-    inputs = [graph.input(), *map(graph.weights, ("weights", "recurrent_weights", "bias")), state]
-    return fused(graph, "RNN", inputs, schema.RNNOptionsT(), op.activation)
+    decline_unless(op.groups == 1, "its conv3d has no groups")
+    weights = graph.constant(
+        np.moveaxis(graph.inputs["weights"], 0, -1), graph.case.tensors["weights"]
+    )
+    options = schema.Conv3DOptionsT()
+    x, options.padding = windowed(graph, op.slides(graph.inputs["input"].shape))
+    options.strideD, options.strideH, options.strideW = op.stride
+    options.dilationDFactor, options.dilationHFactor, options.dilationWFactor = op.dilation
+    return fused(graph, "CONV_3D", [x, weights, bias_of(graph)], options, op.activation)
+
+
+@TABLE("transposed_conv2d")
+def transposed_conv2d(graph: Graph, op: TransposedConv2d) -> Value:
+    check_types(graph)
+    decline_unless(
+        op.groups == 1 and op.dilation == (1, 1), "it has neither groups nor dilation here"
+    )
+    x, output = graph.input(), graph.output
+    same = op.model_copy(update={"padding": "same"}).resolved({})
+    options = schema.TransposeConvOptionsT(schema.Padding.SAME, *op.stride[::-1])
+    if op != same:  # the whole result, of which a SLICE takes the padding off
+        within = all(extra < step for extra, step in zip(op.output_padding, op.stride, strict=True))
+        decline_unless(within, "its output_padding stays below the stride")
+        options.padding = schema.Padding.VALID
+        output = output._replace(shape=(output.shape[0], *op.uncropped(x.tensor.shape), op.filters))
+    inputs = [graph.integers(output.shape), graph.weights("weights"), x, bias_of(graph)]
+    y = fused(graph, "TRANSPOSE_CONV", inputs, options, op.activation, output)
+    if y.tensor.shape == graph.output.shape:
+        return y
+    corner = graph.integers([0, op.padding[0], op.padding[2], 0])
+    return graph.move("SLICE", y, corner, graph.integers(graph.output.shape))
+
+
+@TABLE("matmul")
+def matmul(graph: Graph, op: Matmul) -> Value:
+    one_storage(graph.case, "input", "other", *["output"] * (graph.output.type is not S32))
+    decline_unless(not graph.case.tensors["other"].type.per_channel, "its matmul has one scale")
+    options = schema.BatchMatMulOptionsT(op.transpose_input, op.transpose_other)
+    return graph.op("BATCH_MATMUL", graph.input(), graph.input("other"), options=options)
 
 
 @TABLE("pool2d")

@@ -12,7 +12,7 @@ from qvalidate.model.case import Case
 from qvalidate.numerics.arrays import Array
 from qvalidate.targets.base import Outputs, Target
 from qvalidate.targets.buffers import Buffers
-from qvalidate.targets.onnxruntime import elementwise, layers, movement  # noqa: F401
+from qvalidate.targets.onnxruntime import elementwise, layers, matrices, movement, rows  # noqa: F401
 from qvalidate.targets.onnxruntime.graph import TABLE, Graph, onnx_type
 from qvalidate.targets.table import refusals
 
@@ -51,4 +51,4 @@ class OnnxRuntime(Target):
 
 def _array(value: Any, dtype: np.dtype[Any]) -> Array:
     contents = ctypes.string_at(value.data_ptr(), value.tensor_size_in_bytes())
-    return np.frombuffer(contents, dtype).reshape(value.shape())
+    return np.frombuffer(contents, dtype).reshape(value.shape() or 1)

@@ -4,10 +4,10 @@ from qvalidate.model.activation import Activation
 from qvalidate.model.operator import Operator
 from qvalidate.numerics.dtypes import INTEGERS
 from qvalidate.ops.activation import ActivationLayer
-from qvalidate.ops.arithmetic import Arithmetic
-from qvalidate.ops.softmax import Softmax
+from qvalidate.ops.conversion import Cast
+from qvalidate.ops.elementwise import Elementwise
 from qvalidate.targets.onnxruntime.graph import TABLE, Graph
-from qvalidate.targets.table import decline_unless, one_storage
+from qvalidate.targets.table import decline_saturation, one_storage
 
 _FUNCTIONS = {
     "identity": "Identity",
@@ -56,32 +56,84 @@ def activation(graph: Graph, op: ActivationLayer) -> str:
     return graph.result(activated(graph, graph.real(), op))
 
 
-@TABLE("softmax")
-def softmax(graph: Graph, op: Softmax) -> str:
-    source = graph.tensors["input"]
-    if graph.is_qlinear() and not op.log and op.beta > 0:
-        # beta only changes what one step of the input is worth.
-        encoding = graph.encoding(source._replace(scale=source.step * op.beta))
-        operands = graph.input(), *encoding, *graph.encoding(graph.output)
-        return graph.op("ms.QLinearSoftmax", *operands, axis=op.axis, opset=13)
-    if op.beta != 1:
-        graph.widen()
-    exponents = scaled(graph, graph.real(), op.beta)
-    return graph.result(graph.op("LogSoftmax" if op.log else "Softmax", exponents, axis=op.axis))
+_OPERATORS = {
+    name: name.title()
+    for name in [
+        "add",
+        "sub",
+        "mul",
+        "div",
+        "pow",
+        "exp",
+        "log",
+        "neg",
+        "floor",
+        "round",
+        "equal",
+        "less",
+        "greater",
+    ]
+} | {
+    "minimum": "Min",
+    "maximum": "Max",
+    "prelu": "PRelu",
+    "less_equal": "LessOrEqual",
+    "greater_equal": "GreaterOrEqual",
+}
 
 
-@TABLE("add", "sub", "mul")
-def arithmetic(graph: Graph, op: Arithmetic) -> str:
-    name = op.name.title()
-    if graph.is_qlinear() and name != "Sub":
-        operands = *graph.quantized(), *graph.quantized("other"), *graph.encoding(graph.output)
-        return graph.op(f"ms.QLinear{name}", *operands)
+def _operands(graph: Graph, op: Elementwise) -> list[str]:
     if graph.output.type in INTEGERS:
         one_storage(graph.case)
-        decline_unless(op.overflow == "wrap", "its integers do not saturate")
-    return graph.result(graph.op(name, *map(graph.real, op.operands)))
+        decline_saturation(graph.case)
+    return [graph.real(name, held=name == "alpha") for name in op.operands]
 
 
-@TABLE("quantize", "dequantize")
+@TABLE(*_OPERATORS)
+def one_node(graph: Graph, op: Elementwise) -> str:
+    name = _OPERATORS[op.name]
+    if graph.is_qlinear() and name in ("Add", "Mul"):
+        operands = *graph.quantized(), *graph.quantized("other"), *graph.encoding(graph.output)
+        return graph.op(f"ms.QLinear{name}", *operands)
+    return graph.result(graph.op(name, *_operands(graph, op)))
+
+
+@TABLE("not_equal")
+def not_equal(graph: Graph, op: Elementwise) -> str:
+    return graph.op("Not", graph.op("Equal", *_operands(graph, op)))
+
+
+@TABLE("squared_difference")
+def squared_difference(graph: Graph, op: Elementwise) -> str:
+    graph.widen()
+    difference = graph.op("Sub", *_operands(graph, op))
+    return graph.result(graph.op("Mul", difference, difference))
+
+
+@TABLE("rsqrt")
+def rsqrt(graph: Graph, op: Elementwise) -> str:
+    graph.widen()
+    return graph.result(graph.op("Reciprocal", graph.op("Sqrt", graph.real())))
+
+
+@TABLE("select")
+def select(graph: Graph, op: Elementwise) -> str:
+    condition = graph.input("condition")
+    if graph.is_qlinear("input", "other", "output"):
+        operands = *graph.quantized(), *graph.quantized("other"), *graph.encoding(graph.output)
+        return graph.op("ms.QLinearWhere", condition, *operands)
+    return graph.result(graph.op("Where", condition, graph.real(), graph.real("other")))
+
+
+@TABLE("quantize", "dequantize", "requantize")
 def conversion(graph: Graph, op: Operator) -> str:
     return graph.result(graph.real())
+
+
+@TABLE("cast")
+def cast(graph: Graph, op: Cast) -> str:
+    decline_saturation(graph.case)
+    x = graph.input()
+    if op.nearest and graph.tensors["input"].type.is_float and graph.output.type in INTEGERS:
+        x = graph.op("Round", x)
+    return graph.cast(x, graph.output.dtype)

@@ -8,7 +8,7 @@ from onnx import helper, numpy_helper
 
 from qvalidate.model.case import Case
 from qvalidate.model.tensor import Tensor
-from qvalidate.numerics.arrays import Array
+from qvalidate.numerics.arrays import Array, Shape
 from qvalidate.numerics.dtypes import F32
 from qvalidate.targets.table import Table
 
@@ -25,18 +25,24 @@ class Graph:
         self.feeds: dict[str, Array] = {}
         self._nodes: list[Any] = []
         self._constants: list[Any] = []
-        self._channels_first = False
+        self._moved: tuple[Shape, Shape] = (), ()
         # The type in which float operators run. Quantized tensors reach them as f32.
         types = {t.type if t.type.is_float else F32 for t in case.tensors.values() if _is_real(t)}
         self.working = types.pop() if len(types) == 1 else F32
 
+    def move_axes(self, ours: Shape, theirs: Shape) -> None:
+        """Hold the input and the output with some axes where an operator wants them."""
+        self.inputs["input"] = np.moveaxis(self.inputs["input"], ours, theirs)
+        self._moved = theirs, ours
+
     def channels_first(self) -> None:
-        """Hold the input and the output as ONNX's spatial operators want them."""
-        self.inputs["input"] = np.moveaxis(self.inputs["input"], -1, 1)
-        self._channels_first = True
+        self.move_axes((-1,), (1,))
 
     def in_our_layout(self, output: Array) -> Array:
-        return np.moveaxis(output, 1, -1) if self._channels_first else output
+        return np.moveaxis(output, *self._moved)
+
+    def reshaped(self, values: str, shape: Shape | None = None) -> str:
+        return self.op("Reshape", values, self.integers(shape or self.output.shape))
 
     def widen(self) -> None:
         """Compute in f32, so that a chain of operators rounds to a narrow type only once."""
@@ -97,6 +103,10 @@ class Graph:
             return self.result(self.op("DequantizeLinear", codes, *self.encoding(source)), name)
         return self.result(self.cast(codes, self.working.storage), name)
 
+    def encoded(self, name: str = "input") -> str:
+        """An input in the output's encoding, after which moving it is exact."""
+        return self.requantized(self.input(name), self.tensors[name])
+
     def cast(self, values: str, dtype: Any) -> str:
         return self.op("Cast", values, to=onnx_type(np.dtype(dtype)))
 
@@ -126,6 +136,11 @@ class Graph:
         tensors = [self.tensors[name] for name in names or self.tensors]
         storages = {t.type.storage_name if t.type.quantized else "" for t in tensors}
         return storages in ({"uint8"}, {"int8"})
+
+    def has_integer_product(self, weights: str) -> bool:
+        """Whether its integer kernels multiply the input by this tensor."""
+        ours, other = (self.tensors[name].type.storage_name for name in ("input", weights))
+        return self.is_qlinear("input", "output") and other in (ours, "int8")
 
 
 def _is_real(tensor: Tensor) -> bool:

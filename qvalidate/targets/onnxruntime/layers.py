@@ -8,13 +8,14 @@ import numpy as np
 
 from qvalidate.model.activation import Activation
 from qvalidate.ops.convolution import Conv2d, DepthwiseConv2d
-from qvalidate.ops.dense import FullyConnected, Rnn
+from qvalidate.ops.convolution_variants import Conv3d, TransposedConv2d
+from qvalidate.ops.dense import FullyConnected
 from qvalidate.ops.pooling import Pool2d
 from qvalidate.ops.products import Weighted
 from qvalidate.ops.window import Slide
 from qvalidate.targets.onnxruntime.elementwise import activated
 from qvalidate.targets.onnxruntime.graph import TABLE, Graph
-from qvalidate.targets.table import decline_unless, stored, theirs
+from qvalidate.targets.table import by_input_channel, decline_unless, stored
 
 
 def window(slides: Sequence[Slide]) -> dict[str, Any]:
@@ -27,9 +28,8 @@ def window(slides: Sequence[Slide]) -> dict[str, Any]:
 
 def _has_integer_kernel(graph: Graph, op: Weighted) -> bool:
     """The other quantized layers take the quantize-dequantize form."""
-    x, weights = (graph.tensors[name].type.storage_name for name in ("input", "weights"))
     clamps = op.activation is None or op.activation.bounds is not None
-    return clamps and graph.is_qlinear("input", "output") and weights in (x, "int8")
+    return clamps and graph.has_integer_product("weights")
 
 
 def _clamped(graph: Graph, codes: str, f: Activation | None) -> str:
@@ -46,8 +46,8 @@ def float_layer(graph: Graph, op: Weighted, name: str, **attributes: Any) -> str
     return graph.result(activated(graph, sums, op.activation))
 
 
-@TABLE("conv2d", "depthwise_conv2d")
-def convolution(graph: Graph, op: Conv2d | DepthwiseConv2d) -> str:
+@TABLE("conv2d", "conv3d", "depthwise_conv2d")
+def convolution(graph: Graph, op: Conv2d | Conv3d | DepthwiseConv2d) -> str:
     slides, weights = op.slides(graph.tensors["input"].shape), graph.inputs["weights"]
     graph.channels_first()
     graph.inputs["weights"] = np.moveaxis(weights, -1, 1)
@@ -77,36 +77,28 @@ def fully_connected(graph: Graph, op: FullyConnected) -> str:
         rows = _clamped(graph, codes, op.activation)
     else:
         rows = float_layer(graph, op, "Gemm", transB=1)
-    return graph.op("Reshape", rows, graph.integers(graph.output.shape))
+    return graph.reshaped(rows)
 
 
-@TABLE("rnn")
-def rnn(graph: Graph, op: Rnn) -> str:
-    f = op.activation or Activation.model_validate({"function": "identity"})
-    functions = {
-        "identity": ("Affine", 1.0, 0.0),
-        "linear": ("Affine", f.a, f.b),
-        "relu": ("Relu", 0.0, 0.0),
-        "leaky_relu": ("LeakyRelu", f.a, 0.0),
-        "elu": ("Elu", f.a, 0.0),
-        "logistic": ("Sigmoid", 0.0, 0.0),
-        "tanh": ("Tanh", 0.0, 0.0) if f.a == f.b == 1 else ("ScaledTanh", f.a, f.b),
-        "soft_relu": ("Softplus", 0.0, 0.0),
-    }
-    name, alpha, beta = theirs(f.function, functions, "RNN activation")
-    # There is one step in one direction, and the second bias is for the recurrent product.
-    graph.inputs["bias"] = np.pad(graph.inputs["bias"], (0, op.units))
-    graph.inputs = {key: values[np.newaxis] for key, values in graph.inputs.items()}
-    held = (graph.real(key, held=True) for key in ("weights", "recurrent_weights", "bias"))
-    steps = graph.op(
-        "RNN",
-        *(graph.real(), *held, "", graph.real("hidden_state")),
-        hidden_size=op.units,
-        activations=[name],
-        activation_alpha=[alpha],
-        activation_beta=[beta],
+@TABLE("transposed_conv2d")
+def transposed_conv2d(graph: Graph, op: TransposedConv2d) -> str:
+    decline_unless(
+        op.groups == 1 or not graph.tensors["weights"].type.per_channel,
+        "no one axis of its grouped weights runs over the filters",
     )
-    return graph.result(graph.op("Reshape", steps, graph.integers(graph.output.shape)))
+    graph.channels_first()
+    graph.inputs["weights"] = by_input_channel(graph.inputs["weights"], op.groups)
+    graph.tensors["weights"] = graph.tensors["weights"]._replace(axis=1)
+    return float_layer(
+        graph,
+        op,
+        "ConvTranspose",
+        strides=op.stride,
+        pads=[*op.padding[::2], *op.padding[1::2]],
+        dilations=op.dilation,
+        output_padding=op.output_padding,
+        group=op.groups,
+    )
 
 
 @TABLE("pool2d")

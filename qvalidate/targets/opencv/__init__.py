@@ -21,4 +21,6 @@ class OpenCv(Target):
 
     def run(self, case: Case, inputs: Mapping[str, Array], buffers: Buffers) -> Outputs:
         made = TABLE[case.op.name](case.op, inputs)
-        return dict(zip(case.op.outputs, made if isinstance(made, list) else [made], strict=True))
+        results = zip(case.op.outputs, made if isinstance(made, list) else [made], strict=True)
+        # Some results come in a narrower type than ours, or as whole floats.
+        return {name: x.astype(case.tensors[name].dtype, copy=False) for name, x in results}

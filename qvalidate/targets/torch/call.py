@@ -58,6 +58,9 @@ class Call:
         x = self[name].movedim(-1, 1)
         return x.contiguous() if self.case.stated_layout == "nchw" else x
 
+    def decline_quantized(self) -> None:
+        decline_unless(not self.quantized, f"it has no quantized {self.case.op.name}")
+
     def encodes(self, x: TorchTensor, like: Tensor) -> bool:
         if x.dtype != torch_type(like):
             return False
@@ -89,7 +92,7 @@ class Call:
             raise KernelFailure(f"`{name}` came back in another encoding, of type {x.dtype}")
         plain = (x.int_repr() if x.is_quantized else x).cpu()
         dense = plain.reshape(-1).clone(memory_format=torch.contiguous_format)
-        return dense.view(torch.uint8).numpy().view(tensor.dtype).reshape(plain.shape)
+        return dense.view(torch.uint8).numpy().view(tensor.dtype).reshape(plain.shape or 1)
 
 
 # Each function runs an operator, and returns its outputs.

@@ -8,9 +8,9 @@ from qvalidate.model.errors import Unsupported
 from qvalidate.model.operator import Operator
 from qvalidate.numerics.dtypes import F32, INTEGERS
 from qvalidate.ops.activation import ActivationLayer
-from qvalidate.ops.arithmetic import Arithmetic
-from qvalidate.ops.softmax import Softmax
-from qvalidate.targets.table import clamp_of, decline_unless, one_storage
+from qvalidate.ops.conversion import Cast
+from qvalidate.ops.elementwise import Elementwise
+from qvalidate.targets.table import clamp_of, decline_saturation, decline_unless, one_storage
 from qvalidate.targets.torch.call import TABLE, Call, TorchTensor
 
 quantized = torch.ops.quantized
@@ -74,31 +74,59 @@ def activation(call: Call, op: ActivationLayer) -> TorchTensor:
     raise Unsupported(f"it has no quantized {op.function}")
 
 
-@TABLE("softmax")
-def softmax(call: Call, op: Softmax) -> TorchTensor:
+@TABLE("add", "sub", "mul", "div", "pow", "minimum", "maximum")
+@TABLE("exp", "log", "rsqrt", "neg", "floor", "round")
+def same_name(call: Call, op: Elementwise) -> TorchTensor:
     one_storage(call.case)
-    source = call.case.tensors["input"]
-    if call.quantized:
-        decline_unless(op.beta > 0 and not op.log, "it has only the plain quantized softmax")
-        # beta only changes what one step of the input is worth.
-        x = call.tensor(call.inputs["input"], source._replace(scale=source.step * op.beta))
-        return quantized.softmax(x, op.axis % x.dim(), *call.encoding)
-    decline_unless(op.beta == 1 or source.type is F32, "beta × input would be rounded first")
-    return (torch.log_softmax if op.log else torch.softmax)(call["input"] * op.beta, op.axis)
+    decline_saturation(call.case)
+    operands = [call[name] for name in op.operands]
+    if call.quantized and op.name in ("add", "mul"):
+        return getattr(quantized, op.name)(*operands, *call.encoding)
+    call.decline_quantized()
+    if op.name == "div" and call.output.type in INTEGERS:
+        return torch.div(*operands, rounding_mode="trunc")
+    return getattr(torch, op.name)(*operands)
 
 
-@TABLE("add", "sub", "mul")
-def arithmetic(call: Call, op: Arithmetic) -> TorchTensor:
+@TABLE("equal", "not_equal", "less", "less_equal", "greater", "greater_equal")
+def comparison(call: Call, op: Elementwise) -> TorchTensor:
+    return getattr(torch, "eq" if op.name == "equal" else op.name)(call["input"], call["other"])
+
+
+@TABLE("squared_difference")
+def squared_difference(call: Call, op: Elementwise) -> TorchTensor:
     one_storage(call.case)
-    x, y = call["input"], call["other"]
-    if call.quantized:
-        decline_unless(op.name != "sub", "it has no quantized sub")
-        return getattr(quantized, op.name)(x, y, *call.encoding)
-    wraps = call.output.type not in INTEGERS or op.overflow == "wrap"
-    decline_unless(wraps, "its integers do not saturate")
-    return getattr(torch, op.name)(x, y)
+    call.decline_quantized()
+    operands = torch.broadcast_tensors(call["input"], call["other"])
+    return functional.mse_loss(*operands, reduction="none")
 
 
-@TABLE("quantize", "dequantize")
+@TABLE("prelu")
+def prelu(call: Call, op: Elementwise) -> TorchTensor:
+    one_storage(call.case)
+    x, alpha = call["input"], call["alpha"]
+    # Its slopes run along axis 1, so every axis that they cover becomes part of that.
+    if alpha.numel() > 1:
+        alpha = alpha.expand(x.shape[-alpha.dim() :])
+    x, alpha = x.reshape(-1, alpha.numel()), alpha.reshape(-1)
+    y = quantized.prelu(x, alpha, *call.encoding) if call.quantized else functional.prelu(x, alpha)
+    return y.reshape(call.output.shape)
+
+
+@TABLE("select")
+def select(call: Call, op: Elementwise) -> TorchTensor:
+    call.decline_quantized()
+    return torch.where(*(call[name] for name in op.operands))
+
+
+@TABLE("quantize", "dequantize", "requantize")
 def conversion(call: Call, op: Operator) -> TorchTensor:
     return call.requantized(call["input"])
+
+
+@TABLE("cast")
+def cast(call: Call, op: Cast) -> TorchTensor:
+    decline_saturation(call.case)
+    x = call["input"]
+    rounds = op.nearest and x.is_floating_point() and call.output.type in INTEGERS
+    return call.requantized(x.round() if rounds else x)

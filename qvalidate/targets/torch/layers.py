@@ -9,13 +9,13 @@ import torch
 from torch.nn import functional
 
 from qvalidate.numerics.arrays import Array
-from qvalidate.numerics.dtypes import F32
 from qvalidate.ops.convolution import Conv2d, DepthwiseConv2d
-from qvalidate.ops.dense import FullyConnected, Rnn
+from qvalidate.ops.convolution_variants import Conv3d, TransposedConv2d
+from qvalidate.ops.dense import FullyConnected
 from qvalidate.ops.pooling import Pool2d
 from qvalidate.ops.products import Weighted
 from qvalidate.ops.window import Slide
-from qvalidate.targets.table import decline_unless, one_storage
+from qvalidate.targets.table import by_input_channel, decline_unless, one_storage
 from qvalidate.targets.torch.call import TABLE, Call, TorchTensor
 from qvalidate.targets.torch.elementwise import fused, quantized
 from qvalidate.targets.torch.movement import padded
@@ -42,8 +42,8 @@ def _integer_layer(call: Call, op: Weighted, name: str, x: TorchTensor, packed: 
     return fused(call, getattr(quantized, name)(x, packed, *call.encoding), op.activation)
 
 
-@TABLE("conv2d", "depthwise_conv2d")
-def convolution(call: Call, op: Conv2d | DepthwiseConv2d) -> TorchTensor:
+@TABLE("conv2d", "conv3d", "depthwise_conv2d")
+def convolution(call: Call, op: Conv2d | Conv3d | DepthwiseConv2d) -> TorchTensor:
     slides, weights = op.slides(call.inputs["input"].shape), call.inputs["weights"]
     if isinstance(op, DepthwiseConv2d):
         weights = np.moveaxis(weights, -1, 0)[..., np.newaxis]
@@ -70,16 +70,28 @@ def fully_connected(call: Call, op: FullyConnected) -> TorchTensor:
     return y.reshape(call.output.shape)
 
 
-@TABLE("rnn")
-def rnn(call: Call, op: Rnn) -> TorchTensor:
-    one_storage(call.case)
-    operands = call["input"], call["hidden_state"]
-    weights, f = (call["weights"], call["recurrent_weights"]), op.activation
-    if call.output.type is F32 and f and (f.function, f.a, f.b) in (("relu", 0, 0), ("tanh", 1, 1)):
-        return getattr(torch, f"rnn_{f.function}_cell")(*operands, *weights, call["bias"])
-    # Its cells round each of the two products, so narrow types take a single one.
-    sums = functional.linear(torch.cat(operands, 1), torch.cat(weights, 1), call["bias"])
-    return fused(call, sums, f)
+@TABLE("transposed_conv2d")
+def transposed_conv2d(call: Call, op: TransposedConv2d) -> TorchTensor:
+    decline_unless(
+        op.groups == 1 or not call.case.tensors["weights"].type.per_channel,
+        "no one axis of its grouped weights runs over the filters",
+    )
+    held = parameters(call, by_input_channel(call.inputs["weights"], op.groups), axis=1)
+    assert op.padding != "same"
+    (top, bottom, left, right), x = op.padding, call.channels_first()
+    padding = min(top, bottom), min(left, right)  # the rest is cropped afterwards
+    geometry = op.stride, padding, op.output_padding
+    if call.quantized:
+        packed = quantized.conv_transpose2d_prepack(*held, *geometry, op.dilation, op.groups)
+        y = quantized.conv_transpose2d(x, packed, *call.encoding)
+    else:
+        y = functional.conv_transpose2d(x, *held, *geometry, op.groups, op.dilation)
+    y = y[
+        ...,
+        top - padding[0] : (padding[0] - bottom) or None,
+        left - padding[1] : (padding[1] - right) or None,
+    ]
+    return fused(call, y, op.activation).movedim(1, -1)
 
 
 def _is_even(slides: Sequence[Slide]) -> bool:
