@@ -21,7 +21,7 @@ _RESOLVERS = {
     "xnnpack": OpResolverType.AUTO,
 }
 # Many kernels look at their types only when they are invoked.
-_LATE_REFUSAL = re.compile(r"support|only defined", re.IGNORECASE)
+_LATE_REFUSAL = re.compile(r"support|requires|only defined", re.IGNORECASE)
 _NOISE = r"\S+\.(cc|h)(:\d+)? |Node number .*"
 
 

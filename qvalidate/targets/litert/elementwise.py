@@ -8,7 +8,7 @@ from ai_edge_litert import schema_py_generated as schema
 from qvalidate.model.activation import Activation
 from qvalidate.model.errors import Unsupported
 from qvalidate.model.operator import Operator
-from qvalidate.numerics.dtypes import F32, INTEGERS
+from qvalidate.numerics.dtypes import F32, INTEGERS, QSYMM16
 from qvalidate.ops.activation import ActivationLayer
 from qvalidate.ops.arithmetic import Arithmetic
 from qvalidate.ops.conversion import Cast
@@ -123,8 +123,12 @@ def cast(graph: Graph, op: Cast) -> Value:
 
 @TABLE("div", "squared_difference", "pow", "prelu", "exp", "log", "rsqrt", "neg", "floor", "round")
 def same_name(graph: Graph, op: Elementwise) -> Value:
-    one_storage(graph.case)
     dtype = graph.output.type
+    if op.name == "prelu" and dtype is QSYMM16:
+        one_storage(graph.case, "input", "output")
+        decline_unless(graph.inputs["alpha"].dtype == "int8", "its 16-bit prelu has int8 slopes")
+    else:
+        one_storage(graph.case)
     decline_unless(dtype not in INTEGERS or dtype.bits == 32, f"it takes {dtype} as quantized")
     options = schema.DivOptionsT() if op.name == "div" else None
     operands = (

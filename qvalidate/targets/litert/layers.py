@@ -149,6 +149,8 @@ def transposed_conv2d(graph: Graph, op: TransposedConv2d) -> Value:
 def matmul(graph: Graph, op: Matmul) -> Value:
     one_storage(graph.case, "input", "other", *["output"] * (graph.output.type is not S32))
     decline_unless(not graph.case.tensors["other"].type.per_channel, "its matmul has one scale")
+    offsets = any(tensor.offset for tensor in graph.case.tensors.values())
+    decline_unless(graph.output.type is not S32 or not offsets, "its raw products have no offsets")
     options = schema.BatchMatMulOptionsT(op.transpose_input, op.transpose_other)
     return graph.op("BATCH_MATMUL", graph.input(), graph.input("other"), options=options)
 

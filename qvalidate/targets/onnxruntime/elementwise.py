@@ -56,24 +56,8 @@ def activation(graph: Graph, op: ActivationLayer) -> str:
     return graph.result(activated(graph, graph.real(), op))
 
 
-_OPERATORS = {
-    name: name.title()
-    for name in [
-        "add",
-        "sub",
-        "mul",
-        "div",
-        "pow",
-        "exp",
-        "log",
-        "neg",
-        "floor",
-        "round",
-        "equal",
-        "less",
-        "greater",
-    ]
-} | {
+_SAME_NAME = ("add", "sub", "mul", "div", "pow", "exp", "log", "neg", "floor", "round")
+_OPERATORS = {name: name.title() for name in (*_SAME_NAME, "equal", "less", "greater")} | {
     "minimum": "Min",
     "maximum": "Max",
     "prelu": "PRelu",

@@ -24,6 +24,7 @@ def _source(call: Call) -> TorchTensor:
 
 def padded(x: TorchTensor, widths: Sequence[tuple[int, int]], value: float = 0) -> TorchTensor:
     """`widths` are those of the last axes."""
+    x = x.contiguous() if x.is_quantized and x.dim() != 4 else x  # or it cannot copy it
     return functional.pad(x, [side for sides in widths[::-1] for side in sides], value=value)
 
 
@@ -61,10 +62,9 @@ def split(call: Call, op: Split) -> list[TorchTensor]:
 @TABLE("slice")
 def strided_slice(call: Call, op: Slice) -> TorchTensor:
     x = _source(call)
-    assert op.begin and op.strides
-    for axis, (begin, stride, count) in enumerate(
-        zip(op.begin, op.strides, call.output.shape, strict=True)
-    ):
+    axes = zip(op.begin or (), op.strides or (), call.output.shape, strict=True)
+    for axis, (begin, stride, count) in enumerate(axes):
+        assert begin is not None  # a case's parameters are resolved
         if stride < 0:  # its slices only run forward
             x, begin = x.flip(axis), x.shape[axis] - 1 - begin
         x = torch.ops.aten.slice(x, axis, begin, None, abs(stride)).narrow(axis, 0, count)
@@ -117,9 +117,9 @@ def space_to_depth(call: Call, op: SpaceToDepth) -> TorchTensor:
 
 @TABLE("depth_to_space")
 def depth_to_space(call: Call, op: DepthToSpace) -> TorchTensor:
-    x = call.requantized(call.channels_first())
+    x, block = call.requantized(call.channels_first()), square_block(op)
     x = x if op.mode == "crd" else functional.channel_shuffle(x, op.area)
-    return functional.pixel_shuffle(x, square_block(op)).movedim(1, -1)
+    return functional.pixel_shuffle(x, block).movedim(1, -1)
 
 
 @TABLE("resize")
