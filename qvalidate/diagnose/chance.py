@@ -39,12 +39,12 @@ def value_bits(seen: Observation, among: Array) -> float:
     return sum(min(math.log2(2 * error or 1), dtype.bits) for error in sizes.values())
 
 
-def place_bits(seen: Observation, region: Array | None) -> float:
-    """For predicting which elements of `region` are wrong, and which share the commonest value."""
+def place_bits(seen: Observation, among: Array, region: Array | None) -> float:
+    """For picking these out of `region`, and those of them that share the commonest value."""
     got = seen.got if region is None else seen.got[region]
     if not (got != got[0]).any() or np.isnan(got).all():
         return 0.0
-    wrong = seen.got[seen.wrong]
+    wrong = seen.got[among]
     if len(wrong) > _SAMPLE:
         alike = int(np.count_nonzero(wrong == wrong[0]))
     else:

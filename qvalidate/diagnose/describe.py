@@ -12,7 +12,8 @@ _FEWEST_FITTED = 8
 _GOOD_FIT = 0.35
 
 
-def describe(seen: Observation, places: tuple[str, ...]) -> str:
+def describe(seen: Observation, places: tuple[str, ...], doubted: bool) -> str:
+    """`doubted` says that a replay matched, but on too little evidence."""
     if not seen.wrong.any():
         nothing = "No rounding rule matches bit for bit, but" if seen.case.rounding else "No fault:"
         return (
@@ -20,8 +21,10 @@ def describe(seen: Observation, places: tuple[str, ...]) -> str:
             "which the tolerance `auto` allows."
         )
     where = f"all {' and '.join(places)}" if places else _spread(seen)
-    sentences = [f"The errors are {where}, and {_sign(seen)}.", *_relation(seen)]
-    return " ".join(["No known fault reproduces this output.", *sentences])
+    verdict = "No known fault reproduces this output."
+    if doubted:
+        verdict = "No cause can be named: this output is too small or too uniform to tell by."
+    return " ".join([verdict, f"The errors are {where}, and {_sign(seen)}.", *_relation(seen)])
 
 
 def _spread(seen: Observation) -> str:
@@ -34,7 +37,7 @@ def _spread(seen: Observation) -> str:
 def _sign(seen: Observation) -> str:
     got, expected = seen.got[seen.wrong], seen.expected[seen.wrong]
     if special := np.count_nonzero(~np.isfinite(got)):
-        return f"{special:,} of them NaN or infinite"
+        return f"NaN or infinite in {special:,} of {len(got):,} places"
     high = np.count_nonzero(got > expected)
     if high in (0, len(got)):
         return "all too high" if high else "all too low"

@@ -28,7 +28,7 @@ class History:
             self._latest[key] = spec, seed
 
     def stale_views(
-        self, spec: Spec, case: Case, inputs: Mapping[str, Array]
+        self, spec: Spec, case: Case, inputs: Mapping[str, Array], weights: list[str]
     ) -> Iterator[tuple[str, Case, Mapping[str, Array]]]:
         """This run as a kernel sees it that has kept something of an earlier one, and what."""
         runs = [
@@ -39,7 +39,7 @@ class History:
         for earlier, seed in distinct.values():
             if not (old := self._prepared) or old.spec is not earlier or old.seed != seed:
                 old = self._prepared = prepare(earlier, seed)
-            yield from _mixtures(old, case, inputs)
+            yield from _mixtures(old, case, inputs, weights)
 
     def shortlist(self, spec: Spec) -> list[type[Fault]]:
         """The forms that have matched failures like this one, and those listed before them."""
@@ -57,13 +57,9 @@ class History:
             self._matched[_kind(spec)].update(matched)
 
 
-def _weights(spec: Spec) -> list[str]:
-    return [name for name in spec.tensors if name.endswith("weights")]
-
-
 def _cache_keys(spec: Spec) -> tuple[Hashable, ...]:
     """What a kernel might tell runs apart by: the case, or only the form of its weights."""
-    forms = tuple(spec.tensors[name][:2] for name in _weights(spec))
+    forms = tuple(spec.tensors[name][:2] for name in spec.tensors if name.endswith("weights"))
     return (spec.id, (spec.op.name, forms)) if forms else (spec.id,)
 
 
@@ -75,9 +71,8 @@ def _kind(spec: Spec) -> Hashable:
 
 
 def _mixtures(
-    old: Trial, case: Case, inputs: Mapping[str, Array]
+    old: Trial, case: Case, inputs: Mapping[str, Array], weights: list[str]
 ) -> Iterator[tuple[str, Case, Mapping[str, Array]]]:
-    weights = _weights(old.spec)
 
     def values(*names: str) -> Mapping[str, Array]:
         return {**inputs, **{n: old.inputs[n].stored for n in names if n in old.inputs}}

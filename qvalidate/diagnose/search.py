@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterable, Iterator
+from contextlib import nullcontext
 from functools import cached_property
 from typing import NamedTuple
 
@@ -12,12 +13,14 @@ from qvalidate.diagnose.chance import CONVINCING, DECISIVE, place_bits, value_bi
 from qvalidate.diagnose.describe import describe
 from qvalidate.diagnose.history import History
 from qvalidate.diagnose.observation import Observation
-from qvalidate.diagnose.replay import Fit, Probe, Replay, attempt
+from qvalidate.diagnose.replay import Fit, Replay, attempt
+from qvalidate.diagnose.shortcuts import Calls, Probe
 from qvalidate.kernels import FAULTS
-from qvalidate.kernels.fault import Fault, replaced_stages, stages_used
-from qvalidate.kernels.faults.computing import F16Accumulation
+from qvalidate.kernels.fault import Fault
+from qvalidate.kernels.faults.precision import F16Accumulation
 from qvalidate.kernels.faults.reading import StaleState
-from qvalidate.kernels.faults.writing import OutputUnwritten, RoundsWrongly, WritePastEnd
+from qvalidate.kernels.faults.rounding import RoundsWrongly
+from qvalidate.kernels.faults.writing import OutputUnwritten, WritePastEnd
 from qvalidate.kernels.registry import KERNELS
 from qvalidate.model.entry import Cause, Region
 from qvalidate.numerics.arrays import Array
@@ -45,10 +48,12 @@ def diagnose(seen: Observation, history: History, places: tuple[str, ...] = ()) 
     """`places` are the regions that hold every mismatch."""
     if evidence := signs.unwritten(seen):
         return Diagnosis((_cause(OutputUnwritten, evidence),))
-    causes: tuple[Cause, ...] = ()
-    if seen.case.op.name in KERNELS:
-        causes = _Search(seen, history).causes() if seen.wrong.any() else tuple(_rules(seen))
-    return Diagnosis(causes, "" if causes else describe(seen, places))
+    search = _Search(seen, history)
+    try:
+        causes = search.causes() if seen.case.op.name in KERNELS else ()
+    except Exception as error:  # the verdict stands, whatever becomes of its explanation
+        return Diagnosis((), f"The diagnosis broke off with {type(error).__name__}: {error}")
+    return Diagnosis(causes, "" if causes else describe(seen, places, search.doubted))
 
 
 def diagnose_overrun(failure: str) -> tuple[Cause, ...]:
@@ -81,10 +86,13 @@ class _Search:
     def __init__(self, seen: Observation, history: History) -> None:
         self.seen, self.history = seen, history
         self._rivals = 0  # the replays so far that change the output
+        self.doubted = False  # whether a replay matched, but might have by chance
 
     def causes(self) -> tuple[Cause, ...]:
         seen, history = self.seen, self.history
-        matches = self._matches(history.shortlist(seen.spec))
+        if not seen.wrong.any():
+            return tuple(_rules(seen))
+        matches = self._matches(filter(self._is_possible, history.shortlist(seen.spec)))
         if not any(match.bits >= DECISIVE for match in matches):
             self._rivals = 0
             matches = self._convincing(self._matches(self._forms()))
@@ -101,26 +109,33 @@ class _Search:
     def _convincing(self, matches: list[Match]) -> list[Match]:
         lone = len(self.seen.got) == 1
         needed = _LONE_BITS + math.log2(self._rivals or 1) if lone else CONVINCING
+        self.doubted |= bool(matches)
         return [match for match in matches if match.bits > needed]
 
     @cached_property
     def _probe(self) -> Probe:
         return Probe(self.seen)
 
+    @cached_property
+    def _calls(self) -> Calls:
+        with self._probe if self.seen.is_large else nullcontext():
+            return Calls(self.seen)
+
     def _forms(self) -> Iterator[type[Fault]]:
-        """Those that replace a stage of this case's kernel, or change the case itself."""
-        with self._probe:
-            used = stages_used(self.seen.case, self.seen.inputs) - {"store", "rounding"}
+        """Those that would make any difference to this case."""
         for forms in FAULTS.values():
-            yield from (f for f in forms if used & replaced_stages(f) or "__init__" in vars(f))
+            for form in forms:
+                if self._is_possible(form) and self._calls.changed_by(form):
+                    yield form
+
+    def _is_possible(self, form: type[Fault]) -> bool:
+        return form.applies(self.seen.case) and form.admits(self.seen.symptoms)
 
     def _matches(self, forms: Iterable[type[Fault]]) -> list[Match]:
         seen, matches = self.seen, list[Match]()
         exact = set()
         for form in forms:
             if form is StaleState or form.name in exact:
-                continue
-            if not (form.applies(seen.case) and form.admits(seen.symptoms)):
                 continue
             if seen.is_large and self._probe.refutes(form):
                 continue
@@ -134,7 +149,8 @@ class _Search:
 
     def _stale(self) -> Iterator[Match]:
         seen = self.seen
-        for kept, case, inputs in self.history.stale_views(seen.spec, seen.case, seen.inputs):
+        views = self.history.stale_views(seen.spec, seen.case, seen.inputs, self._calls.weights)
+        for kept, case, inputs in views:
             replay = Replay(seen, StaleState, case, inputs)
             if match := self._match(replay, f"The kernel kept the {kept} of an earlier run."):
                 yield match
@@ -162,16 +178,19 @@ class _Search:
 
     def _bits(self, form: type[Fault], fit: Fit, region: Array | None) -> float:
         seen = self.seen
-        bits = value_bits(seen, seen.wrong & fit.reproduced)
         if not fit.reproduced.all():
-            return bits - DECISIVE
-        if issubclass(form, RoundsWrongly) and not seen.is_float:
+            return value_bits(seen, seen.wrong & fit.reproduced) - DECISIVE
+        telling = seen.wrong
+        if issubclass(form, RoundsWrongly):
             # Every rounding leaves some results alone. To move them all is to add a constant.
             free = ~seen.at_limits if region is None else ~seen.at_limits & region
             if np.count_nonzero(seen.errors[free]) >= 0.9 * np.count_nonzero(free):
                 return 0.0
+            if fit.residual == 0 and region is None:
+                telling = seen.errors > 0  # it also foretold those that are still honest
+        bits = value_bits(seen, telling)
         if bits < DECISIVE:
-            bits += place_bits(seen, region) + CONVINCING * 2 * form.flattens
+            bits += place_bits(seen, telling, region) + CONVINCING * 2 * form.flattens
             bits += _TAIL_BITS * (region is not None)
             bits += _LIMIT_BITS * (form.at_limits and len(seen.got) > 1)
         return bits

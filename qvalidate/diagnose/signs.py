@@ -4,9 +4,10 @@ import numpy as np
 
 from qvalidate.diagnose.observation import Observation, allowed, under_auto
 from qvalidate.diagnose.replay import Replay
-from qvalidate.kernels.faults.computing import F16Accumulation
-from qvalidate.numerics.arrays import Array, bits
-from qvalidate.numerics.dtypes import F32
+from qvalidate.kernels.faults.precision import F16Accumulation
+from qvalidate.numerics.arrays import bits
+from qvalidate.numerics.dtypes import F16, F32
+from qvalidate.numerics.rounding import spacing
 
 _FEWEST_HOLES = 4
 _FEWEST_SUMS = 16
@@ -42,11 +43,8 @@ def half_sums(seen: Observation) -> str | None:
     finite = np.isfinite(seen.errors).all()
     if not (seen.is_float and finite and F16Accumulation.applies(seen.case)):
         return None
-    if seen.tensor.type is F32:
-        # Noise of the same size would use all the bits, which a sum of halves cannot.
-        spare = bits(seen.got[seen.wrong].astype(np.float32)) & 0x3F
-        if np.count_nonzero(spare) > len(spare) / 2:
-            return None
+    if seen.tensor.type is F32 and not _is_coarse(seen):
+        return None
     bounds = seen.flat({n: allowed(under_auto(r, "f16")) for n, r in seen.references.items()})
     if (seen.errors > 2 * bounds).any():
         return None
@@ -55,10 +53,16 @@ def half_sums(seen: Observation) -> str | None:
     changed = np.count_nonzero(replayed)
     if changed < _FEWEST_SUMS or np.count_nonzero(seen.errors) < changed / 2:
         return None
-    ratio = _size(seen.errors, bounds) / _size(replayed, bounds)
+    # Unlike noise in the last bits, a sum's errors are as large where the sum itself is small.
+    live = (bounds > 0) & (seen.expected != 0)
+    small = live & (np.abs(seen.expected) <= np.quantile(np.abs(seen.expected[live]), 1 / 4))
+    ratio, among_small = (
+        np.linalg.norm(seen.errors[at] / bounds[at]) / np.linalg.norm(replayed[at] / bounds[at])
+        for at in (live, small)
+    )
     signed = (seen.got - seen.expected) / np.where(bounds > 0, bounds, 1)
     leans = max(abs(signed.mean()), abs((signed * np.sign(seen.expected)).mean()))
-    if not 0.1 < ratio < 1.6 or leans > 0.6 * np.abs(signed).mean():
+    if not 0.1 < ratio < 1.6 or among_small < ratio / 3 or leans > 0.6 * np.abs(signed).mean():
         return None
     return (
         f"The order of the sums is unknown, but the errors are {ratio:.2g} times the size that "
@@ -66,5 +70,12 @@ def half_sums(seen: Observation) -> str | None:
     )
 
 
-def _size(errors: Array, bounds: Array) -> float:
-    return float(np.sqrt(np.mean(np.square(errors[bounds > 0] / bounds[bounds > 0]))))
+def _is_coarse(seen: Observation) -> bool:
+    """Whether float32 results lie on the grid of a sum of halves. Noise of their size would not."""
+    got = seen.outputs[seen.name].astype(np.float64)
+    for bias in (0, seen.inputs.get("bias", 0)):  # which may have been added in float32
+        sums = (got - bias)[seen.masks[seen.name]]
+        steps = sums / spacing(np.abs(sums).mean(keepdims=True) / 16, F16)
+        if np.mean(np.abs(steps - np.rint(steps)) < 1 / 32) > 1 / 2:
+            return True
+    return False

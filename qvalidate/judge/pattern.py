@@ -6,17 +6,18 @@ from collections.abc import Iterator
 import numpy as np
 
 from qvalidate.judge.compare import Comparison
+from qvalidate.judge.histogram import histogram
 from qvalidate.judge.reference import Reference
+from qvalidate.kernels.stages import VECTOR_WIDTHS
 from qvalidate.model.entry import Evidence
 from qvalidate.numerics.arrays import Array
 
-VECTOR_WIDTHS = (16, 4, 8, 32, 64)
 _MAP_SIZE = (8, 24)
 # A place is named only if scattered errors would all fall there less often than this.
 _COINCIDENCE = 0.05
 
 
-def evidence(name: str, reference: Reference, comparison: Comparison) -> Evidence:
+def evidence(name: str, got: Array, reference: Reference, comparison: Comparison) -> Evidence:
     assert comparison.wrong is not None
     plane = _plane(comparison.wrong)
     places = _places(comparison.wrong, plane > 0)
@@ -30,6 +31,7 @@ def evidence(name: str, reference: Reference, comparison: Comparison) -> Evidenc
         tuple(comparison.worst),
         tuple(place for place, share in places if share**comparison.mismatches < _COINCIDENCE),
         _map(plane),
+        histogram(got, reference),
     )
 
 

@@ -1,7 +1,8 @@
 """A fault is a set of stages with one of them replaced."""
 
-from collections.abc import Mapping
-from functools import cache
+import json
+from collections.abc import Callable, Mapping
+from dataclasses import replace
 from typing import Any, ClassVar, NamedTuple
 
 import numpy as np
@@ -15,6 +16,9 @@ from qvalidate.numerics.arrays import Array, Shape
 
 # Each name's forms. The first is the one that is injected; real kernels also show the others.
 FAULTS: dict[str, list[type["Fault"]]] = {}
+
+
+_STAGES = frozenset(name for name in vars(Stages) if not name.startswith("_"))
 
 
 class Symptoms(NamedTuple):
@@ -37,7 +41,10 @@ class Fault(Stages):
     flattens: ClassVar[bool] = False  # an output of one value is typical of it
     reads_beyond: ClassVar[bool] = False  # some results depend on memory that no replay knows
 
+    replaces: ClassVar[frozenset[str]] = frozenset()  # the names of stages
+
     def __init_subclass__(cls, listed: bool = True) -> None:
+        cls.replaces = frozenset(s for s in _STAGES if getattr(cls, s) is not getattr(Stages, s))
         if listed and hasattr(cls, "name"):
             FAULTS.setdefault(cls.name, []).append(cls)
 
@@ -45,6 +52,11 @@ class Fault(Stages):
     def applies(case: Case) -> bool:
         """Whether a kernel that has the replaced stage could have this fault in these types."""
         return True
+
+    @classmethod
+    def misread(cls, case: Case) -> Case:
+        """The case as this form sees it. A fault's first form must replace a stage instead."""
+        return case
 
     @classmethod
     def admits(cls, symptoms: Symptoms) -> bool:
@@ -57,39 +69,70 @@ class Fault(Stages):
         return ""
 
 
+def retyped(case: Case, name: str, **fields: Any) -> Case:
+    """`case` with some fields of one tensor replaced."""
+    return replace(case, tensors={**case.tensors, name: case.tensors[name]._replace(**fields)})
+
+
+def reset(case: Case, **parameters: Any) -> Case:
+    return replace(case, op=case.op.model_copy(update=parameters))
+
+
+def encoding(case: Case, name: str) -> str:
+    tensor = case.tensors[name]
+    return f"scale {np.ravel(tensor.step)[0]:.4g} and offset {tensor.offset}"
+
+
+def stated(case: Case, *parameters: str) -> str:
+    """A sentence with the values of those of `parameters` that the case has."""
+    values = [
+        f"{name} is {json.dumps(case.params[name])}" for name in parameters if name in case.params
+    ]
+    return f"Here {' and '.join(values)}." if values else ""
+
+
 def vary(form: type[Fault], description: str, **attributes: object) -> None:
     """List another form of a fault, which differs from `form` only in class attributes."""
     type(form.__name__, (form,), {"__doc__": description, **attributes})
 
 
-_STAGES = frozenset(name for name in vars(Stages) if not name.startswith("_"))
+class Call(NamedTuple):
+    stage: str
+    arguments: tuple[Any, ...]
+    result: Any
 
 
-@cache
-def replaced_stages(form: type[Fault]) -> frozenset[str]:
-    return frozenset(name for name in _STAGES if getattr(form, name) is not getattr(Stages, name))
+def _observed(stage: str) -> Callable[..., Any]:
+    sound = getattr(Stages, stage)
+
+    def run(self: Stages, *arguments: Any) -> Any:
+        result = sound(self, *arguments)
+        self.memory["observer"](Call(stage, arguments, result))
+        return result
+
+    return run
+
+
+_Observed = type("Observed", (Stages,), {stage: _observed(stage) for stage in _STAGES})
+
+
+def trace(case: Case, inputs: Mapping[str, Array], observer: Callable[[Call], object]) -> None:
+    """Run the sound kernel, and show `observer` each call of a stage."""
+    run_kernel(_Observed(case, inputs, {"observer": observer}))
 
 
 def stages_used(case: Case, inputs: Mapping[str, Array]) -> frozenset[str]:
     """The stages that the built-in kernel goes through for this case."""
     used = {"store"}
-
-    class Traced(Stages):
-        def __getattribute__(self, name: str) -> Any:
-            used.add(name)
-            return super().__getattribute__(name)
-
-    run_kernel(Traced(case, inputs, {}))
-    return _STAGES & used
+    trace(case, inputs, lambda call: used.add(call.stage))
+    return frozenset(used)
 
 
 def applicable_faults(case: Case, inputs: Mapping[str, Array]) -> list[str]:
     """The faults that a kernel for this case could have, whether or not its data shows them."""
     used = stages_used(case, inputs)
     return [
-        name
-        for name, (form, *_) in FAULTS.items()
-        if form.applies(case) and used & replaced_stages(form)
+        name for name, (form, *_) in FAULTS.items() if form.applies(case) and used & form.replaces
     ]
 
 

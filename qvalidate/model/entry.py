@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from enum import StrEnum
 from typing import Literal, NamedTuple
 
+from qvalidate.model.histogram import Histogram
 from qvalidate.model.tensor import Scale
 
 Region = Literal["all", "tail"]
@@ -47,9 +48,9 @@ class Evidence:
     mismatches: int
     worst: tuple[Element, ...]
     where: tuple[str, ...]  # such as "on the border"; each holds for every wrong element
-    map: tuple[
-        str, ...
-    ]  # rows of digits: ninths of each cell's elements that are wrong, rounded up
+    # Rows of digits: ninths of each cell's elements that are wrong, rounded up.
+    map: tuple[str, ...]
+    histogram: Histogram | None = None
 
 
 @dataclass(frozen=True, slots=True)

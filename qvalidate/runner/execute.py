@@ -39,6 +39,8 @@ def references_for(trial: Trial, target: Collection[str]) -> dict[str, Reference
 
 def _command(setup: Setup, spec: Spec, seed: int, seeds: int = 1) -> str:
     only_this = "^" + re.sub(r"[][\\.^$*+?{}|()]", r"\\\g<0>", spec.id) + "$"
+    # Control characters become escapes, so that the command stays on one line.
+    only_this = "".join(c if c.isprintable() else ascii(c)[1:-1] for c in only_this)
     command = shlex.join(["qvalidate", "run", str(spec.origin.file), "--filter", only_this])
     command += f" --seed {seed}{f' --seeds {seeds}' * (seeds > 1)} {setup.options}"
     return command if spec.tier == "precommit" else f"{command} --tier {spec.tier}"
@@ -141,7 +143,7 @@ def _judge(
         entry.max_abs_error = max(entry.max_abs_error, result.max_abs_error)
         entry.tolerance_used = max(entry.tolerance_used, result.tolerance_used)
         if not result.passed:
-            entry.evidence += (evidence(name, reference, result),)
+            entry.evidence += (evidence(name, answer.outputs[name], reference, result),)
         elif result.worst:
             forgiven = filter(None, (entry.worst_forgiven, result.worst[0]))
             entry.worst_forgiven = max(forgiven, key=lambda element: element.error)

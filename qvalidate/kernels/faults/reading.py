@@ -1,17 +1,16 @@
 """Faults in how a kernel reads its inputs and parameters."""
 
-from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 
-from qvalidate.kernels.fault import Fault
-from qvalidate.kernels.stages import LANES
+from qvalidate.kernels.fault import Fault, encoding, reset, retyped, stated, vary
+from qvalidate.kernels.stages import Stages
 from qvalidate.model.activation import FUNCTIONS, Activation
 from qvalidate.model.case import Case
 from qvalidate.model.params import Record
 from qvalidate.model.tensor import Tensor
-from qvalidate.numerics.arrays import Array, Shape
+from qvalidate.numerics.arrays import Array
 
 
 class PadWithZero(Fault):
@@ -20,6 +19,13 @@ class PadWithZero(Fault):
     name = "pad_with_zero"
     shows_with = "padding, and an input offset or border value that is not 0"
     fix = "Fill the border with the quantized value: for real 0, that is the input's offset."
+
+    @staticmethod
+    def figures(case: Case) -> str:
+        if "border_value" in case.params:
+            return stated(case, "border_value")
+        padded = case.tensors["output" if "paddings" in case.params else "input"]
+        return f"Here real 0 is stored as {padded.offset}."
 
     def border(self, stored: float) -> float:
         return 0
@@ -33,11 +39,51 @@ class InputOffsetDropped(Fault):
     fix = "Subtract the input's offset from each stored value, or add its correction term."
 
     @staticmethod
+    def figures(case: Case) -> str:
+        return f"Here it is {case.tensors['input'].offset}."
+
+    @staticmethod
     def applies(case: Case) -> bool:
         return any(t.type.quantized and not t.type.symmetric for t in case.tensors.values())
 
     def input_offset(self, tensor: Tensor) -> int:
         return 0
+
+
+class InputOffsetUnknown(InputOffsetDropped):
+    """The input's offset is taken as 0, by any border too."""
+
+    def border(self, stored: float) -> float:
+        return 0
+
+
+class FirstOffsetDropped(InputOffsetDropped):
+    """The offset of the first operand is taken as 0."""
+
+    _operand = "input"
+    input_offset = Stages.input_offset
+
+    @staticmethod
+    def applies(case: Case) -> bool:
+        return "other" in case.tensors and InputOffsetDropped.applies(case)
+
+    @classmethod
+    def misread(cls, case: Case) -> Case:
+        return retyped(case, cls._operand, offset=0)
+
+
+class SecondOffsetDropped(FirstOffsetDropped):
+    """The offset of the second operand is taken as 0."""
+
+    _operand = "other"
+
+    @staticmethod
+    def applies(case: Case) -> bool:
+        return case.op.broadcasts and FirstOffsetDropped.applies(case)
+
+    @staticmethod
+    def figures(case: Case) -> str:
+        return f"Here it is {case.tensors['other'].offset}."
 
 
 class WeightOffsetDropped(Fault):
@@ -46,6 +92,10 @@ class WeightOffsetDropped(Fault):
     name = "weight_offset_dropped"
     shows_with = "a weight offset that is not 0"
     fix = "Subtract the weights' offset, or refuse weights that are not symmetric."
+
+    @staticmethod
+    def figures(case: Case) -> str:
+        return f"Here it is {list(case.tensors.values())[1].offset}."
 
     def weight_offset(self, tensor: Tensor) -> int:
         return 0
@@ -58,6 +108,11 @@ class OperandScalesSwapped(Fault):
     shows_with = "operands with different quantization"
     fix = "Where the operands change places, as for broadcasting, swap their quantization too."
 
+    @staticmethod
+    def figures(case: Case) -> str:
+        first, second = list(case.tensors)[-3:-1]
+        return f"`{first}` has {encoding(case, first)}, `{second}` {encoding(case, second)}."
+
     def operand_encodings(self, first: Tensor, second: Tensor) -> tuple[Tensor, Tensor]:
         return second, first
 
@@ -68,6 +123,13 @@ class FirstChannelScale(Fault):
     name = "first_channel_scale"
     shows_with = "per-channel scales that differ"
     fix = "Index the multiplier and shift by output channel."
+
+    @staticmethod
+    def figures(case: Case) -> str:
+        scales = next(t.step for t in case.tensors.values() if t.type.per_channel)
+        return (
+            f"That is {scales.flat[0]:.4g}; they run from {scales.min():.4g} to {scales.max():.4g}."
+        )
 
     def channel_scales(self, scales: Array) -> Array:
         return np.full_like(scales, scales.flat[0])
@@ -86,63 +148,50 @@ class SignedAsUnsigned(Fault):
         return case.tensors["input"].type.storage_name == "int8"
 
     def load(self, name: str) -> Array:
-        stored = self.inputs[name]
-        return stored.view(np.uint8) if stored.dtype == np.int8 else stored
+        return _unsigned(self.inputs[name])
 
 
-class LoadNotAdvanced(Fault):
-    """The loop keeps reading the first vector of each row."""
-
-    name = "load_not_advanced"
-    shows_with = "rows of at least two vectors"
-    fix = "Add the loop's index to the input pointer."
-
-    def walk(self, stored: Array) -> Array:
-        return stored[..., np.arange(stored.shape[-1]) % LANES]
+def _unsigned(stored: Array) -> Array:
+    # Widened, so that a border can still hold a negative offset.
+    return stored.view(np.uint8).astype(np.int16) if stored.dtype == np.int8 else stored
 
 
-class BroadcastIgnored(Fault):
-    """A broadcast operand is walked as if it had the output's shape."""
-
-    name = "broadcast_ignored"
-    shows_with = "an operand that is broadcast along an inner axis"
-    fix = "Give each broadcast axis a stride of 0."
-
-    def broadcast(self, stored: Array, shape: Shape) -> Array:
-        return np.resize(stored, shape)
+class SignedBorderAsUnsigned(SignedAsUnsigned):
+    def border(self, stored: float) -> float:
+        return int(stored) % 256
 
 
-class StridesSwapped(Fault):
-    """Height and width use each other's stride."""
+class SignedWeightsAsUnsigned(SignedAsUnsigned):
+    """An int8 input and its int8 weights are read as uint8."""
 
-    name = "strides_swapped"
-    shows_with = "unequal strides"
-    fix = "Check the order of the strides: it is [h, w] here, and [x, y] in many libraries."
-
-    def strides(self, strides: Shape) -> Shape:
-        return (*strides[:-2], *reversed(strides[-2:]))
+    def load_weights(self, name: str) -> Array:
+        return _unsigned(self.inputs[name])
 
 
-class DilationIgnored(Fault):
-    """Taps are read as if the dilation were 1."""
+class FirstOperandAsUnsigned(SignedAsUnsigned):
+    """The first int8 operand is read as uint8."""
 
-    name = "dilation_ignored"
-    shows_with = "a dilation above 1"
-    fix = "Multiply each tap's position by the dilation, or refuse dilated cases on this path."
+    @staticmethod
+    def applies(case: Case) -> bool:
+        return "other" in case.tensors and SignedAsUnsigned.applies(case)
 
-    def dilations(self, dilations: Shape) -> Shape:
-        return (1,) * len(dilations)
+    def load(self, name: str) -> Array:
+        return super().load(name) if name == "input" else self.inputs[name]
 
 
-class PaddingSidesSwapped(Fault):
-    """The leading padding is taken from the trailing side."""
+# Parameters that leave every shape as it is, and that no other fault stands for.
+_SETTINGS = ("a", "b", "beta", "value", "mode", "log", "overflow", "epsilon", "border", "axis")
 
-    name = "padding_sides_swapped"
-    shows_with = "padding that differs between the two sides of an axis"
-    fix = "Offset by the top and left padding; `same` puts its odd cell at the bottom and right."
 
-    def leading_padding(self, sides: Sequence[int]) -> Sequence[int]:
-        return sides[1::2]
+def _default(owner: Record, name: str) -> Any:
+    if isinstance(owner, Activation):
+        return getattr(FUNCTIONS[owner.function], name)
+    return type(owner).model_fields[name].default
+
+
+def _is_set(owner: Record, name: str) -> bool:
+    """Whether `owner` has such a parameter, with another value than its default."""
+    return name in vars(owner) and _default(owner, name) not in (None, getattr(owner, name))
 
 
 class ParameterIgnored(Fault):
@@ -152,10 +201,31 @@ class ParameterIgnored(Fault):
     shows_with = "a parameter that is not at its default"
     fix = "Pass the parameter through to the kernel, or refuse other values than the default."
 
+    @staticmethod
+    def figures(case: Case) -> str:
+        return stated(case, *(n for n in _SETTINGS if _is_set(case.op, n)))
+
     def parameter(self, owner: Record, name: str) -> Any:
-        if isinstance(owner, Activation):
-            return getattr(FUNCTIONS[owner.function], name)
-        return type(owner).model_fields[name].default
+        return _default(owner, name)
+
+
+class OneParameterIgnored(ParameterIgnored, listed=False):
+    _name: str
+    parameter = Stages.parameter
+
+    @classmethod
+    def misread(cls, case: Case) -> Case:
+        if _is_set(case.op, cls._name):
+            return reset(case, **{cls._name: _default(case.op, cls._name)})
+        fused = getattr(case.op, "activation", None)
+        if fused and _is_set(fused, cls._name):
+            default = {cls._name: _default(fused, cls._name)}
+            return reset(case, activation=fused.model_copy(update=default))
+        return case
+
+
+for _setting in _SETTINGS:
+    vary(OneParameterIgnored, f"The parameter `{_setting}` keeps its default.", _name=_setting)
 
 
 class StaleState(Fault):

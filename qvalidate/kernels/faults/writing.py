@@ -1,17 +1,25 @@
-"""Faults in how a kernel rounds, clamps and stores its results."""
+"""Faults in how a kernel rescales, clamps and stores its results."""
+
+import math
 
 import numpy as np
 
-from qvalidate.kernels.fault import Fault, Symptoms, tail
-from qvalidate.kernels.stages import LANES, Limits
+from qvalidate.kernels.fault import Fault, encoding, retyped, tail
+from qvalidate.kernels.stages import LANES, Limits, Stages
 from qvalidate.model.case import Case
 from qvalidate.model.tensor import Tensor
 from qvalidate.numerics.arrays import Array
-from qvalidate.numerics.requantize import RULES, Rounding
 
 
 def _writes_int8(case: Case) -> bool:
     return case.tensors[case.op.outputs[0]].type.storage_name == "int8"
+
+
+def _multipliers(case: Case) -> str:
+    *factors, output = (t.step for t in case.tensors.values() if t.type.quantized)
+    multipliers = np.ravel(math.prod(factors) / output)
+    span = dict.fromkeys(f"{m:.4g}" for m in (multipliers.min(), multipliers.max()))
+    return f"Here it is {' to '.join(span)}."
 
 
 class OutputOffsetDropped(Fault):
@@ -23,11 +31,22 @@ class OutputOffsetDropped(Fault):
     fits_tail = True
 
     @staticmethod
+    def figures(case: Case) -> str:
+        return f"Here it is {case.tensors[case.op.outputs[0]].offset}."
+
+    @staticmethod
     def applies(case: Case) -> bool:
         return not case.tensors[case.op.outputs[0]].type.symmetric
 
     def output_offset(self, tensor: Tensor) -> int:
         return 0
+
+
+class OutputOffsetDroppedWithBounds(OutputOffsetDropped):
+    """The output's offset is added neither to the result nor to the activation's bounds."""
+
+    def activation_limit(self, real: float, tensor: Tensor) -> float:
+        return super().activation_limit(real, tensor) - tensor.offset
 
 
 class RequantizationSkipped(Fault):
@@ -39,6 +58,11 @@ class RequantizationSkipped(Fault):
     fits_tail = True
 
     @staticmethod
+    def figures(case: Case) -> str:
+        output = encoding(case, case.op.outputs[0])
+        return f"The input has {encoding(case, 'input')}, the output {output}."
+
+    @staticmethod
     def applies(case: Case) -> bool:
         source = case.tensors["input"].type
         return source.quantized and not source.per_channel
@@ -48,12 +72,29 @@ class RequantizationSkipped(Fault):
         return tensor._replace(scale=source.scale, offset=source.offset)
 
 
+class RequantizationUnknown(RequantizationSkipped):
+    """The result, any constant in it too, keeps the input's scale and offset."""
+
+    output_encoding = Stages.output_encoding
+
+    @classmethod
+    def misread(cls, case: Case) -> Case:
+        source = case.tensors["input"]
+        if "value" not in case.params:
+            return case
+        return retyped(case, "output", scale=source.scale, offset=source.offset)
+
+
 class LeftShiftLost(Fault):
     """For a multiplier of 1 or more, the left shift is dropped."""
 
     name = "left_shift_lost"
     shows_with = "a multiplier (input scale × weight scale / output scale) of 1 or more"
     fix = "Shift the accumulator left by a positive exponent before the high multiply."
+
+    @staticmethod
+    def figures(case: Case) -> str:
+        return _multipliers(case)
 
     def accumulator_unit(self, unit: Array, output_scale: float) -> Array:
         return np.ldexp(unit, -np.maximum(np.frexp(unit / output_scale)[1], 0))
@@ -67,48 +108,12 @@ class TinyMultiplierFlushed(Fault):
     fix = "Compare the multiplier with 0 exactly, not within an epsilon."
     flattens = True
 
+    @staticmethod
+    def figures(case: Case) -> str:
+        return _multipliers(case)
+
     def accumulator_unit(self, unit: Array, output_scale: float) -> Array:
         return np.where(unit / output_scale < 1e-5, 0, unit)
-
-
-class RoundsWrongly(Fault):
-    """Sends accumulators through the same `round` as everything else."""
-
-    fits_tail = True
-
-    @classmethod
-    def admits(cls, symptoms: Symptoms) -> bool:
-        return symptoms.largest <= 2
-
-    def round_accumulator(self, acc: Array, unit: Array, output_scale: float) -> Array:
-        return self.to_integer(self.round(acc * (unit / output_scale)))
-
-
-class Truncation(RoundsWrongly):
-    """The result is rounded toward zero, or down, instead of to the nearest step."""
-
-    name = "truncation"
-    shows_with = "results between two steps"
-    fix = "Round to nearest before converting: a cast or a bare right shift truncates."
-
-    def round(self, steps: Array) -> Array:
-        return np.trunc(steps)
-
-
-class TruncationDown(Truncation):
-    def round(self, steps: Array) -> Array:
-        return np.floor(steps)
-
-
-class HalfAddedTwice(RoundsWrongly):
-    """Half a step is added before a conversion that already rounds."""
-
-    name = "half_added_twice"
-    shows_with = "results between two steps"
-    fix = "Either add 0.5 and round down, or round to nearest, but not both."
-
-    def round(self, steps: Array) -> Array:
-        return np.floor(steps + 1)
 
 
 class FloatToIntOverflow(Fault):
@@ -129,6 +134,27 @@ class FloatToIntOverflow(Fault):
         return np.where(np.abs(whole) < 2.0**31, whole, -(2.0**31)).astype(np.int64)
 
 
+class FloatToIntOverflowWithOffset(FloatToIntOverflow):
+    """A float is converted to int32, and its offset added in 32 bits, before it is clamped."""
+
+    def narrow(self, values: Array, limits: Limits, tensor: Tensor) -> Array:
+        return super().narrow(values.astype(np.int32), limits, tensor)
+
+
+class SaturatedIntOverflows(FloatToIntOverflowWithOffset):
+    """A float is converted to int32 with saturation, and adding the offset then overflows."""
+
+    def to_integer(self, whole: Array) -> Array:
+        return whole.astype(np.float64).clip(-(2**31), 2**31 - 1).astype(np.int64)
+
+
+class FloatToIntWraps(FloatToIntOverflowWithOffset):
+    """A float keeps only the low 32 bits of its integer value before it is clamped."""
+
+    def to_integer(self, whole: Array) -> Array:
+        return np.where(np.abs(whole) < 2.0**63, whole, 0).astype(np.int64)
+
+
 class ActivationBoundsUnsigned(Fault):
     """An activation's bounds are quantized as uint8, although the output is int8."""
 
@@ -139,6 +165,13 @@ class ActivationBoundsUnsigned(Fault):
 
     def activation_limit(self, real: float, tensor: Tensor) -> float:
         return min(max(super().activation_limit(real, tensor), 0), 255)
+
+
+class ActivationBoundsReinterpreted(ActivationBoundsUnsigned):
+    """An activation's bounds are quantized as uint8, and their bytes then read as int8."""
+
+    def activation_limit(self, real: float, tensor: Tensor) -> float:
+        return (super().activation_limit(real, tensor) + 128) % 256 - 128
 
 
 class NarrowBeforeClamp(Fault):
@@ -157,6 +190,13 @@ class NarrowBeforeClamp(Fault):
 class NarrowAfterActivation(NarrowBeforeClamp):
     def narrow(self, values: Array, limits: Limits, tensor: Tensor) -> Array:
         return values.clip(*limits).astype(np.int64).astype(tensor.dtype)
+
+
+class NarrowWithoutClamp(NarrowBeforeClamp):
+    """The result is cut to the output's width and never clamped, so it wraps around."""
+
+    def narrow(self, values: Array, limits: Limits, tensor: Tensor) -> Array:
+        return values.astype(tensor.dtype)
 
 
 class NarrowRangeClamp(Fault):
@@ -196,19 +236,3 @@ class WritePastEnd(Fault):
     def store(self, values: Array, memory: Array) -> None:
         super().store(values, memory)
         memory[values.size : values.size + -values.shape[-1] % LANES] = values.flat[-1]
-
-
-def _another_rule(rule: Rounding) -> None:
-    class AnotherRule(Fault):
-        __doc__ = f"The accumulator is rounded by the rule `{rule}`."
-        name = rule
-        shows_with = "another declared `rounding`, and results close to a tie"
-        fix = f"This is no bug: declare `rounding: {rule}` for this target."
-        is_variation = True
-
-        def rounding(self) -> Rounding:
-            return rule
-
-
-for _rule in RULES:
-    _another_rule(_rule)

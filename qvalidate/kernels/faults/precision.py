@@ -1,0 +1,93 @@
+"""Faults in the precision of float arithmetic."""
+
+from typing import Any
+
+import numpy as np
+
+from qvalidate.kernels.fault import Fault
+from qvalidate.model.case import Case
+from qvalidate.numerics.arrays import Array, bits
+from qvalidate.numerics.dtypes import F32
+
+
+class F16Accumulation(Fault):
+    """The running sum is rounded to half precision, although f32 is declared."""
+
+    name = "f16_accumulation"
+    shows_with = "long float sums"
+    fix = "Sum in float32; if half precision is intended, declare `accumulator: f16`."
+
+    @staticmethod
+    def applies(case: Case) -> bool:
+        return case.accumulator == "f32"
+
+    def accumulator(self) -> np.dtype[Any]:
+        return np.dtype(np.float16)
+
+
+class F16AccumulationBiasLast(F16Accumulation):
+    def half_dot(self, rows: Array, columns: Array, start: Array | float) -> Array:
+        return super().half_dot(rows, columns, 0.0) + start
+
+
+class F16AccumulationFused(F16Accumulation):
+    def half_addend(self, product: Array) -> Array:
+        return product
+
+
+class F16AccumulationFusedBiasLast(F16AccumulationBiasLast, F16AccumulationFused):
+    pass
+
+
+class F16Mean(F16Accumulation):
+    """A whole sum, and any count that divides it, are held in half precision, although f32 is declared."""
+
+    def half_sum(self, terms: Array) -> Array:
+        return terms.sum(axis=-1, dtype=np.float32).astype(np.float16).astype(np.float32)
+
+    def divisor(self, counted: Array, inside: Array, area: int) -> Array:
+        return counted.astype(np.float16).astype(np.float32)
+
+
+class ReducedPrecisionOperands(Fault):
+    """float32 operands are cut to the 10 mantissa bits of TF32 or the 7 of bf16."""
+
+    name = "reduced_precision_operands"
+    shows_with = "f32 products"
+    fix = "Turn off TF32 or fast-math products (in PyTorch: torch.backends.cudnn.allow_tf32)."
+    _dropped_bits = 13
+
+    @staticmethod
+    def applies(case: Case) -> bool:
+        return case.tensors["input"].type is F32
+
+    def _nudge(self, pattern: Array) -> Array | int:
+        """What is added before the low bits are dropped: here, to round ties to even."""
+        return (1 << (self._dropped_bits - 1)) - 1 + ((pattern >> self._dropped_bits) & 1)
+
+    def multiplicand(self, values: Array) -> Array:
+        pattern, dropped = bits(values.astype(np.float32)), self._dropped_bits
+        pattern += self._nudge(pattern)
+        return (pattern >> dropped << dropped).view(np.float32)
+
+
+class Tf32TiesAway(ReducedPrecisionOperands):
+    def _nudge(self, pattern: Array) -> Array | int:
+        return 1 << (self._dropped_bits - 1)
+
+
+class Tf32Truncated(ReducedPrecisionOperands):
+    def _nudge(self, pattern: Array) -> Array | int:
+        return 0
+
+
+class Bf16Rounded(ReducedPrecisionOperands):
+    """float32 operands are rounded to the 7 mantissa bits of bf16."""
+
+    _dropped_bits = 16
+
+
+class Bf16Truncated(Tf32Truncated):
+    """float32 operands are cut to the 7 mantissa bits of bf16."""
+
+    _dropped_bits = 16
