@@ -7,6 +7,7 @@ from qvalidate.data.files import as_input, read_array
 from qvalidate.model.case import Fill
 from qvalidate.model.tensor import Tensor
 from qvalidate.numerics.arrays import Array, blocks
+from qvalidate.numerics.dtypes import INTEGERS
 from qvalidate.numerics.rounding import to_codes, to_float
 
 
@@ -18,7 +19,11 @@ def stored(values: Array, tensor: Tensor) -> Array:
 
 
 def uniform(random: Generator, tensor: Tensor, low: float, high: float) -> Array:
-    if not tensor.type.is_float:
+    dtype = tensor.type
+    if (dtype.quantized or dtype in INTEGERS) and (low, high) == (dtype.lowest, dtype.highest):
+        words = random.bit_generator.random_raw(-(-tensor.nbytes // 8))
+        return np.frombuffer(words, tensor.dtype, tensor.size).reshape(tensor.shape)
+    if not dtype.is_float:
         return random.integers(int(low), int(high), tensor.shape, tensor.dtype, endpoint=True)
     values = np.empty(tensor.shape, tensor.dtype)
     for at in blocks(tensor.shape):

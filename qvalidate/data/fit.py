@@ -20,10 +20,8 @@ def sample(result: Blockwise, tensor: Tensor) -> Array:
     They are taken before a clamping activation: fitted after it, the type's own clamp would do the
     activation's job, and a kernel that forgot the activation would pass.
     """
-    indices = result.blocks(tensor.shape)
-    chosen = indices[len(indices) // 6 :: -(-len(indices) // 3)]
-    parts = []
-    for exact in map(result.at, chosen):
+    chosen, parts = list(result.sample(tensor.shape)), []
+    for exact in chosen:
         clamps = exact.activation and exact.activation.bounds
         values = (exact.before_activation if clamps else exact.real).ravel()
         stride = -(-values.size * len(chosen) // _MOST_SAMPLES)
@@ -31,9 +29,9 @@ def sample(result: Blockwise, tensor: Tensor) -> Array:
             stride += 1
         parts.append(values[::stride])
     values = np.concatenate(parts)
-    values = values[np.isfinite(values)]
     values.sort()
-    return values
+    finite = math.isfinite(values[0]) and math.isfinite(values[-1])
+    return values if finite else values[np.isfinite(values)]
 
 
 def is_enough(values: Array) -> bool:
@@ -63,11 +61,11 @@ def fitted(values: Array, tensor: Tensor) -> Quantization:
 
 def _range(values: Array) -> tuple[float, float]:
     # Huge values, put there to test the clamp, must not squeeze all others into one step.
-    typical = max(-values[len(values) // 3], values[len(values) * 2 // 3])
-    if max(-values[0], values[-1]) > 1000 * typical > 0:
+    typical = max(-values.item(len(values) // 3), values.item(len(values) * 2 // 3))
+    if max(-values.item(0), values.item(-1)) > 1000 * typical > 0:
         values = values[np.abs(values) <= 1000 * typical]
     skipped = int(len(values) * _CLAMPED_SHARE)
-    least, low, high, most = values[[0, skipped, -1 - skipped, -1]].tolist()
+    least, low, high, most = map(values.item, (0, skipped, -1 - skipped, -1))
     # The margin makes the extremes clamp even where many results share them.
     margin = (high - low) * _CLAMPED_SHARE
     return max(low, least + margin) if least < 0 else 0, min(high, most - margin) if most > 0 else 0

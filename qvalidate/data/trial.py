@@ -17,6 +17,9 @@ from qvalidate.model.operator import Operator
 from qvalidate.model.tensor import Operand, Operands, Quantization, Tensor, Tensors
 from qvalidate.numerics.arrays import Array
 
+_RANDOM = Generator(PCG64(0))
+_START = _RANDOM.bit_generator.state
+
 
 class Trial(NamedTuple):
     spec: Spec
@@ -37,7 +40,10 @@ def _identity(spec: Spec) -> str:
 
 
 def _generator(*key: object) -> Generator:
-    return Generator(PCG64(int.from_bytes(blake2b(repr(key).encode(), digest_size=16).digest())))
+    """Valid until the next call: setting a generator's state is far quicker than making one."""
+    state = int.from_bytes(blake2b(repr(key).encode(), digest_size=16).digest())
+    _RANDOM.bit_generator.state = {**_START, "state": {**_START["state"], "state": state}}
+    return _RANDOM
 
 
 def draw(spec: Spec, seed: int | str) -> dict[str, Operand]:

@@ -50,7 +50,10 @@ def form_problem(got: object, tensor: Tensor) -> str | None:
 def measure(got: Array, reference: Reference, rule: Rule, at: Index) -> Errors:
     dtype, expected = reference.tensor.type, reference.expected[at]
     part = got[at] if dtype.name != "bool" else bits(got[at])
-    actual, wanted = part.astype(np.float64), expected.astype(np.float64)
+    # float32 is quicker, and exact for narrow integers; under `auto` a gap is only reported.
+    exactly = rule.is_auto if dtype.is_float else dtype.bits < 32
+    wide = np.float32 if exactly else np.float64
+    actual, wanted = part.astype(wide, copy=False), expected.astype(wide, copy=False)
     gap = np.abs(actual - wanted)
     special = dtype.is_float and not math.isfinite(gap.max())
     if special:
@@ -60,16 +63,21 @@ def measure(got: Array, reference: Reference, rule: Rule, at: Index) -> Errors:
         gap = np.where(reference.valid[at], gap, 0)
     if rule.is_auto:
         _, centre, allowed = reference.bound(at)
-        error = np.abs(actual - centre)
-        error = np.where(np.isinf(gap), gap, error) if special else error
-        error[gap == 0] = 0
+        error = np.subtract(actual, centre)
+        np.abs(error, out=error)
+        if special or reference.valid is not None:
+            error = np.where((gap > 0) & np.isfinite(gap), error, gap)
+        else:
+            error *= gap > 0
     else:
-        error, allowed = gap, np.maximum(rule.abs or 0, (rule.rel or 0) * np.abs(wanted))
+        error, magnitude = gap.astype(np.float64), np.abs(wanted, dtype=np.float64)
+        allowed = np.maximum(rule.abs or 0, (rule.rel or 0) * magnitude)
         if rule.ulp:
             # So many values, expressed as a distance, on the side where the result lies.
             apart = np.abs(ordinal(part, dtype) - ordinal(expected, dtype))
-            each = np.where(apart > 0, gap / apart, spacing(wanted, dtype) if dtype.is_float else 1)
-            allowed = np.fmax(allowed, np.where(apart == rule.ulp, gap, each * rule.ulp))
+            step = spacing(magnitude, dtype) if dtype.is_float else 1
+            each = np.where(apart > 0, error / apart, step)
+            allowed = np.fmax(allowed, np.where(apart == rule.ulp, error, each * rule.ulp))
     return Errors(gap, error, np.where(np.isfinite(allowed), allowed, 0) if special else allowed)
 
 
@@ -85,6 +93,9 @@ def compare(got: Array, reference: Reference, poisoned: bool = False) -> Compari
         result.max_abs_error = max(result.max_abs_error, largest)
         used = float(np.fmax.reduce(errors.error / errors.allowed, axis=None))
         result.tolerance_used = max(result.tolerance_used, used)
+        # Poison lies at least 128 from an expected integer, and is NaN where a float is finite.
+        if used < 1 and largest < 128:
+            continue
         wrong = errors.error > errors.allowed
         if poisoned:  # no tolerance excuses an element that was never written
             unwritten = (bits(got[at]) == bits(poison(reference.expected[at]))) & (errors.gap > 0)

@@ -1,5 +1,6 @@
 """One output's expected values, and the bound that `auto` puts around the exact ones."""
 
+import math
 from collections.abc import Iterator
 from time import perf_counter
 from typing import NamedTuple
@@ -68,7 +69,7 @@ class Reference:
             codes = to_codes(values, unit / step, offset, dtype)
         if bounds:  # rounding keeps the order of values, so a clamp may come after it
             codes = codes.clip(*to_codes(np.array(bounds), 1 / step, offset, dtype))
-        if values.dtype.kind != "f" or not np.isnan(values.max()):
+        if values.dtype.kind != "f" or not math.isnan(values.max()):
             return codes, exact.valid
         # No integer stands for NaN, so any answer will do there.
         return codes, ~np.isnan(values) & (True if exact.valid is None else exact.valid)
@@ -91,7 +92,7 @@ class Reference:
                 error = propagated(exact.activation, before, error)
             error = error + exact.activation.error(before, real, self.tensor.type)
         # An infinite bound would pass anything.
-        return error if np.isfinite(np.max(error)) else np.where(np.isfinite(error), error, 0.0)
+        return error if math.isfinite(np.max(error)) else np.where(np.isfinite(error), error, 0.0)
 
     def _float_bound(self, exact: Exact) -> Bound:
         real = exact.real

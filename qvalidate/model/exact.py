@@ -1,6 +1,7 @@
 """What an operator says about one output: its unrounded value and the size of an honest error."""
 
-from collections.abc import Callable
+import math
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -58,6 +59,13 @@ class Blockwise:
 
     def blocks(self, shape: Shape) -> list[Index]:
         return blocks(shape, self.axes, self.elements)
+
+    def sample(self, shape: Shape) -> Iterator[Exact]:
+        """A few blocks from all over the result; small ones, unless they will be used again."""
+        whole = self.costly or math.prod(shape) <= self.elements
+        indices = blocks(shape, self.axes, self.elements if whole else self.elements // 8)
+        chosen = indices[len(indices) // 6 :: -(-len(indices) // 3)]
+        return map(self.at if whole else self.evaluate, chosen)
 
     def at(self, index: Index) -> Exact:
         key = tuple(part.start for part in index)

@@ -28,6 +28,8 @@ class Rule(NamedTuple):
         return {k: v for k, v in self._asdict().items() if v is not None and k != "when"}
 
     def __str__(self) -> str:
+        if self is AUTO:
+            return "auto"
         terms = self.terms
         words = ["auto"] if self.is_auto else []
         if terms.get("abs") == 0 and self.rel is None and self.ulp is None:

@@ -13,6 +13,8 @@ Index = tuple[slice, ...]
 # A few float64 temporaries of this length fit in a level 2 cache.
 BLOCK_ELEMENTS = 1 << 15
 
+_UNSIGNED = {size: np.dtype(f"u{size}") for size in (1, 2, 4, 8)}
+
 
 def blocks(shape: Shape, axes: int | None = None, elements: int = BLOCK_ELEMENTS) -> list[Index]:
     """Cut `shape` into contiguous blocks of at most about `elements`.
@@ -30,10 +32,12 @@ def blocks(shape: Shape, axes: int | None = None, elements: int = BLOCK_ELEMENTS
 
 def bits(values: Array) -> Array:
     """The same memory as unsigned integers, which compare quickly and let a NaN equal itself."""
-    return values.view(f"u{values.itemsize}")
+    return values.view(_UNSIGNED[values.itemsize])
 
 
 def same_bits(a: Array, b: Array) -> bool:
+    if a.size <= BLOCK_ELEMENTS:
+        return a.tobytes() == b.tobytes()
     return bool((bits(a) == bits(b)).all())
 
 

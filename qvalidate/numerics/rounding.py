@@ -8,6 +8,8 @@ from qvalidate.numerics.dtypes import BF16, DType
 # A true tie can reach us a few float64 roundings short of itself. Scaling by this puts it back.
 TIE_GUARD = 1 + 2.0**-49
 
+# Adding this rounds a float64 to an integer, and leaves that integer in its lowest bits.
+_NO_FRACTION = 1.5 * 2.0**52
 _EXPONENT_BITS = np.uint64(0x7FF0_0000_0000_0000)
 
 
@@ -17,13 +19,12 @@ def round_half_away(values: Array | float) -> Array:
 
 
 def to_codes(values: Array, multiplier: Array | float, offset: int, dtype: DType) -> Array:
-    """clamp(round_half_away(values × multiplier) + offset), in as few passes as NumPy allows."""
+    """clamp(round_half_away(values × multiplier) + offset), in four passes."""
     scaled = np.multiply(values, multiplier * TIE_GUARD, dtype=np.float64)
     scaled.clip(float(dtype.lowest - offset), float(dtype.highest - offset), out=scaled)
-    scaled += np.copysign(0.5, scaled)
-    codes: Array = scaled.astype(np.int32 if dtype.bits < 32 else np.int64)
-    codes += offset
-    return codes.astype(dtype.storage)
+    # The guard has moved every tie away from zero, so rounding to nearest is enough.
+    scaled += _NO_FRACTION + offset
+    return scaled.view(np.int64).astype(f"i{dtype.bits // 8}").view(dtype.storage)
 
 
 def to_float(values: Array, dtype: DType) -> Array:

@@ -9,8 +9,9 @@ from qvalidate.model.exact import Result
 from qvalidate.model.operator import Domain, Operator, Shapes
 from qvalidate.model.params import Count
 from qvalidate.model.tensor import Operands, Tensors
+from qvalidate.numerics.contraction import Contraction
 from qvalidate.numerics.dtypes import FLOATS
-from qvalidate.ops.products import Contraction, Weighted, sums_of_products
+from qvalidate.ops.products import Weighted, sums_of_products
 
 
 class FullyConnected(Weighted):

@@ -48,7 +48,7 @@ def mapped(formula: Formula, operands: Sequence[Operand], output: Tensor) -> Blo
         axes=len(output.shape) - per_channel,  # a block must hold every channel's scale
     )
     key_bits = sum(x.tensor.type.bits for x in operands)
-    if per_channel or key_bits > 16 or output.size < max(4 << key_bits, result.elements):
+    if per_channel or key_bits > 16 or output.size < max(3 << key_bits, result.elements):
         return result
     keys = np.arange(1 << key_bits, dtype=f"u{key_bits // 8}")
     columns = keys.view(f"u{operands[0].stored.itemsize}").reshape(len(keys), -1).T
@@ -65,14 +65,13 @@ def mapped(formula: Formula, operands: Sequence[Operand], output: Tensor) -> Blo
 
 
 def _look_up(table: Array, codes: Sequence[Array]) -> Array:
+    if table.nbytes == 256:  # twice as fast as indexing
+        translated = bytearray(np.ascontiguousarray(codes[0]).data).translate(table.tobytes())
+        return np.frombuffer(translated, table.dtype).reshape(codes[0].shape)
     found = np.empty(codes[0].shape, table.dtype)
-    for at in blocks(found.shape, elements=1 << 17):
+    for at in blocks(found.shape):
         keys = codes[0][at]
         if len(codes) == 2:
             keys = np.left_shift(codes[1][at], 8, dtype=np.uint16) | keys
-        if table.nbytes == 256:  # three times as fast as indexing
-            translated = keys.tobytes().translate(table.tobytes())
-            found[at] = np.frombuffer(translated, table.dtype).reshape(keys.shape)
-        else:
-            table.take(keys, out=found[at], mode="wrap")
+        table.take(keys, out=found[at], mode="wrap")
     return found

@@ -61,29 +61,28 @@ class Pool2d(Window2d):
         view, area = windows(x.centred, slides, outside=0), math.prod(self.kernel)
         rows, columns = (s.cells(self.count_padding) for s in slides)
         counts = np.outer(rows, columns).astype(np.float64)[np.newaxis, :, :, np.newaxis]
-        power = 2 if self.function == "l2" else 1
+        even, step = counts.min() == counts.max(), x.tensor.step
         # 128 centred 8-bit codes cannot overflow their own 16 bits.
         narrow = view.dtype if view.dtype.kind == "i" and area <= 128 else np.float64
 
-        def total(at: Index, power: int) -> Array:
+        def sums(at: Index, power: int) -> Array:
             if power == 1:
                 return self._fold(np.add, view[at], narrow)
             return self._fold(np.add, view[at].astype(np.float64) ** power, np.float64)
 
         def evaluate(at: Index) -> Exact:
-            count = counts[(slice(None), *at[1:])]
-            mean = total(at, power) / count
+            count = counts.item(0) if even else counts[(slice(None), *at[1:])]
+            power = 2 if self.function == "l2" else 1
+            total = sums(at, power)
+            value, unit = (total, step / count) if power == 1 else (np.sqrt(total / count), step)
 
             def error(accumulator: DType) -> Array:
-                stray = sum_error(mean * count, total(at, 2 * power), area, accumulator) / count
-                return stray if power == 1 else propagated(np.sqrt, mean, stray)
+                if not output.type.is_float:
+                    return multiplier_error(value * unit)
+                stray = sum_error(total, sums(at, 2 * power), area, accumulator) / count
+                return stray if power == 1 else propagated(np.sqrt, total / count, stray)
 
-            exact = Exact(mean if power == 1 else np.sqrt(mean), x.tensor.step)
-            if output.type.is_float:
-                exact.error = error
-            elif output.type.bits == 16:
-                exact.error = lambda _: multiplier_error(exact.real)
-            return exact
+            return Exact(value, unit, error if output.type.bits > 8 else None)
 
         return Blockwise(evaluate, axes=3, costly=output.type.is_float)
 

@@ -10,6 +10,7 @@ from qvalidate.model.exact import Blockwise, Exact
 from qvalidate.model.operator import Domain, Operator, Shapes
 from qvalidate.model.tensor import Operand, Operands, Quantization, Tensor, Tensors, as_float32
 from qvalidate.numerics.arrays import BLOCK_ELEMENTS, Array, Index, Shape
+from qvalidate.numerics.contraction import Contraction
 from qvalidate.numerics.dtypes import (
     QASYMM8,
     QASYMM8_SIGNED,
@@ -26,48 +27,12 @@ from qvalidate.ops.bounds import multiplier_error, sum_error
 # Patches of this many elements keep BLAS efficient and still fit in cache.
 _PATCH_ELEMENTS = 1 << 18
 _FEWEST_ROWS = 256
+_COSTLY_TERMS = 128
 
 
 def largest_count(tensor: Tensor) -> int:
     """The largest |stored − offset|."""
     return int(max(tensor.type.highest - tensor.offset, tensor.offset - tensor.type.lowest))
-
-
-class Contraction:
-    """Sums of products with fixed weights [groups, filters per group, terms].
-
-    Integer products are exact in float32 while every partial sum stays within 2^24, and in float64
-    within 2^53, so long sums are cut into pieces that do.
-    """
-
-    def __init__(self, weights: Array, largest_product: int | None) -> None:
-        """`largest_product` is None for floats."""
-        self.groups, _, self.terms = weights.shape
-        self.precision: Any = np.float64
-        self.piece = self.terms
-        if largest_product:
-            single = largest_product * min(self.terms, 128) <= 2**24
-            self.precision = np.float32 if single else np.float64
-            pieces = math.ceil(self.terms / (2 ** (24 if single else 53) // largest_product))
-            self.piece = math.ceil(self.terms / pieces)
-        self.weights = weights.astype(self.precision).transpose(0, 2, 1)
-
-    def __call__(self, patches: Array, squared: bool = False) -> Array:
-        """From patches [rows, taps, channels] to sums [rows, filters]."""
-        rows, taps, channels = patches.shape
-        weights = self.weights
-        if squared:
-            patches, weights = patches * patches, weights * weights
-        if channels == self.groups > 1 and self.piece == self.terms:
-            by_tap = np.ascontiguousarray(weights.transpose(1, 2, 0))
-            return np.einsum("rtg,tfg->rgf", patches, by_tap).reshape(rows, -1)
-        grouped: Array = patches.reshape(rows, taps, self.groups, -1).transpose(2, 0, 1, 3)
-        grouped = grouped.reshape(self.groups, rows, self.terms)
-        sums = grouped[..., : self.piece] @ weights[:, : self.piece]
-        for start in range(self.piece, self.terms, self.piece):
-            piece = slice(start, start + self.piece)
-            sums = np.add(sums, grouped[..., piece] @ weights[:, piece], dtype=np.float64)
-        return sums.transpose(1, 0, 2).reshape(rows, -1)
 
 
 def sums_of_products(
@@ -83,11 +48,9 @@ def sums_of_products(
     addend = bias.stored.astype(np.float64) if bias else 0.0
 
     def sums(at: Index, squared: bool = False) -> Array:
-        block = patches[at].astype(contraction.precision, order="C")
-        rows = math.prod(block.shape[:positions])
-        total = contraction(block.reshape(rows, -1, block.shape[-1]), squared)
-        total = np.add(total, addend**2 if squared else addend, dtype=np.float64)
-        return total.reshape(*block.shape[:positions], -1)
+        total = contraction(patches[at], positions, squared).astype(np.float64, copy=False)
+        total += addend**2 if squared else addend
+        return total
 
     def evaluate(at: Index) -> Exact:
         total = sums(at)
@@ -103,7 +66,8 @@ def sums_of_products(
     rows = min(_PATCH_ELEMENTS // patch, BLOCK_ELEMENTS // filters)
     if contraction.groups == 1:
         rows = max(rows, min(_FEWEST_ROWS, 16 * _PATCH_ELEMENTS // patch))
-    return Blockwise(evaluate, positions, max(rows, 1) * filters, costly=True)
+    costly = output.type.is_float or contraction.terms >= _COSTLY_TERMS
+    return Blockwise(evaluate, positions, max(rows, 1) * filters, costly)
 
 
 def spread(operand: Operand) -> tuple[float, float]:
@@ -147,11 +111,14 @@ class Weighted(Operator):
         largest = None
         if x.tensor.type.quantized:
             largest = largest_count(x.tensor) * largest_count(weights.tensor)
-        matrix = self.by_filter(weights.centred)
+        matrix = self.by_filter(weights.centred if weights.tensor.offset else weights.stored)
         grouped = matrix.reshape(self.group_count(tensors), -1, matrix.shape[-1])
+        contraction, centred = Contraction(grouped, largest), x.centred
+        if largest and contraction.is_depthwise(centred.shape[-1]):
+            centred = centred.astype(contraction.precision)  # once, not for each tap
         return sums_of_products(
-            self.patches(x.centred),
-            Contraction(grouped, largest),
+            self.patches(centred),
+            contraction,
             tensors["output"],
             inputs.get("bias"),
             product_unit(tensors),
@@ -200,11 +167,12 @@ class Weighted(Operator):
         if not quantized:
             return Domain(-wanted / 2, wanted / 2)
         weights = drawn["weights"]
-        matrix = self.by_filter(weights.centred)
+        matrix, offset = self.by_filter(weights.stored), weights.tensor.offset
         step = np.ravel(weights.tensor.step)
-        first = matrix[0].astype(np.float64)
+        first = matrix[0].astype(np.float64) - offset
         size = math.sqrt(first @ first) * step[0] * (deviation or abs(mean)) / 2
-        return Domain(-size, size, centre=-mean * step * matrix.sum(axis=1))
+        totals = matrix.sum(axis=1, dtype=np.int64) - offset * matrix.shape[1]
+        return Domain(-size, size, centre=-mean * step * totals)
 
     def work(self, tensors: Tensors) -> float:
         return super().work(tensors) + tensors["output"].size * self.terms(tensors) / 30

@@ -9,7 +9,7 @@ from qvalidate.model.exact import Blockwise, Exact, Result
 from qvalidate.model.operator import Domain, Operator, Shapes
 from qvalidate.model.params import Axis, Real
 from qvalidate.model.tensor import Operand, Operands, Quantization, Tensor, Tensors
-from qvalidate.numerics.arrays import Array, Shape
+from qvalidate.numerics.arrays import Array, Shape, bits
 from qvalidate.numerics.dtypes import F32, DType
 from qvalidate.ops.activation import fixed_range
 
@@ -50,14 +50,24 @@ class Softmax(Operator):
         exponents -= peak
         return exponents, peak
 
+    def _powers(self, x: Operand) -> Array:
+        if x.tensor.type.bits > 8 or x.stored.size < 1024:
+            return np.exp(self._exponents(x)[0])
+        # 8-bit codes lie within 255 steps of their peak, and a table is five times as fast as exp.
+        table = np.exp(np.arange(256) * -abs(self.beta * x.tensor.step))
+        if self.beta < 0:
+            return table.take(bits(x.stored - x.stored.min(self.axis, keepdims=True)))
+        return table.take(bits(x.stored.max(self.axis, keepdims=True) - x.stored))
+
     def _rows(self, x: Operand, output: Tensor) -> Exact:
-        exponents, _ = self._exponents(x)
-        powers = np.exp(exponents)
+        powers = self._powers(x)
         total = powers.sum(self.axis, keepdims=True)
-        y = exponents - np.log(total) if self.log else np.divide(powers, total, out=powers)
+        value, unit = (
+            (self._exponents(x)[0] - np.log(total), 1.0) if self.log else (powers, 1 / total)
+        )
 
         def error(accumulator: DType) -> Array:
-            exponents, peak = self._exponents(x)
+            y, (exponents, peak) = value * unit, self._exponents(x)
             depth = np.abs(y) if self.log else -exponents
             # An error in an exponent is a relative error in its power.
             share = 4 * accumulator.unit_roundoff * (1 + depth + math.sqrt(y.shape[self.axis]))
@@ -68,7 +78,7 @@ class Softmax(Operator):
             underflow = output.type.smallest_subnormal + F32.smallest_normal
             return share if self.log else share * y + underflow
 
-        return Exact(y, error=error)
+        return Exact(value, unit, error)
 
     def domain(self, name: str, tensors: Tensors, drawn: Operands) -> Domain:
         x, gain = tensors["input"], abs(self.beta) or 1

@@ -11,6 +11,7 @@ from ctypes import c_double
 from multiprocessing.connection import Connection
 from typing import NamedTuple
 
+import numpy as np
 from threadpoolctl import threadpool_limits
 
 from qvalidate.model.entry import Status
@@ -40,6 +41,8 @@ def serve(connection: Connection, setup: Setup, clock: c_double, log_path: str) 
     """Answer with the target's details, then with (result, log) for each job of each batch."""
     _detach(log_path)
     threadpool_limits(1)  # the other workers have the other cores
+    # Once glibc has freed a block this large, it reuses memory rather than fault in fresh pages.
+    np.empty(30 << 20, np.uint8)
     try:
         session = Session(setup, clock)
     except InputError as error:

@@ -10,23 +10,19 @@ from qvalidate.numerics.arrays import Array, poison
 GUARD_BYTES = 512
 # Varied, so that no run of equal values that a kernel might write can match it.
 _GUARD = bytes((167 * i + 91) % 256 for i in range(GUARD_BYTES))
-_ALIGNMENT = 64
 
 
 class Buffer:
     def __init__(self, contents: Array) -> None:
-        room = np.empty(contents.nbytes + 2 * GUARD_BYTES + _ALIGNMENT, np.uint8)
-        start = -room.__array_interface__["data"][0] % _ALIGNMENT
-        self._bytes = room[start : start + contents.nbytes + 2 * GUARD_BYTES]
-        self._bytes.data[:GUARD_BYTES] = self._bytes.data[-GUARD_BYTES:] = _GUARD
-        self.memory = self._bytes[GUARD_BYTES:].view(contents.dtype)  # runs on into the guard
+        self._bytes = bytearray().join([_GUARD, contents.tobytes(), _GUARD])
+        # This runs on into the guard.
+        self.memory = np.frombuffer(self._bytes, contents.dtype, offset=GUARD_BYTES)
         self.array = self.memory[: contents.size].reshape(contents.shape)
-        self.array[...] = contents
 
     def check(self, name: str) -> None:
-        if self._bytes[:GUARD_BYTES].tobytes() != _GUARD:
+        if self._bytes[:GUARD_BYTES] != _GUARD:
             raise KernelFailure(f"guard bytes before the start of {name} were overwritten")
-        if self._bytes[-GUARD_BYTES:].tobytes() != _GUARD:
+        if self._bytes[-GUARD_BYTES:] != _GUARD:
             raise KernelFailure(f"guard bytes past the end of {name} were overwritten")
 
 

@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 from qvalidate.kernels.fault import Injection, run_confined
+from qvalidate.kernels.registry import run_kernel
 from qvalidate.kernels.stages import Stages
 from qvalidate.model.case import Case
 from qvalidate.numerics.arrays import Array
@@ -25,8 +26,9 @@ class Builtin(Target):
             self.details += f", with {variant} injected"
 
     def run(self, case: Case, inputs: Mapping[str, Array], buffers: Buffers) -> Outputs:
-        injection = self._injection
-        stages = (injection.stages if injection else Stages)(case, inputs, self._memory)
-        for name, values in run_confined(stages, injection.region if injection else "all").items():
+        if not self._injection:
+            return run_kernel(Stages(case, inputs, self._memory))
+        stages = self._injection.stages(case, inputs, self._memory)
+        for name, values in run_confined(stages, self._injection.region).items():
             stages.store(values, buffers[name].memory)
         return buffers.arrays()
