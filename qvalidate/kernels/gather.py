@@ -40,7 +40,7 @@ def gathered(k: Stages, source: Array, offsets: Offsets, name: str = "output") -
             *(loop[part] for loop, part in zip(offsets, at, strict=False)),
             *offsets[len(at) :],
         ]
-        return memory.take(reduce(np.add.outer, parts) % memory.size)
+        return memory.take(reduce(np.add.outer, parts), mode="wrap")
 
     return recoded(k, assemble(x, len(offsets), block).reshape(output.shape), x, output)
 
