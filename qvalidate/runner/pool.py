@@ -22,6 +22,7 @@ from qvalidate.model.entry import Status
 from qvalidate.model.errors import InputError
 from qvalidate.runner.session import DEFAULT_TIMEOUT, Session, Setup
 from qvalidate.runner.worker import Lost, log_tail, serve
+from qvalidate.suite.contract import BrokenPlugin
 
 J = TypeVar("J")
 R = TypeVar("R")
@@ -172,6 +173,8 @@ class Pool:
 
     def _collect(self, worker: _Worker, waiting: deque[Sequence[J]]) -> Iterator[Done[J, Any]]:
         while not worker.stopped and (message := worker.hear()):
+            if isinstance(message[0], BrokenPlugin):
+                raise message[0]
             if worker.jobs:
                 yield Done(worker.jobs.popleft(), *message)
             elif not isinstance(message[0], Lost):

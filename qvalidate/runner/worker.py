@@ -17,6 +17,7 @@ from threadpoolctl import threadpool_limits
 from qvalidate.model.entry import Status
 from qvalidate.model.errors import InputError
 from qvalidate.runner.session import Session, Setup
+from qvalidate.suite.contract import BrokenPlugin
 
 _LOG_BYTES = 2000
 
@@ -55,6 +56,8 @@ def serve(connection: Connection, setup: Setup, clock: c_double, log_path: str) 
         for job in jobs:
             try:
                 result = work(session, job)
+            except BrokenPlugin as error:
+                result = error
             except Exception as error:
                 traceback.print_exc(limit=-3)
                 result = Lost(

@@ -22,7 +22,7 @@ from qvalidate.numerics.dtypes import DType
 from qvalidate.ops.elementwise import Elementwise
 from qvalidate.ops.movement import Rearrangement
 from qvalidate.suite.rows import TEST_KEYS
-from qvalidate.suite.selectors import _NAME_KEYS
+from qvalidate.suite.selectors import NAME_KEYS
 from qvalidate.suite.tolerances import CASE_FIELDS
 
 _ABSTRACT = {
@@ -54,7 +54,7 @@ def definition_problems(kind: type[Operator]) -> list[str]:
     problems = [
         f"{kind.name} cannot have a parameter named `{name}`, which suites use for something else"
         for name in kind.model_fields
-        if name in (*CASE_FIELDS, *TEST_KEYS, *_NAME_KEYS)
+        if name in (*CASE_FIELDS, *TEST_KEYS, *NAME_KEYS)
     ]
     base = next(base for base in kind.__mro__ if base in _ABSTRACT)
     if kind.exact is base.exact:

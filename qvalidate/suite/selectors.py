@@ -15,7 +15,7 @@ from qvalidate.ops import OPERATORS
 from qvalidate.suite.fields import DATA_FIELDS, Name
 from qvalidate.suite.problems import adapter, reason
 
-_NAME_KEYS = ("suite", "test", "target", "output")
+NAME_KEYS = ("suite", "test", "target", "output")
 
 
 @cache
@@ -35,7 +35,7 @@ def parameter_types() -> dict[str, list[Any]]:
 
 
 def _types(key: str) -> list[Any]:
-    if key in _NAME_KEYS:
+    if key in NAME_KEYS:
         return [Name]
     return [DATA_FIELDS[key]] if key in DATA_FIELDS else parameter_types().get(key, [])
 
@@ -43,7 +43,7 @@ def _types(key: str) -> list[Any]:
 def readings(key: str, value: Any, folder: Path | None) -> set[Hashable]:
     """What `value` may mean under `key`. Raises ValueError if it can mean nothing."""
     if not (types := _types(key)):
-        raise ValueError(unknown("key", key, [*_NAME_KEYS, *DATA_FIELDS, *parameter_types()]))
+        raise ValueError(unknown("key", key, [*NAME_KEYS, *DATA_FIELDS, *parameter_types()]))
     found, errors = set(), []
     for annotation in types:
         try:
