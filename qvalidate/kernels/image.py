@@ -99,7 +99,9 @@ def _filter(k: Stages, op: Filter, body: Callable[[Array], Array], output: str =
     view, area = _windows(k, op, k.inputs["input"], op.kernel), math.prod(op.kernel)
 
     def block(at: Index) -> Array:
-        return body(k.terms(view[at].reshape(*view[at].shape[:2], area)))
+        # A plane for each cell keeps the loops over pixels contiguous.
+        planes = view[at].transpose(2, 3, 0, 1).reshape(area, *view[at].shape[:2])
+        return body(k.terms(planes.transpose(1, 2, 0)))
 
     return assemble(k.case.tensors[output], 2, block, max(1, _GATHERED_ELEMENTS // area))
 
@@ -111,10 +113,11 @@ def box(k: Stages, op: Box) -> Array:
 
 @kernel(Median)
 def median(k: Stages, op: Median) -> Array:
-    middle = math.prod(op.kernel) // 2
-    return _filter(
-        k, op, lambda cells: np.sort(cells, kind="stable")[..., middle : middle + 1].sum(-1)
-    )
+    def middle(cells: Array) -> Array:
+        ranked = np.sort(cells.astype(np.int32, order="C"))
+        return ranked[..., math.prod(op.kernel) // 2 :][..., :1].sum(-1)
+
+    return _filter(k, op, middle)
 
 
 @kernel(Erode)

@@ -81,7 +81,9 @@ def _affine_error(x: Array, mean: Array, gain: Array, beta: Array, dtype: DType)
 
 def _peak(x: Array, mean: Array, inverse: Array, gamma: Array, beta: Array) -> Array:
     """The largest intermediate value, in whichever order the factors are applied."""
-    factors = (finite_sizes(x) + finite_sizes(mean), np.abs(inverse), finite_sizes(gamma))
+    # An infinite x stays infinite, unless its gain underflows to 0.
+    sizes = np.where(np.abs(inverse * gamma) < F32.smallest_normal, np.abs(x), finite_sizes(x))
+    factors = (sizes + np.abs(mean), np.abs(inverse), np.abs(gamma))
     return math.prod(np.maximum(factor, 1) for factor in factors) + finite_sizes(beta)
 
 
@@ -170,7 +172,7 @@ class RowNormalization(Normalization):
                 statistics = (np.abs(centred) * (most - inverse) + shift * most) * np.abs(gamma)
                 return statistics + _affine_error(x, mean, inverse * gamma, beta, dtype)
 
-            valid = None
+            valid = None  # looked into only for extreme values, since it is slow
             squares = (variance + mean**2) * length
             if not (squares.max() < 1e18 and inverse.max() < 1e9 and modest):
                 squares = np.square(finite_sizes(x)).sum(axes, keepdims=True) + self.epsilon
