@@ -23,7 +23,7 @@ CLAMPS: dict[tuple[float, float] | None, str] = {
 }
 _UNARY_CLAMPS = CLAMPS | {(0, 1): "RELU_0_TO_1"}  # it cannot fuse the last
 # By (function, a, b).
-_FUNCTIONS = {
+_FUNCTIONS: dict[tuple[str, float, float], str] = {
     ("abs", 0, 0): "ABS",
     ("square", 0, 0): "SQUARE",
     ("sqrt", 0, 0): "SQRT",

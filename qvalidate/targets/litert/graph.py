@@ -67,7 +67,7 @@ class Graph:
         kind = getattr(schema.TensorType, (storage or tensor.type.storage_name).upper())
         entry = schema.TensorT(list(tensor.shape), kind, isVariable=variable)
         if tensor.scale is not None:
-            scales = np.atleast_1d(np.float32(tensor.scale))
+            scales = np.array(tensor.scale, np.float32, ndmin=1)
             entry.quantization = schema.QuantizationParametersT(
                 scale=scales,
                 zeroPoint=np.full(len(scales), tensor.offset, np.int64),

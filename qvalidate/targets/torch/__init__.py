@@ -17,7 +17,8 @@ from qvalidate.targets.torch.call import TABLE, Call
 
 # PyTorch has no step that prepares, so its argument checks are told from its crashes by wording.
 _REFUSAL = re.compile(
-    r"^(?!.*INTERNAL ASSERT).*(not implemented|could not run|support|expect|should|must|only|disabled)",
+    r"^(?!.*INTERNAL ASSERT)"
+    r".*(not implemented|could not run|support|expect|should|must|only|disabled)",
     re.IGNORECASE,
 )
 _NOISE = r" This could be because.*"

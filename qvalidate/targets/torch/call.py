@@ -8,7 +8,7 @@ import torch
 
 from qvalidate.model.case import Case
 from qvalidate.model.errors import KernelFailure
-from qvalidate.model.tensor import Tensor
+from qvalidate.model.tensor import Tensor, as_float32
 from qvalidate.numerics.arrays import Array
 from qvalidate.targets.table import Table, decline_unless
 
@@ -64,8 +64,9 @@ class Call:
     def encodes(self, x: TorchTensor, like: Tensor) -> bool:
         if x.dtype != torch_type(like):
             return False
-        per_tensor = like.type.quantized and not like.type.per_channel
-        return not per_tensor or (np.float32(x.q_scale()), x.q_zero_point()) == like[2:4]
+        if not like.type.quantized or like.type.per_channel:
+            return True
+        return (as_float32(x.q_scale()), x.q_zero_point()) == (like.scale, like.offset)
 
     def requantized(self, x: TorchTensor, name: str = "") -> TorchTensor:
         """Values that have not been rounded yet, in an output's encoding."""

@@ -1,5 +1,7 @@
 """PyTorch's activations, arithmetic and conversions."""
 
+from collections.abc import Callable
+
 import torch
 from torch.nn import functional
 
@@ -16,7 +18,7 @@ from qvalidate.targets.torch.call import TABLE, Call, TorchTensor
 quantized = torch.ops.quantized
 
 # By (function, a, b).
-_FUNCTIONS = {
+_FUNCTIONS: dict[tuple[str, float, float], Callable[[TorchTensor], TorchTensor]] = {
     ("identity", 0, 0): torch.clone,
     ("abs", 0, 0): torch.abs,
     ("square", 0, 0): torch.square,
@@ -97,8 +99,8 @@ def comparison(call: Call, op: Elementwise) -> TorchTensor:
 def squared_difference(call: Call, op: Elementwise) -> TorchTensor:
     one_storage(call.case)
     call.decline_quantized()
-    operands = torch.broadcast_tensors(call["input"], call["other"])
-    return functional.mse_loss(*operands, reduction="none")
+    x, y = torch.broadcast_tensors(call["input"], call["other"])
+    return functional.mse_loss(x, y, reduction="none")
 
 
 @TABLE("prelu")

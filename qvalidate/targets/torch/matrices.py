@@ -25,8 +25,8 @@ def matmul(call: Call, op: Matmul) -> TorchTensor:
 @TABLE("attention")
 def attention(call: Call, op: Attention) -> TorchTensor:
     batch = call.output.shape[:-2]
-    operands = (call[name].expand(*batch, -1, -1) for name in ("input", "key", "value"))
-    return functional.scaled_dot_product_attention(*operands, is_causal=op.causal, scale=op.scale)
+    q, k, v = (call[name].expand(*batch, -1, -1) for name in ("input", "key", "value"))
+    return functional.scaled_dot_product_attention(q, k, v, is_causal=op.causal, scale=op.scale)
 
 
 @TABLE("rnn")
