@@ -16,6 +16,7 @@ from click.core import ParameterSource
 from qvalidate.kernels.fault import Injection
 from qvalidate.model.case import Spec, Tier
 from qvalidate.model.errors import InputError
+from qvalidate.model.run import Shard
 from qvalidate.runner.plan import select
 from qvalidate.runner.pool import all_cores
 from qvalidate.runner.session import DEFAULT_TIMEOUT, Setup
@@ -60,11 +61,28 @@ _PARAMETERS: dict[str, Callable[[Any], Any]] = {
         "--known-failures", type=FILE, help="A list of the failures that are expected."
     ),
     "json_file": click.option("--json", "json_file", type=FILE, help="Write the results as JSON."),
+    "junit": click.option("--junit", type=FILE, help="Write JUnit XML."),
+    "html": click.option("--html", type=FILE, help="Write one self-contained web page."),
+    "markdown": click.option("--markdown", type=FILE, help="Write a short summary for a job page."),
+    "baseline": click.option(
+        "--baseline", type=FILE, metavar="JSON", help="Fail only for what is new since that run."
+    ),
+    "shard": click.option("--shard", metavar="I/N", help="Run the Ith of N parts of equal cost."),
+    "resume": click.option(
+        "--resume", is_flag=True, help="Carry on with the run that was to write --json."
+    ),
+    "save_failures": click.option(
+        "--save-failures", type=FILE, metavar="DIR", help="Keep each failure's tensors as a suite."
+    ),
+    "scheduler": click.option(
+        "--scheduler", metavar="ADDRESS", help="Run the cases on this Dask cluster."
+    ),
     "config": click.option("--config", type=FILE, help="Take suites, targets and options from it."),
 }
 
 SELECTING = ("paths", "tier", "filter", "plugin", "config")
 RUNNING = ("target", "seed", "jobs", "timeout", "inject")
+REPORTS = ("json_file", "junit", "html", "markdown")
 
 
 @dataclass
@@ -84,22 +102,50 @@ class Options:
     strict: bool = False
     known_failures: Path | None = None
     json_file: Path | None = None
+    junit: Path | None = None
+    html: Path | None = None
+    markdown: Path | None = None
+    baseline: Path | None = None
+    shard: str | None = None
+    resume: bool = False
+    save_failures: Path | None = None
+    scheduler: str | None = None
     named_targets: dict[str, TargetSpec] = field(default_factory=dict)
 
-    def specs(self) -> list[Spec]:
+    @cached_property
+    def every_spec(self) -> list[Spec]:
+        """Whatever its tier, and whether or not the filter keeps it."""
         if not self.paths:
             raise InputError("name a suite file or folder, or a --config that lists `suites`")
+        return load_suites(self.paths)
+
+    def specs(self) -> list[Spec]:
         try:
             pattern = re.compile(self.filter) if self.filter else None
         except re.error as error:
             raise InputError(f"--filter is not a regular expression: {error}") from None
-        everything = load_suites(self.paths)
+        everything = self.every_spec
         if specs := select(everything, self.tier, pattern):
             return specs
         if select(everything, "nightly", pattern):
             raise InputError("nothing selected: those cases are nightly, so add --tier nightly")
         reason = "no case id matches --filter" if everything else "the suites hold no tests"
         raise InputError(f"nothing selected: {reason}")
+
+    def part(self) -> Shard | None:
+        if self.shard is None:
+            return None
+        numbers = re.fullmatch(r"([0-9]{1,9})/([0-9]{1,9})", self.shard)
+        if not numbers or not 1 <= int(numbers[1]) <= int(numbers[2]):
+            raise InputError(f"--shard takes I/N, with I from 1 to N (got {self.shard!r})")
+        return Shard(int(numbers[1]), int(numbers[2]))
+
+    def check_reports(self) -> None:
+        paths = [path for name in REPORTS if (path := getattr(self, name))]
+        for path in paths:
+            check_writable(path)
+            if sum(other.resolve() == path.resolve() for other in paths) > 1:
+                raise InputError(f"two reports would be written to {path}")
 
     def known(self) -> list[KnownFailure]:
         return load_known(self.known_failures) if self.known_failures else []
@@ -163,8 +209,7 @@ def with_options(*names: str) -> Callable[[Callable[..., Any]], Callable[..., An
             options = _merged({k: v for k, v in typed.items() if v != ()}, config)
             for plugin in options.plugin:
                 import_file(plugin)
-            if options.json_file:
-                check_writable(options.json_file)
+            options.check_reports()
             return command(options, **values)
 
         for name in reversed(names):

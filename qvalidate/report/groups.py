@@ -13,6 +13,8 @@ def _without_numbers(text: str) -> str:
 
 
 def _likeness(entry: Entry) -> Hashable:
+    if entry.status is Status.KNOWN:
+        return entry.target, entry.suite, entry.test, _without_numbers(entry.message)
     if entry.causes:
         return entry.target, entry.status, entry.op, entry.causes[0].fault
     symptom = "values" if entry.evidence else _without_numbers(entry.message)
@@ -25,8 +27,8 @@ def alike(entries: Iterable[Entry]) -> list[list[Entry]]:
     for entry in entries:
         groups[_likeness(entry)].append(entry)
     for group in groups.values():
-        clearest = next((e for e in group if e.evidence and e.evidence[0].where), group[0])
-        group.insert(0, group.pop(group.index(clearest)))
+        located = (i for i, e in enumerate(group[:100]) if e.evidence and e.evidence[0].where)
+        group.insert(0, group.pop(next(located, 0)))
     return list(groups.values())
 
 

@@ -1,14 +1,21 @@
 """The JSON report."""
 
-from collections.abc import Iterator
+import json
+import re
+from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
-from pydantic_core import to_json
+from pydantic import ValidationError
+from pydantic_core import PydanticSerializationError, to_json
 
+from qvalidate.model.compact import compact
 from qvalidate.model.entry import Entry
+from qvalidate.model.errors import InputError
 from qvalidate.model.run import Run
+from qvalidate.report.wording import printable
 from qvalidate.suite.files import write_atomically
+from qvalidate.suite.problems import adapter
 
 FORMAT = 1
 
@@ -22,29 +29,105 @@ def write_document(path: Path, **fields: Any) -> None:
     write_atomically(path, [encoded({"format": FORMAT, **fields}, indent=1), b"\n"])
 
 
-def _entry(entry: Entry) -> dict[str, Any]:
+def entry_line(entry: Entry) -> bytes:
     fields = {name: getattr(entry, name) for name in Entry.__slots__}
+    fields["evidence"] = tuple(entry.evidence)
     fields["quantization"] = {
         tensor: {"scale": scale, "offset": offset} for tensor, scale, offset in entry.quantization
     }
-    return fields
+    try:
+        return encoded(fields)
+    except PydanticSerializationError:  # a lone surrogate, as in a file name that is not UTF-8
+        return encoded({k: printable(v) if type(v) is str else v for k, v in fields.items()})
 
 
-def _chunks(run: Run) -> Iterator[bytes]:
+def _head(run: Run) -> dict[str, Any]:
+    head = {name: value for name, value in vars(run).items() if name != "entries"}
+    summary = {status.value: count for status, count in run.summary.items()}
+    stale = [{"place": known.place, "reason": known.reason} for known in run.stale()]
+    return {"format": FORMAT, **head, "summary": summary, "stale": stale}
+
+
+def empty_report(run: Run) -> bytes:
+    """One line that says what `run` is, without its entries."""
+    return encoded({**_head(run), "cases": []})
+
+
+def _chunks(run: Run, more: Mapping[str, Any]) -> Iterator[bytes]:
     """One entry a line, so that a large run is never in memory twice."""
-    head = {
-        "format": FORMAT,
-        "environment": run.environment,
-        "strict": run.strict,
-        "partial": run.partial,
-        "interrupted": run.interrupted,
-        "summary": {status.value: count for status, count in run.summary.items()},
-    }
-    yield encoded(head).removesuffix(b"}") + b',"cases":['
+    yield encoded({**_head(run), **more}).removesuffix(b"}") + b',"cases":['
     for position, entry in enumerate(run.entries):
-        yield (b",\n" if position else b"\n") + encoded(_entry(entry))
+        yield (b",\n" if position else b"\n") + entry_line(entry)
     yield b"\n]}\n"
 
 
-def write_json(path: Path, run: Run) -> None:
-    write_atomically(path, _chunks(run))
+def write_json(path: Path, run: Run, **more: Any) -> None:
+    write_atomically(path, _chunks(run, more))
+
+
+def _with_entries(fields: dict[str, Any]) -> Any:
+    """Turns each entry into a record as soon as it is parsed, which keeps memory low."""
+    if "id" not in fields or "status" not in fields:
+        return fields
+    encodings = fields.get("quantization", {}).items()
+    fields["quantization"] = [(name, e["scale"], e["offset"]) for name, e in encodings]
+    return compact(adapter(Entry).validate_python(fields))
+
+
+def parsed(text: str | bytes) -> Any:
+    """Raises ValueError unless `text` is JSON in which every entry is sound."""
+    try:
+        return json.loads(text, object_hook=_with_entries)
+    except (AttributeError, KeyError, TypeError, RecursionError):
+        raise ValueError("an entry is malformed") from None
+
+
+def run_of(document: Any, path: Path) -> Run:
+    """From a parsed report, or a journal's first line."""
+    if not isinstance(document, dict) or not {"format", "environment"} <= document.keys():
+        raise InputError(f"{path} is not the JSON report of a qvalidate run")
+    _check_format(document["format"], path)
+    entries = document.get("cases")
+    try:
+        run: Run = adapter(Run).validate_python(document)
+    except ValidationError as error:
+        raise _damaged(path, error) from None
+    if (
+        not isinstance(entries, list)
+        or not all(isinstance(entry, Entry) for entry in entries)
+        or not isinstance(run.environment.get("targets"), dict)
+    ):
+        raise InputError(f"{path} is damaged: it lacks a list of entries, or their targets")
+    run.entries = entries
+    return run
+
+
+def _check_format(number: Any, path: Path) -> None:
+    if type(number) is not int or number < FORMAT:
+        raise InputError(f"{path} is not the JSON report of a qvalidate run")
+    if number > FORMAT:
+        message = f"{path} has the newer format {number}, and this qvalidate reads format {FORMAT}"
+        raise InputError(f"{message}; upgrade qvalidate")
+
+
+def _damaged(path: Path, error: ValueError) -> InputError:
+    cause = str(error)
+    if isinstance(error, ValidationError):
+        first = error.errors()[0]
+        cause = f"{'.'.join(map(str, first['loc']))}: {first['msg'].lower()}"
+    return InputError(f"{path} is damaged, or not the JSON report of a qvalidate run: {cause}")
+
+
+def read_json(path: Path) -> Run:
+    try:
+        text = path.read_text("utf-8-sig")
+        return run_of(parsed(text), path)
+    except OSError as error:
+        raise InputError(f"cannot read {path}: {error.strerror}") from None
+    except (json.JSONDecodeError, UnicodeDecodeError) as error:
+        raise InputError(f"{path} is truncated, or is not JSON: {error}") from None
+    except ValueError as error:
+        # A newer format may well have entries that this version cannot read.
+        if stated := re.search(r'"format"\s*:\s*([0-9]{1,9})', text):
+            _check_format(int(stated[1]), path)
+        raise _damaged(path, error) from None

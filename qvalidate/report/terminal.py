@@ -1,6 +1,5 @@
 """The mismatch report: the cause first, then the evidence, then the next command."""
 
-from collections import Counter
 from itertools import zip_longest
 
 from rich.console import Console
@@ -8,28 +7,37 @@ from rich.console import Console
 from qvalidate.model.entry import Element, Entry, Evidence, Status
 from qvalidate.model.run import Run
 from qvalidate.report import wording
+from qvalidate.report.changes import Changes
 from qvalidate.report.console import aligned, labelled, say, table
 from qvalidate.report.groups import Tally, alike, by_test
+from qvalidate.report.overview import Overview, notes
 
 _GROUPS_IN_FULL = 10
 _NOTES_SHOWN = 10
 _LOG_LINES = 8
 _SHADES = "·░░░▒▒▒▓▓█"
-_AXES = {4: "[n, h, w, c]", 2: "[row, col]"}
+_CHANGES_SHOWN = 30
 
 
-def print_report(console: Console, run: Run, seconds: float | None = None) -> None:
-    groups = alike(entry for entry in run.entries if entry.status.is_failure)
+def print_report(
+    console: Console, run: Run, seconds: float | None = None, changes: Changes | None = None
+) -> None:
+    """Against a baseline, only what has changed."""
+    overview = Overview(run, changes)
+    groups = overview.new_failures if changes else overview.failures
     for group in groups[:_GROUPS_IN_FULL]:
         print_failure(console, group)
     if rest := groups[_GROUPS_IN_FULL:]:
         say(console, (f"{wording.counted(len(rest), 'more group')} of failures:", "bold"))
         _print_notes(console, rest, "red")
-    for status in (Status.WEAK, Status.UNSUPPORTED):
-        _print_notes(console, alike(e for e in run.entries if e.status is status), "yellow")
-    _print_forgiven(console, run.entries)
-    _print_tests(console, run.entries)
-    print_verdict(console, run, seconds)
+    if changes:
+        _print_changes(console, changes)
+    else:
+        for status in (Status.KNOWN, Status.WEAK, Status.UNSUPPORTED):
+            _print_notes(console, alike(e for e in run.entries if e.status is status), "yellow")
+        _print_forgiven(console, run.entries)
+        _print_tests(console, run.entries)
+    _print_verdict(console, overview, seconds)
 
 
 def print_failure(console: Console, group: list[Entry]) -> None:
@@ -37,28 +45,10 @@ def print_failure(console: Console, group: list[Entry]) -> None:
     test = f"{entry.suite}/{entry.test}"
     heading = (f"{entry.status.upper():<8}", "bold red"), "  ", (test, "bold")
     say(console, *heading, f"  on {entry.target}, seed {entry.seed}")
-    if fields := entry.id.removeprefix(test).removeprefix("/"):
-        labelled(console, "Case", fields.replace(",", " "))
-    if len(group) > 1:
-        tests = len({(other.suite, other.test) for other in group})
-        spread = f", in {tests} tests" if tests > 1 else ""
-        labelled(console, "Also", f"{len(group) - 1:,} more like it{spread}")
-    for cause in entry.causes[:1]:
-        confined = " (in the tail only)" if cause.region == "tail" else ""
-        labelled(console, "Cause", f"{cause.fault}{confined}: {cause.explanation}")
-        labelled(console, "Fix", cause.fix)
-    if others := [cause.fault for cause in entry.causes[1:]]:
-        labelled(console, "Or", f"{', '.join(others)}: the same outputs on this data")
-    if entry.diagnosis:
-        labelled(console, "Cause", entry.diagnosis)
-    if not entry.evidence:
-        labelled(console, "Problem", entry.message)
-    for evidence in entry.evidence:
-        named = "" if evidence.output == "output" else f"{evidence.output}: "
-        labelled(console, "Wrong", f"{named}{wording.extent(evidence)}")
-        labelled(console, "", wording.severity(evidence))
-        if evidence is entry.evidence[0]:
-            _print_elements(console, evidence)
+    for label, text in notes(group):
+        labelled(console, label, text)
+    for evidence in entry.evidence[:1]:
+        _print_elements(console, evidence)
     if log := entry.log.strip("\n"):
         labelled(console, "Output", "\n".join(log.splitlines()[-_LOG_LINES:]), wrap=False)
     labelled(console, "Rerun", entry.reproduce, wrap=False)
@@ -66,13 +56,7 @@ def print_failure(console: Console, group: list[Entry]) -> None:
 
 
 def _print_elements(console: Console, evidence: Evidence) -> None:
-    def row(element: Element) -> list[str]:
-        exact = wording.stored_value(element.exact, evidence.dtype, unrounded=True)
-        rounded = (wording.stored_value(v, evidence.dtype) for v in (element.expected, element.got))
-        return [str(list(element.index)), exact, *rounded]
-
-    heading = [_AXES.get(len(evidence.shape), "index"), "exact", "expected", "got"]
-    lines = aligned([heading, *map(row, evidence.worst)], "<>>>")
+    lines = aligned(wording.worst_elements(evidence), "<>>>")
     picture = ["".join(_SHADES[int(digit)] for digit in cells) for cells in evidence.map]
     width = len(lines[0])
     if 4 + width + 4 + len(picture[0]) <= console.width:
@@ -91,7 +75,7 @@ def _print_notes(console: Console, groups: list[list[Entry]], colour: str) -> No
     for entry, *others in groups[:_NOTES_SHOWN]:
         heading = (f"{entry.status.upper():<8}", f"bold {colour}"), f"  {entry.suite}/{entry.test}"
         say(console, *heading, f"  on {entry.target}, {wording.counted(1 + len(others), 'case')}")
-        labelled(console, "", entry.causes[0].fault if entry.causes else entry.message)
+        labelled(console, "", wording.headline(entry))
     if hidden := groups[_NOTES_SHOWN:]:
         say(console, f"... and {wording.counted(sum(map(len, hidden)), 'case')} more; see --json")
     if groups:
@@ -137,15 +121,26 @@ def _colour(tally: Tally) -> str:
     return "" if set(+tally.statuses) == {Status.PASSED} else "yellow"
 
 
-def print_verdict(console: Console, run: Run, seconds: float | None = None) -> None:
-    for objection in run.objections():
+def _print_changes(console: Console, changes: Changes) -> None:
+    lines = changes.lines()
+    for label, test, target, detail, is_news in lines[:_CHANGES_SHOWN]:
+        style = "bold red" if is_news else "bold green" if label == "fixed" else "bold yellow"
+        say(console, (f"{label.upper():<8}", style), f"  {test}  on {target}")
+        labelled(console, "", detail)
+    if hidden := lines[_CHANGES_SHOWN:]:
+        say(console, f"... and {len(hidden):,} more; see --html or --json")
+    if lines:
+        console.print()
+
+
+def _print_verdict(console: Console, overview: Overview, seconds: float | None) -> None:
+    for stale in overview.stale:
+        say(console, ("STALE", "bold yellow"), "     a known failure is stale")
+        labelled(console, "", stale)
+    for objection in overview.objections:
         say(console, (objection, "red"))
-    for target in run.idle_targets():
-        say(console, (f"{target} supports none of the selected cases", "red"))
-    counts: dict[str, Counter[Status]] = {name: Counter() for name in run.environment["targets"]}
-    for entry in run.entries:
-        counts[entry.target][entry.status] += 1
-    verdict = "INTERRUPTED" if run.interrupted else "FAIL" if run.exit_status else "PASS"
-    totals = "; ".join(f"{wording.statuses(c) or 'nothing'} on {t}" for t, c in counts.items())
+    if overview.changes:
+        say(console, f"Since the baseline: {overview.changes}")
     took = "" if seconds is None else f" in {seconds:.1f} s"
-    say(console, (verdict, "bold red" if run.exit_status else "bold green"), f"  {totals}{took}")
+    style = "bold red" if overview.exit_status else "bold green"
+    say(console, (overview.verdict, style), f"  {overview.totals}{took}")

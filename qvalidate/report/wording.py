@@ -4,14 +4,16 @@ import math
 import re
 from collections import Counter
 
-from qvalidate.model.entry import Evidence, Status
+from qvalidate.model.entry import Element, Entry, Evidence, Status
 from qvalidate.numerics.dtypes import DTYPES
+
+_CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\ud800-\udfff\ufffe\uffff]")
+_AXES = {4: "[n, h, w, c]", 2: "[row, col]"}
 
 
 def printable(text: str) -> str:
     """Control characters made visible, so that no terminal or parser acts on them."""
-    control = r"[\x00-\x08\x0b-\x1f\x7f-\x9f\ud800-\udfff\ufffe\uffff]"
-    return re.sub(control, lambda match: ascii(match[0])[1:-1], text)
+    return _CONTROL.sub(lambda match: ascii(match[0])[1:-1], text)
 
 
 def counted(count: int, noun: str) -> str:
@@ -51,3 +53,24 @@ def severity(evidence: Evidence) -> str:
     unit = "" if DTYPES[evidence.dtype].is_float else " step" if worst.error == 1 else " steps"
     allowed = f"allowed {worst.allowed:.3g} ({evidence.tolerance})"
     return f"largest error {worst.error:.4g}{unit}, {allowed}"
+
+
+def fields(id: str, test: str) -> str:
+    """What tells a case from the others of its suite/test."""
+    return id.removeprefix(test).removeprefix("/").replace(",", " ")
+
+
+def headline(entry: Entry) -> str:
+    return f"{entry.causes[0].fault}: {entry.message}" if entry.causes else entry.message
+
+
+def worst_elements(evidence: Evidence) -> list[list[str]]:
+    """A table, with its heading."""
+
+    def row(element: Element) -> list[str]:
+        exact = stored_value(element.exact, evidence.dtype, unrounded=True)
+        rounded = (stored_value(v, evidence.dtype) for v in (element.expected, element.got))
+        return [str(list(element.index)), exact, *rounded]
+
+    heading = [_AXES.get(len(evidence.shape), "index"), "exact", "expected", "got"]
+    return [heading, *map(row, evidence.worst)]

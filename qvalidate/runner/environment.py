@@ -10,7 +10,7 @@ import numpy as np
 from qvalidate import __version__
 
 
-def environment() -> dict[str, Any]:
+def machine() -> dict[str, str]:
     cpuinfo = Path("/proc/cpuinfo")
     description = cpuinfo.read_text() if cpuinfo.exists() else ""
     model = re.search(r"^model name\s*: (.*)", description, re.MULTILINE)
@@ -22,5 +22,9 @@ def environment() -> dict[str, Any]:
         "system": f"{platform.system()} {platform.release()} {platform.machine()}",
         "cpu": model[1] if model else platform.machine(),
         "cpu_features": features[1] if features else "",
-        "targets": {},
     }
+
+
+def environment() -> dict[str, Any]:
+    """The targets add their details when they start."""
+    return {**machine(), "targets": {}}

@@ -1,16 +1,51 @@
 """Running cases on targets."""
 
-from collections.abc import Callable, Sequence
-from contextlib import ExitStack
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import ExitStack, contextmanager
+from itertools import chain
+from pathlib import Path
+from typing import Any, Protocol
 
 from qvalidate.model.case import Spec
 from qvalidate.model.entry import Entry
 from qvalidate.model.run import Run
 from qvalidate.runner.execute import Job, execute, new_entry
-from qvalidate.runner.plan import batches, runs_on
+from qvalidate.runner.plan import Plan, runs_on
 from qvalidate.runner.pool import Done, Pool
-from qvalidate.runner.session import Setup
+from qvalidate.runner.saved import execute_and_pack, pack_inputs, save
+from qvalidate.runner.session import Session, Setup
 from qvalidate.runner.worker import Lost
+from qvalidate.suite.known import KnownFailure, mark_known, tally_known
+
+
+class Workers(Protocol):
+    """One started target: a `Pool`, or its like on a cluster."""
+
+    setup: Setup
+    size: int
+
+    def map(
+        self, work: Callable[[Session, Job], Any], batches: Iterable[Sequence[Job]]
+    ) -> Iterator[Done[Job, Any]]: ...
+
+
+@contextmanager
+def started(
+    setups: Sequence[Setup], environment: dict[str, Any], jobs: int, scheduler: str | None = None
+) -> Iterator[Sequence[Workers]]:
+    """Start every target before any runs, so that a broken one is reported at once."""
+    with ExitStack() as stack:
+        pools: list[Any]
+        if scheduler is None:
+            pools = [stack.enter_context(Pool(setup, jobs)) for setup in setups]
+        else:
+            from qvalidate.runner.cluster import Cluster, ClusterPool
+
+            cluster = stack.enter_context(Cluster(scheduler))
+            environment["machines"] = cluster.machines()
+            pools = [ClusterPool(cluster, setup) for setup in setups]
+        environment["targets"] = {pool.setup.target.name: pool.details for pool in pools}
+        yield pools
 
 
 def entry_of(done: Done[Job, Entry], setup: Setup) -> Entry:
@@ -21,27 +56,44 @@ def entry_of(done: Done[Job, Entry], setup: Setup) -> Entry:
     return entry
 
 
-def run_cases(
-    run: Run,
-    specs: Sequence[Spec],
-    seeds: range,
-    setups: Sequence[Setup],
-    jobs: int,
-    on_entry: Callable[[Entry], None],
-) -> None:
-    """Fill `run` with entries, in the order of the suites. Ctrl-C keeps those that have ended."""
-    try:
-        with ExitStack() as stack:
-            # Every target starts before any runs, so that a broken one is reported at once.
-            pools = [stack.enter_context(Pool(setup, jobs)) for setup in setups]
-            run.environment["targets"] = {pool.setup.target.name: pool.details for pool in pools}
-            for pool in pools:
-                chosen = [spec for spec in specs if runs_on(spec, pool.setup.target)]
-                for done in pool.map(execute, batches(chosen, seeds, pool.size)):
-                    run.entries.append(entry := entry_of(done, pool.setup))
-                    on_entry(entry)
-    except KeyboardInterrupt:
-        run.interrupted = True
-    cases = {spec.id: position for position, spec in enumerate(specs)}
-    targets = {setup.target.name: position for position, setup in enumerate(setups)}
-    run.entries.sort(key=lambda entry: (cases[entry.id], targets[entry.target], entry.seed))
+def run_plan(
+    plan: Plan,
+    pools: Sequence[Workers],
+    finished: Iterable[Entry] = (),
+    known: Sequence[KnownFailure] = (),
+    failures_folder: Path | None = None,
+) -> Iterator[Entry]:
+    """Each entry of the plan that is not `finished`, as it ends."""
+    ranks = set(map(plan.rank, finished))
+    work = execute_and_pack if failures_folder else execute
+    for pool in pools:
+        target, lost = pool.setup.target, {}
+        for done in pool.map(work, plan.batches(target, pool.size, ranks)):
+            packed = None
+            if failures_folder and not isinstance(done.result, Lost):
+                packed, done = done.result[1], done._replace(result=done.result[0])
+            entry = entry_of(done, pool.setup)
+            entry.id = done.job.spec.id  # the same text, held once
+            mark_known(known, done.job.spec, entry, target.names)
+            if failures_folder and entry.status.is_failure:
+                if packed:
+                    save(failures_folder, entry, packed)
+                else:
+                    lost[entry.id, entry.seed] = entry
+            yield entry
+        # A worker that died took its tensors with it, so another one draws the inputs again.
+        again = ([Job(plan.spec_of(entry), entry.seed)] for entry in lost.values())
+        for job, packed, _ in pool.map(pack_inputs, again):
+            if failures_folder and not isinstance(packed, Lost):
+                save(failures_folder, lost[job.spec.id, job.seed], packed)
+
+
+def conclude(run: Run, plan: Plan, known: Sequence[KnownFailure], left_out: Sequence[Spec]) -> None:
+    """Put the entries in the order of the suites, and see how each known failure fared."""
+    run.entries.sort(key=plan.rank)
+    if run.shard:
+        run.ranks = list(map(plan.rank, run.entries))
+    targets = [setup.target for setup in plan.setups]
+    ran = ((plan.spec_of(e), plan.target_of(e).names, e.status) for e in run.entries)
+    unrun = ((spec, t.names, None) for spec in left_out for t in targets if runs_on(spec, t))
+    run.known = tally_known(known, chain(ran, unrun))

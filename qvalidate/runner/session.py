@@ -43,6 +43,7 @@ class Session(Target):
         self.setup = setup
         self.names = setup.target.names
         self.seconds = 0.0  # in the last kernel
+        self.returned: Outputs | None = None  # by the last kernel, before any check
         self._clock = c_double() if clock is None else clock
         for plugin in setup.plugins:
             import_file(plugin)
@@ -50,10 +51,12 @@ class Session(Target):
         self.details, self.follows_layout = self._target.details, self._target.follows_layout
 
     def run(self, case: Case, inputs: Mapping[str, Array], buffers: Buffers) -> Outputs:
+        self.returned = None
         self._clock.value = start = time.monotonic()
         try:
             with np.errstate(all="ignore"):
-                return self._target.run(case, inputs, buffers)
+                self.returned = self._target.run(case, inputs, buffers)
+            return self.returned
         finally:
             self.seconds = time.monotonic() - start
             self._clock.value = 0

@@ -48,6 +48,14 @@ class Config(Record):
     strict: bool = False
     known_failures: FilePath | None = None
     json_file: Annotated[FilePath | None, Field(alias="json")] = None
+    junit: FilePath | None = None
+    html: FilePath | None = None
+    markdown: FilePath | None = None
+    baseline: FilePath | None = None
+    shard: Name | None = None
+    resume: bool = False
+    save_failures: FilePath | None = None
+    scheduler: Name | None = None
 
 
 def load_config(path: Path) -> Config:

@@ -1,7 +1,7 @@
 """A known-failures file: the ways in which cases are expected to go wrong."""
 
 import shlex
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from pathlib import Path
 from typing import Annotated, Literal, NamedTuple
 
@@ -12,6 +12,7 @@ from qvalidate.model.case import Spec
 from qvalidate.model.entry import Entry, Status
 from qvalidate.model.errors import InputError
 from qvalidate.model.params import Record
+from qvalidate.model.run import KnownTally
 from qvalidate.model.selector import Selector
 from qvalidate.suite.document import read_document
 from qvalidate.suite.fields import Name
@@ -84,3 +85,17 @@ def mark_known(
         entry.message = f"{failure.reason} ({entry.status}: {entry.message})"
         entry.status = Status.KNOWN
         entry.reproduce += f" --known-failures {shlex.quote(str(failure.place.file))}"
+
+
+def tally_known(
+    known: Sequence[KnownFailure], outcomes: Iterable[tuple[Spec, Collection[str], Status | None]]
+) -> list[KnownTally]:
+    """An outcome is a case, its target's names, and its status, or None if it did not run."""
+    tallies = [KnownTally(str(failure.place), failure.reason, failure.flaky) for failure in known]
+    for spec, target, status in outcomes if known else ():
+        passing = status in (Status.PASSED, Status.WEAK)
+        for failure, tally in zip(known, tallies, strict=True):
+            if status is not Status.UNSUPPORTED and spec.matches(failure.when, target):
+                tally.passing += passing
+                tally.others += not passing
+    return tallies

@@ -1,50 +1,88 @@
 """qvalidate run"""
 
 import sys
+from collections.abc import Sequence
 from time import perf_counter
 
 import click
 
-from qvalidate.cli.options import RUNNING, SELECTING, Options, with_options
-from qvalidate.model.entry import Entry
-from qvalidate.model.errors import InputError
+from qvalidate.cli.options import REPORTS, RUNNING, SELECTING, Options, with_options
+from qvalidate.cli.reports import write_reports
+from qvalidate.model.compact import compact
 from qvalidate.model.run import Run
 from qvalidate.report.console import new_console, progress
-from qvalidate.report.json_file import write_json
+from qvalidate.report.journal import check_resumable, earlier_run, journal_of, journaling
 from qvalidate.report.terminal import print_report
 from qvalidate.runner.environment import environment
-from qvalidate.runner.plan import runs_on
-from qvalidate.runner.run import run_cases
-from qvalidate.suite.known import mark_known
+from qvalidate.runner.identity import identify
+from qvalidate.runner.plan import Plan
+from qvalidate.runner.run import conclude, run_plan, started
+from qvalidate.suite.files import check_writable
+from qvalidate.suite.known import KnownFailure
+
+_NIGHTLY = ("known_failures", "shard", "resume", "save_failures", "scheduler")
 
 
 @click.command()
-@with_options(*SELECTING, *RUNNING, "seeds", "strict", "known_failures", "json_file")
+@with_options(*SELECTING, *RUNNING, "seeds", "strict", *_NIGHTLY, *REPORTS)
 def command(options: Options) -> None:
     """Run suites and print the mismatch report.
 
     PATHS are suite files, or folders of them.
     """
     start = perf_counter()
-    setups, specs, seeds = options.setups(), options.specs(), options.seed_range()
-    total = len(seeds) * sum(runs_on(spec, setup.target) for setup in setups for spec in specs)
-    if not total:
-        raise InputError("nothing selected: every case is excluded on these targets")
-    run = Run(environment(), strict=options.strict, partial=bool(options.filter))
-    failures, known, by_id = 0, options.known(), {spec.id: spec for spec in specs}
-    names = {setup.target.name: setup.target.names for setup in setups}
-
-    def count(entry: Entry) -> None:
-        nonlocal failures
-        mark_known(known, by_id[entry.id], entry, names[entry.target])
-        failures += entry.status.is_failure
-        advance(1, f"{len(run.entries):,} of {total:,} cases, {failures:,} failing")
-
-    with progress(total) as advance:
-        run_cases(run, specs, seeds, setups, options.jobs, count)
+    setups, shard, known = options.setups(), options.part(), options.known()
+    earlier = _resumed(options)
+    plan = Plan(options.specs(), options.seed_range(), setups, shard)
+    if options.save_failures:
+        check_writable(options.save_failures / "failure.yaml")
+    if shard and shard.count > 1 and options.seed == "random":
+        click.echo("warning: shards merge only if all are given the same --seed", err=True)
+    run = Run(environment(), strict=options.strict, partial=bool(options.filter), shard=shard)
+    if any(getattr(options, name) for name in REPORTS):
+        run.identity = identify(plan, known)
+    if earlier:
+        check_resumable(earlier, run)
+        run.entries = earlier.entries
     try:
-        if options.json_file:
-            write_json(options.json_file, run)
+        _fill(run, plan, known, earlier, options)
+    except KeyboardInterrupt:
+        run.interrupted = True
+    left_out = [s for s in options.every_spec if s.tier not in ("precommit", options.tier)]
+    conclude(run, plan, known, left_out)
+    try:
+        write_reports(options, run)
+        if journal := journal_of(options.json_file):
+            journal.unlink(missing_ok=True)
     finally:
         print_report(new_console(), run, perf_counter() - start)
     sys.exit(run.exit_status)
+
+
+def _resumed(options: Options) -> Run | None:
+    earlier = earlier_run(options.json_file) if options.resume else None
+    if earlier and earlier.identity and options.seed == "random":
+        if not earlier.interrupted:  # that was another night's run, and this one wants new data
+            return None
+        options.first_seed = earlier.identity.first_seed
+    return earlier
+
+
+def _fill(
+    run: Run, plan: Plan, known: Sequence[KnownFailure], earlier: Run | None, options: Options
+) -> None:
+    """Add the entries that `run` lacks."""
+    with started(plan.setups, run.environment, options.jobs, options.scheduler) as pools:
+        if earlier:
+            check_resumable(earlier, run)
+            click.echo(f"Resuming: {len(run.entries):,} of {plan.size:,} are done.", err=True)
+        failures = sum(entry.status.is_failure for entry in run.entries)
+        with (
+            journaling(journal_of(options.json_file), run) as record,
+            progress(plan.size - len(run.entries)) as advance,
+        ):
+            for entry in run_plan(plan, pools, run.entries, known, options.save_failures):
+                record(entry)
+                run.entries.append(compact(entry))
+                failures += entry.status.is_failure
+                advance(1, f"{len(run.entries):,} of {plan.size:,} cases, {failures:,} failing")
