@@ -3,3 +3,4 @@ suites: [../suites]
 tier: precommit
 targets:
   model: builtin  # replace with your own kernels
+known_failures: known-failures.yaml

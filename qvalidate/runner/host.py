@@ -49,7 +49,7 @@ class _Host:
         with far:
             self.process = subprocess.Popen(
                 [sys.executable, "-c", start],
-                stdin=far,
+                stdin=far.fileno(),
                 cwd=assignment.folder if os.access(assignment.folder, os.X_OK) else None,
                 start_new_session=True,
             )
@@ -120,16 +120,16 @@ def main() -> None:
     connection = Connection(os.dup(0))
     os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
     threading.Thread(target=_die_with, args=[os.getppid()], daemon=True).start()
-    assignment: Assignment = connection.recv()
+    assignment, batch = connection.recv(), connection.recv()
     try:
         _check(assignment)
         for plugin in assignment.setup.plugins:
             import_file(plugin)
         with Pool(assignment.setup, 1) as pool, suppress(EOFError, ConnectionError):
-            while connection.poll(_IDLE_SECONDS) and (batch := connection.recv()):
+            while batch:
                 work, jobs = pickle.loads(batch)
-                results = [(done.result, done.log) for done in pool.map(work, [jobs])]
+                results = [(done.result, done.log) for done in pool.map(work, [jobs] if jobs else [])]
                 connection.send((pool.details, pickle.dumps(results)))
+                batch = connection.poll(_IDLE_SECONDS) and connection.recv()
     except InputError as error:
-        connection.recv()
         connection.send(error)

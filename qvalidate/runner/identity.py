@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import cache
 from hashlib import blake2b, file_digest
 from pathlib import Path
@@ -45,7 +45,7 @@ def _stable(value: Any) -> str:
 
 
 def _spec_texts(specs: Sequence[Spec]) -> Iterator[str]:
-    shared = cache(lambda value: _digest([_stable(value)]))  # by many cases of a test
+    shared: Callable[[Any], str] = cache(lambda value: _digest([_stable(value)]))
     for spec in specs:
         id, _, op, tensors, fills, _, *options = spec
         described = [(name, *tensor) for name, tensor in tensors.items()]
