@@ -84,9 +84,10 @@ def parsed(text: str | bytes) -> Any:
 
 def run_of(document: Any, path: Path) -> Run:
     """From a parsed report, or a journal's first line."""
-    if not isinstance(document, dict) or not {"format", "environment"} <= document.keys():
+    document = document if isinstance(document, dict) else {}
+    _refuse_newer(document.get("format"), path)
+    if document.get("format") != FORMAT or "environment" not in document:
         raise InputError(f"{path} is not the JSON report of a qvalidate run")
-    _check_format(document["format"], path)
     entries = document.get("cases")
     try:
         run: Run = adapter(Run).validate_python(document)
@@ -102,10 +103,8 @@ def run_of(document: Any, path: Path) -> Run:
     return run
 
 
-def _check_format(number: Any, path: Path) -> None:
-    if type(number) is not int or number < FORMAT:
-        raise InputError(f"{path} is not the JSON report of a qvalidate run")
-    if number > FORMAT:
+def _refuse_newer(number: Any, path: Path) -> None:
+    if isinstance(number, int) and number > FORMAT:
         message = f"{path} has the newer format {number}, and this qvalidate reads format {FORMAT}"
         raise InputError(f"{message}; upgrade qvalidate")
 
@@ -129,5 +128,5 @@ def read_json(path: Path) -> Run:
     except ValueError as error:
         # A newer format may well have entries that this version cannot read.
         if stated := re.search(r'"format"\s*:\s*([0-9]{1,9})', text):
-            _check_format(int(stated[1]), path)
+            _refuse_newer(int(stated[1]), path)
         raise _damaged(path, error) from None

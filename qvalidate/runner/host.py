@@ -128,7 +128,9 @@ def main() -> None:
         with Pool(assignment.setup, 1) as pool, suppress(EOFError, ConnectionError):
             while batch:
                 work, jobs = pickle.loads(batch)
-                results = [(done.result, done.log) for done in pool.map(work, [jobs] if jobs else [])]
+                results = [
+                    (done.result, done.log) for done in pool.map(work, [jobs] if jobs else [])
+                ]
                 connection.send((pool.details, pickle.dumps(results)))
                 batch = connection.poll(_IDLE_SECONDS) and connection.recv()
     except InputError as error:
