@@ -44,7 +44,7 @@ class Cluster:
     def __enter__(self) -> Self:
         logging.getLogger("distributed").setLevel(logging.CRITICAL)
         try:
-            self.client = Client(self.address, timeout=_CONNECT_SECONDS, set_as_default=False)
+            self.client = Client(self.address, timeout=_CONNECT_SECONDS)
         except (OSError, ValueError, TypeError, RuntimeError) as error:
             raise InputError(f"cannot reach a Dask scheduler at {self.address}: {error}") from None
         return self

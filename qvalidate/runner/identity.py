@@ -11,6 +11,7 @@ from typing import Any
 from qvalidate import __version__
 from qvalidate.model.case import Spec
 from qvalidate.model.run import Identity
+from qvalidate.model.selector import Selector
 from qvalidate.runner.plan import Plan
 from qvalidate.runner.session import Setup
 from qvalidate.suite.known import KnownFailure
@@ -39,8 +40,8 @@ def _stable(value: Any) -> str:
     """Like repr, but with sets in order and files by their contents."""
     if isinstance(value, Path):
         return _contents(value)
-    if isinstance(value, frozenset):
-        return repr(sorted(map(_stable, value)))
+    if isinstance(value, Selector):
+        return repr(sorted((key, sorted(map(_stable, of))) for key, of in value.conditions))
     return f"({','.join(map(_stable, value))})" if isinstance(value, tuple) else repr(value)
 
 

@@ -114,7 +114,7 @@ def test_a_lost_worker_costs_no_case(here, cluster):
     here.write("s.yaml", SUITE)
     here.write("k.py", STALLING)
     client = start_client(address, "--json", "out.json")
-    wait_for((here.folder / "stalled").exists)
+    wait_for(lambda: (here.folder / "stalled").exists() or client.poll() is not None)
     kernel = psutil.Process(int(str((here.folder / "pid").readlink())))
     _, worker, nanny, *_ = kernel.parents()
     assert nanny in nannies

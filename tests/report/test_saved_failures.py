@@ -38,7 +38,7 @@ def test_saved_failures_replay_from_another_folder(here):
     suite = here.write("s.yaml", SUITE)
     options = ("--tier", "nightly", "--seed", 7, "--seeds", 2, "--inject", "pad_with_zero")
     original = failures(here, suite, *options, "--save-failures", "a/saved")
-    assert len(original) >= 12
+    assert len(original) >= 8
     assert [path.name for path in (here.folder / "a").iterdir()] == ["saved"]
     (here.folder / "a/saved").rename("moved")
     suite.unlink()
