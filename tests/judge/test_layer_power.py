@@ -139,3 +139,28 @@ def test_a_declared_f16_accumulator_passes(name):
         if max(max(tensor.shape) for tensor in case.tensors.values()) < 1000:
             for seed in SEEDS:
                 assert not run_case(case, seed).status.is_failure, (case, seed)
+
+
+def fixed_point_lstm(trial, to_whole):
+    """Gate sums in Q3.12 and gates in Q0.15, as integer kernels hold them."""
+
+    def held(real, bits):
+        return to_whole(real * 2**bits).clip(-(2**15), 2**15 - 1) / 2**bits
+
+    x, w, r, bias, hidden, before = (operand.real for operand in trial.inputs.values())
+    i, f, g, o = np.hsplit(held(held(x @ w.T + bias, 12) + held(hidden @ r.T, 12), 12), 4)
+    i, f, o = (held(1 / (1 + np.exp(-gate)), 15) for gate in (i, f, o))
+    cell = held(f * before, 11) + held(i * held(np.tanh(g), 15), 11)
+    output = trial.tensors["output"]
+    codes = to_whole(o * held(np.tanh(cell), 15) / output.scale) + output.offset
+    return codes.clip(output.type.lowest, output.type.highest), cell * 2**11
+
+
+@pytest.mark.parametrize("dtype", ["qasymm8", "qasymm8_signed"])
+def test_a_fixed_point_lstm_passes_unless_it_truncates(dtype):
+    case = spec(op="lstm", shape=[8, 33], units=17, dtype=dtype)
+    for seed in SEEDS:
+        trial, references = solved(case, seed)
+        for to_whole in (np.rint, np.floor):
+            results = zip(fixed_point_lstm(trial, to_whole), references.values(), strict=True)
+            assert all(judged(*pair).passed for pair in results) == (to_whole is np.rint), seed
