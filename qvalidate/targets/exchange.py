@@ -22,7 +22,7 @@ class Exported(Record):
     seed: int
     op: str
     layout: str
-    outputs: list[str]
+    outputs: tuple[str, ...]
 
 
 class Manifest(Record):

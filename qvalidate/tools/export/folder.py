@@ -1,6 +1,5 @@
 """Writing the folder of an export."""
 
-import io
 from collections.abc import Callable, Collection, Iterable, Mapping
 from itertools import product
 from pathlib import Path
@@ -29,6 +28,7 @@ from qvalidate.targets.exchange import (
     name_of,
     read_manifest,
 )
+from qvalidate.tools.archive import archived
 from qvalidate.tools.export import c_source
 
 INDEX = "cases.h"
@@ -51,8 +51,8 @@ def _argument(name: str, value: Any) -> Array:
 
 
 @np.errstate(all="ignore")
-def _contents(spec: Spec, seed: int, target: Collection[str]) -> tuple[str, dict[str, Array]]:
-    """A case's name, and all its values in the board's layout."""
+def _contents(spec: Spec, seed: int, target: Collection[str]) -> tuple[Exported, dict[str, Array]]:
+    """A case's entry in the manifest, and all its values in the board's layout."""
     trial, board = prepare(spec, seed), _Listener()
     references = references_for(trial, target)
     call(board, trial, references)
@@ -60,12 +60,16 @@ def _contents(spec: Spec, seed: int, target: Collection[str]) -> tuple[str, dict
     for name, reference in references.items():
         for kind, array in (("expected", reference.expected), ("valid", reference.valid)):
             if array is not None:
-                moved = spec.layout == "nchw" and array.ndim == 4
+                moved = board.case.layout == "nchw" and array.ndim == 4
                 tensors[f"{kind}_{name}"] = array.transpose(0, 3, 1, 2) if moved else array
     values = {name: _argument(name, value) for name, value in arguments_of(board.case).items()}
     for name, array in tensors.items():
         values[name] = bits(array) if array.dtype.name == BF16.storage_name else array
-    return name_of(board.case, board.inputs), values
+    name, op, layout = name_of(board.case, board.inputs), spec.op, board.case.layout
+    entry = Exported(
+        name=name, id=spec.id, seed=seed, op=op.name, layout=layout, outputs=op.outputs
+    )
+    return entry, values
 
 
 def _check_ours(folder: Path) -> None:
@@ -92,14 +96,9 @@ def export(
     _check_ours(folder)
     entries = []
     for spec, seed in product(specs, seeds):
-        name, values = _contents(spec, seed, target)
-        op, outputs = spec.op.name, list(spec.op.outputs)
-        entry = Exported(
-            name=name, id=spec.id, seed=seed, op=op, layout=spec.layout, outputs=outputs
-        )
-        archive = io.BytesIO()
-        np.savez(archive, allow_pickle=False, **values)
-        write_atomically(folder / CASES / f"{name}.npz", [archive.getvalue()])
+        entry, values = _contents(spec, seed, target)
+        name = entry.name
+        write_atomically(folder / CASES / f"{name}.npz", [archived(values)])
         write_atomically(folder / CASES / f"{name}.h", map(str.encode, c_source.case(name, values)))
         entries.append(entry)
         on_case()

@@ -1,0 +1,1 @@
+"""The layers of a .tflite or .onnx model, as a suite."""
