@@ -17,7 +17,7 @@ from qvalidate.runner.execute import references_for
 Fills = Mapping[str, Fill]
 
 # Wider inputs try more of a kernel, so they win unless narrower ones are this much more varied.
-_WORTH_NARROWING = 1.15
+_WORTH_NARROWING = 1.08
 _SAMPLED = 1 << 16
 _MOST_SEEDS = 4
 

@@ -139,13 +139,17 @@ def _known(value: Value | None) -> Value:
     return value
 
 
+def function(name: str, **parameters: float) -> Activation:
+    return Activation.model_validate({"function": name, **parameters})
+
+
 def clamp(low: float, high: float) -> Activation:
     if (low, high) == (0, math.inf):
-        return Activation(function="relu")
+        return function("relu")
     high = min(high, F32.highest)
     if low == 0:
-        return Activation(function="bounded_relu", a=high)
-    return Activation(function="lu_bounded_relu", a=high, b=max(low, F32.lowest))
+        return function("bounded_relu", a=high)
+    return function("lu_bounded_relu", a=high, b=max(low, F32.lowest))
 
 
 Translation = Callable[[Node], Layer]

@@ -8,7 +8,7 @@ import numpy as np
 
 from qvalidate.model.activation import Activation
 from qvalidate.targets.table import Table, decline_unless
-from qvalidate.tools.importer.layer import Layer, Node, Translation, Value, clamp
+from qvalidate.tools.importer.layer import Layer, Node, Translation, Value, clamp, function
 from qvalidate.tools.importer.onnx_spatial import SPATIAL
 
 TABLE: Table[Translation] = Table(SPATIAL)
@@ -49,8 +49,8 @@ def activation(node: Node) -> Layer:
     if node.kind not in _FUNCTIONS:
         return node.layer("activation", **clamp_of(node).model_dump())
     decline_unless(node.options.get("approximate") != "tanh", "qvalidate has only the exact gelu")
-    function, alpha = _FUNCTIONS[node.kind]
-    return node.layer("activation", function=function, a=node.options.get("alpha", alpha))
+    name, alpha = _FUNCTIONS[node.kind]
+    return node.layer("activation", function=name, a=node.options.get("alpha", alpha))
 
 
 @TABLE(*_UNARY)
@@ -158,7 +158,7 @@ def recurrent(node: Node) -> Layer:
         )
     }
     node.outputs = [node[0]]  # any of its own may be absent
-    node.activation = Activation(function="tanh") if node.kind == "RNN" else None
+    node.activation = function("tanh") if node.kind == "RNN" else None
     return node.step(
         node.kind.lower(), tensors, node[0].shape[0 if node.options.get("layout") else 1]
     )

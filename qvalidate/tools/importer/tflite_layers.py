@@ -6,9 +6,8 @@ from typing import Any
 import numpy as np
 from ai_edge_litert import schema_py_generated as schema
 
-from qvalidate.model.activation import Activation
 from qvalidate.targets.table import Table, decline_unless
-from qvalidate.tools.importer.layer import Layer, Node, Translation, Value, clamp
+from qvalidate.tools.importer.layer import Layer, Node, Translation, Value, clamp, function
 
 TABLE: Table[Translation] = Table()
 
@@ -96,9 +95,7 @@ def rnn(node: Node) -> Layer:
 @TABLE("LSTM", "UNIDIRECTIONAL_SEQUENCE_LSTM")
 def lstm(node: Node) -> Layer:
     extras = any(map(node.optional, (9, 10, 11, 16, 17, 20, 21, 22, 23)))
-    usual = (
-        node.optional(1) and node.optional(15) and node.activation == Activation(function="tanh")
-    )
+    usual = node.optional(1) and node.optional(15) and node.activation == function("tanh")
     decline_unless(usual and not extras, "only a cell with four plain gates and tanh is supported")
     tensors = {
         name: Value.of(

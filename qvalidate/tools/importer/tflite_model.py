@@ -5,8 +5,7 @@ from typing import Any
 import numpy as np
 from ai_edge_litert import schema_py_generated as schema
 
-from qvalidate.model.activation import Activation
-from qvalidate.tools.importer.layer import Model, Node, Value, clamp
+from qvalidate.tools.importer.layer import Model, Node, Value, clamp, function
 from qvalidate.tools.importer.tflite_layers import TABLE
 
 
@@ -26,7 +25,7 @@ _FUSED = {
     schema.ActivationFunctionType.RELU: clamp(0, np.inf),
     schema.ActivationFunctionType.RELU_N1_TO_1: clamp(-1, 1),
     schema.ActivationFunctionType.RELU6: clamp(0, 6),
-    schema.ActivationFunctionType.TANH: Activation(function="tanh"),
+    schema.ActivationFunctionType.TANH: function("tanh"),
 }
 
 
