@@ -1,0 +1,113 @@
+"""From one output's evidence to a rule, or to a reason for proposing none."""
+
+from dataclasses import dataclass
+from typing import Any
+
+from qvalidate.kernels.fault import FAULTS
+from qvalidate.model.case import Spec
+from qvalidate.model.tolerance import AUTO, EXACT, Rule
+from qvalidate.tools.limits import STEPS_WHERE_EXACT, TIMES_AUTO
+from qvalidate.tools.tune.evidence import (
+    HALF,
+    ROUNDINGS,
+    WIDE,
+    CaseEvidence,
+    Errors,
+    in_force,
+)
+from qvalidate.tools.tune.fit import allowed, fitted
+
+# A fault only while it is undeclared.
+HALF_SUMS = "f16_accumulation"
+# A number that is already there stays if errors use no more of it than this, and if it is no
+# wider than this many times a fresh fit. Otherwise every new seed would move it.
+_MOST_USED = 0.75
+_SLACK = 2
+
+
+@dataclass
+class Choice:
+    errors: Errors
+    tightest: Rule  # in numbers
+    rule: Rule | None  # None keeps the present rules
+    reason: str
+    objection: str = ""
+
+
+def is_bug(cause: str) -> bool:
+    return bool(cause) and cause != HALF_SUMS and not FAULTS[cause][0].is_variation
+
+
+def choose(output: str, cases: list[tuple[Spec, CaseEvidence]], present: set[Rule]) -> Choice:
+    errors = Errors()
+    for _, evidence in cases:
+        errors.add(evidence.outputs[output])
+    tightest, specs = fitted(errors), [spec for spec, _ in cases]
+    causes = {evidence.cause for _, evidence in cases} - {""}
+    # Nothing else that is as coarse as half precision may hide behind its bound.
+    half = HALF_SUMS in causes or any(rule.accumulator for rule in present)
+    half |= specs[0].tensors["input"].type.name == "f16"
+    half &= errors.derived[HALF].allowed > errors.derived[WIDE].allowed
+
+    objection = ""
+    if derived := _derived(errors, specs, present, half):
+        rule, reason = derived
+        width = errors.derived[rule].allowed
+    else:
+        half &= HALF_SUMS in causes or any(rule.accumulator for rule in present)
+        rule = tightest._replace(**_arithmetic(present, half))
+        width = _SLACK * allowed(tightest, errors) if errors.is_float else allowed(tightest, errors)
+        reason = f"covers {' and '.join(sorted(causes)) or 'the errors seen'}, with a margin"
+        objection = _unexplained(output, cases, HALF if half else WIDE)
+    if rule == WIDE and all(spec.accumulator == "f32" for spec in specs):
+        rule = AUTO if width else EXACT
+
+    score = errors.present
+    on_margin = errors.is_float and not all(r.is_auto for r in present) and score.used > _MOST_USED
+    holds = not (score.failures or on_margin) and score.allowed <= width * (1 + 1e-9)
+    if holds or present == {in_force(spec, rule) for spec in specs}:
+        why = reason if derived and present <= {rule, AUTO} else "holds, and is not too wide"
+        return Choice(errors, tightest, None, why, objection)
+    return Choice(errors, tightest, rule, reason, objection)
+
+
+def _arithmetic(present: set[Rule], half: bool) -> dict[str, Any]:
+    """What numbers must declare besides, since they are distances from the present reference."""
+    roundings = {rule.rounding for rule in present}
+    return {
+        "rounding": roundings.pop() if len(roundings) == 1 else None,
+        "accumulator": "f16" if half else None,
+    }
+
+
+def _derived(
+    errors: Errors, specs: list[Spec], present: set[Rule], half: bool
+) -> tuple[Rule, str] | None:
+    """The tightest rule that holds and follows from arithmetic rather than from these seeds."""
+    holding = [rule for rule, score in errors.derived.items() if not score.failures]
+    rounded = any(spec.op.follows_rounding(spec.tensors) for spec in specs)
+    roundings = [rule for rule in ROUNDINGS if rounded and rule in holding]
+    # Of rules that these seeds cannot tell apart, the wrong one would flake some day. So `auto`
+    # is given up only for a single match, and data that fits every rule says nothing.
+    open_question = len(roundings) == len(ROUNDINGS) or (len(roundings) > 1 and present == {AUTO})
+    if roundings and not (open_question and WIDE in holding):
+        others = ", ".join(str(rule.rounding) for rule in roundings[1:])
+        also = f"; so does {others}, which more seeds may rule out" if others else ""
+        return roundings[0], f"matches bit for bit{also}"
+    if WIDE in holding:
+        return WIDE, "the derived bound holds"
+    if half and HALF in holding:
+        return HALF, "the errors are those of sums in half precision"
+    return None
+
+
+def _unexplained(output: str, cases: list[tuple[Spec, CaseEvidence]], auto: Rule) -> str:
+    scores = [(e.outputs[output].derived[auto], s) for s, e in cases if not e.cause]
+    score, spec = max(scores, key=lambda pair: pair[0].excess, default=(None, None))
+    if not (score and spec and score.excess > 1):
+        return ""
+    size = f"{score.excess * TIMES_AUTO:.3g} times the `auto` bound; the limit is {TIMES_AUTO}"
+    if not score.allowed:
+        steps = f"{score.excess * STEPS_WHERE_EXACT:.3g} steps"
+        size = f"{steps} where `auto` is exact; the limit is {STEPS_WHERE_EXACT}"
+    return f"Nothing explains the errors of {spec.id}, and they reach {size}."
