@@ -56,7 +56,10 @@ def flow(value: Any) -> str:
     if isinstance(value, float):
         return re.sub(r"\.0$", "", repr(value)).replace("inf", ".inf").replace("nan", ".nan")
     plain = isinstance(value, str) and re.fullmatch(r"\w([\w./+:-]*\w)?", value)
-    return value if plain and scalar(value) == value else json.dumps(value, ensure_ascii=False)
+    if plain and scalar(value) == value:
+        return value
+    quoted = json.dumps(value, ensure_ascii=False)
+    return "".join(c if c.isprintable() else f"\\U{ord(c):08x}" for c in quoted)
 
 
 def with_rules(path: Path, rules: Mapping[str, Sequence[StatedRule]]) -> Revision:
@@ -223,8 +226,11 @@ class _Editor:
             self._insert(value.start, "".join(f"- {flow(r)}\n{indent}" for r in rules) + "- ")
         else:
             dash = f"\n{self._indent(key.start)}  -"
-            after_colon = self._text.index(":", key.end) + 1
-            self._insert(after_colon, "".join(f"{dash} {flow(rule)}" for rule in rules) + dash)
+            items = "".join(f"{dash} {flow(rule)}" for rule in rules) + dash
+            if self._text[key.end : value.start].endswith(": "):
+                self._insert(value.start - 1, items)
+            else:
+                self._insert(value.start, f"{items} ")
         for line_break in LINE_BREAK.finditer(self._text, value.start, value.end):
             if line_break.end() < value.end and self._text[line_break.end()] == " ":
                 self._insert(line_break.end(), "  ")

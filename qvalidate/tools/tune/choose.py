@@ -43,32 +43,33 @@ def choose(output: str, cases: list[tuple[Spec, CaseEvidence]], present: set[Rul
     for _, evidence in cases:
         errors.add(evidence.outputs[output])
     tightest, specs = fitted(errors), [spec for spec, _ in cases]
-    causes = {evidence.cause for _, evidence in cases} - {""}
-    # Nothing else that is as coarse as half precision may hide behind its bound.
-    half = HALF_SUMS in causes or any(rule.accumulator for rule in present)
-    half |= specs[0].tensors["input"].type.name == "f16"
-    half &= errors.derived[HALF].allowed > errors.derived[WIDE].allowed
+    # Sums in an order of the kernel's own are recognized in some runs only, so any run will do.
+    half = any(r.accumulator for r in present) or any(e.causes[HALF_SUMS] for _, e in cases)
+    objection = _unexplained(output, cases, HALF if half else WIDE)
 
-    objection = ""
     if derived := _derived(errors, specs, present, half):
         rule, reason = derived
         width = errors.derived[rule].allowed
+        objection = objection if rule == HALF else ""
     else:
-        half &= HALF_SUMS in causes or any(rule.accumulator for rule in present)
         rule = tightest._replace(**_arithmetic(present, half))
-        width = _SLACK * allowed(tightest, errors) if errors.is_float else allowed(tightest, errors)
-        reason = f"covers {' and '.join(sorted(causes)) or 'the errors seen'}, with a margin"
-        objection = _unexplained(output, cases, HALF if half else WIDE)
+        width = allowed(tightest, errors) * (_SLACK if errors.is_float else 1)
+        causes = sorted({evidence.cause for _, evidence in cases} - {""})
+        reason = f"covers {' and '.join(causes) or 'the errors seen'}, with a margin"
     if rule == WIDE and all(spec.accumulator == "f32" for spec in specs):
         rule = AUTO if width else EXACT
 
-    score = errors.present
-    on_margin = errors.is_float and not all(r.is_auto for r in present) and score.used > _MOST_USED
-    holds = not (score.failures or on_margin) and score.allowed <= width * (1 + 1e-9)
-    if holds or present == {in_force(spec, rule) for spec in specs}:
-        why = reason if derived and present <= {rule, AUTO} else "holds, and is not too wide"
-        return Choice(errors, tightest, None, why, objection)
+    if present == {in_force(spec, rule) for spec in specs}:
+        return Choice(errors, tightest, None, reason, objection)
+    if _is_adequate(errors, present, width):
+        return Choice(errors, tightest, None, "it holds, and is not too wide", objection)
     return Choice(errors, tightest, rule, reason, objection)
+
+
+def _is_adequate(errors: Errors, present: set[Rule], width: float) -> bool:
+    score, in_numbers = errors.present, not all(rule.is_auto for rule in present)
+    no_margin = errors.is_float and in_numbers and score.used > _MOST_USED
+    return not (score.failures or no_margin) and score.allowed <= width * (1 + 1e-9)
 
 
 def _arithmetic(present: set[Rule], half: bool) -> dict[str, Any]:
@@ -96,8 +97,9 @@ def _derived(
         return roundings[0], f"matches bit for bit{also}"
     if WIDE in holding:
         return WIDE, "the derived bound holds"
-    if half and HALF in holding:
-        return HALF, "the errors are those of sums in half precision"
+    # Outputs in f16 cannot show how they were summed, but half precision is the likely answer.
+    if HALF in holding and (half or specs[0].tensors["input"].type.name == "f16"):
+        return HALF, "the errors fit sums in half precision"
     return None
 
 
