@@ -16,6 +16,14 @@ from qvalidate.targets.registry import KINDS, TargetSpec
 from qvalidate.tools.audit.inject import audit_all, subjects
 
 
+class _OnlyNamed(TargetSpec):
+    """A target that rules mention. It is never started, so no config need define it."""
+
+    @property
+    def names(self) -> tuple[str, ...]:
+        return (self.name,)
+
+
 @click.command()
 @with_options(*SELECTING, "target", "seed", "seeds", "jobs", "json_file")
 def command(options: Options) -> None:
@@ -26,7 +34,7 @@ def command(options: Options) -> None:
     """
     specs = options.specs()
     options.named_targets |= {
-        name: TargetSpec(name, name)
+        name: _OnlyNamed(name, name)
         for name in _names_in_rules(specs) & set(options.target)
         if name not in options.named_targets and name.partition(":")[0] not in KINDS
     }
@@ -44,6 +52,5 @@ def command(options: Options) -> None:
 
 
 def _names_in_rules(specs: Sequence[Spec]) -> set[str]:
-    """These need no config to define them, since they are never started."""
     conditions = {c for spec in specs for rule in spec.tolerance for c in rule.when.conditions}
     return {str(name) for key, names in conditions if key == "target" for name in names}
