@@ -30,8 +30,8 @@ _LOGISTIC = Activation.model_construct(function="logistic")
 _TANH = Activation.model_construct(function="tanh", a=1.0, b=1.0)
 _GATES = (_LOGISTIC, _LOGISTIC, _TANH, _LOGISTIC)
 
-# Integer kernels hold a gate's sum in 16 bits that span ±8, rounding each of its two parts. They
-# look its function up in a table of 15 fractional bits, which strays most where the sum saturates.
+# Integer kernels hold a gate's sum, and each of its two parts, in 16 bits that span ±8. They look
+# its function up in a table of 15 fractional bits.
 _SUM_ERROR = 2 * 0.75 * 2.0**-12
 _TABLE_ERROR = 4 * 2.0**-15
 _SUM_LIMIT = 8
@@ -95,8 +95,11 @@ class Lstm(Operator):
                 )
                 stray += evaluation_error(np.abs(total), dtype, roundoffs=0)
                 rounded = evaluation_error(np.abs(f * before) + np.abs(i * g), dtype, roundoffs=4)
-            else:  # each of the two products is rounded to the state's scale
-                stray, rounded = np.full_like(total, _SUM_ERROR), np.array(0.75 * state.step)
+            else:
+                recurrent = rows[:, -self.units :] @ weights[-self.units :]
+                parts = np.abs([total - recurrent, recurrent])
+                stray = _SUM_ERROR + np.maximum(parts - _SUM_LIMIT, 0).sum(axis=0)
+                rounded = np.array(state.step)  # half a step for each of the two products
             gates = zip(_GATES, sums, np.hsplit(stray, 4), strict=True)
             di, df, dg, do = (_function_error(*gate, dtype) for gate in gates)
             dc = df * np.abs(before) + _product_error(i, di, g, dg) + rounded
@@ -129,7 +132,8 @@ class Lstm(Operator):
 
     def domain(self, name: str, tensors: Tensors, drawn: Operands) -> Domain:
         if name.endswith("weights"):  # sums get a standard deviation near 2
-            limit = 6 / math.sqrt(tensors["input"].shape[1] + self.units)
+            x = tensors["input"]  # if quantized, its values and the weights' run larger
+            limit = (3 if x.type.quantized else 6) / math.sqrt(x.shape[1] + self.units)
             return Domain(-limit, limit, balanced=True)
         if name == "bias":
             return Domain(centre=np.zeros(1) if tensors["input"].type.quantized else None)

@@ -157,8 +157,11 @@ def fixed_point_lstm(trial, to_whole):
 
 
 @pytest.mark.parametrize("dtype", ["qasymm8", "qasymm8_signed"])
-def test_a_fixed_point_lstm_passes_unless_it_truncates(dtype):
-    case = spec(op="lstm", shape=[8, 33], units=17, dtype=dtype)
+@pytest.mark.parametrize(
+    "quantization", ["auto", {"weights": {"scale": 0.02}}], ids=["auto", "saturating"]
+)
+def test_a_fixed_point_lstm_passes_unless_it_truncates(dtype, quantization):
+    case = spec(op="lstm", shape=[8, 33], units=17, dtype=dtype, quantization=quantization)
     for seed in SEEDS:
         trial, references = solved(case, seed)
         for to_whole in (np.rint, np.floor):
