@@ -14,7 +14,7 @@ tests:
       - {op: exp, quantization: {input: {scale: 0.05, offset: 100}}}
       - {op: log, quantization: {input: {scale: 0.02, offset: -128}}}
       - op: rsqrt
-        quantization: {input: {scale: 2, offset: -128}, output: {scale: 0.25, offset: -128}}
+        quantization: {input: {scale: 4, offset: -128}, output: {scale: 0.13, offset: -128}}
 
   - name: integers
     op: neg

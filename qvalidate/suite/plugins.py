@@ -30,7 +30,7 @@ def import_file(path: Path) -> ModuleType:
     try:
         # From the source: cached bytecode can outlive a quick edit, and would be judged instead.
         exec(loader.source_to_code(path.read_bytes(), loader.path), vars(module))
-        added = [kind for key, kind in OPERATORS.items() if key not in known]
+        added = [kind for kind in OPERATORS.values() if kind.name not in known]
         for kind in added:
             kind.model_rebuild()  # or a wrong parameter type would show only on first use
         problems = [problem for kind in added for problem in definition_problems(kind)]
@@ -39,8 +39,8 @@ def import_file(path: Path) -> ModuleType:
         problems = [located(error, path)]
     if problems:
         del sys.modules[name]
-        for key in OPERATORS.keys() - known:
-            del OPERATORS[key]
+        for registered in OPERATORS.keys() - known:
+            del OPERATORS[registered]
         raise InputError(*problems)
     for kind in added:
         guard(kind, path)
