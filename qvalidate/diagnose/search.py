@@ -46,14 +46,29 @@ class Match(NamedTuple):
 
 def diagnose(seen: Observation, history: History, places: tuple[str, ...] = ()) -> Diagnosis:
     """`places` are the regions that hold every mismatch."""
-    if evidence := signs.unwritten(seen):
-        return Diagnosis((_cause(OutputUnwritten, evidence),))
     search = _Search(seen, history)
     try:
-        causes = search.causes() if seen.case.op.name in KERNELS else ()
+        causes = tuple(_causes(seen, search))
     except Exception as error:  # the verdict stands, whatever becomes of its explanation
         return Diagnosis((), f"The diagnosis broke off with {type(error).__name__}: {error}")
     return Diagnosis(causes, "" if causes else describe(seen, places, search.doubted))
+
+
+def _causes(seen: Observation, search: "_Search") -> Iterator[Cause]:
+    has_kernel = seen.case.op.name in KERNELS
+    if evidence := signs.poisoned(seen, share=1):
+        # An 8-bit poison is 128 from the right value, and so is a result without such an offset.
+        if has_kernel and abs(seen.tensor.offset) == 128 and seen.wrong.all():
+            yield from search.causes()
+        yield _cause(OutputUnwritten, evidence)
+    elif not seen.wrong.any():
+        yield from _rules(seen)
+    elif has_kernel and (replayed := search.causes()):
+        yield from replayed
+    elif evidence := signs.poisoned(seen, share=1 / 2) or signs.holes(seen):
+        yield _cause(OutputUnwritten, evidence)
+    elif has_kernel and (evidence := signs.half_sums(seen)):
+        yield _cause(F16Accumulation, evidence)
 
 
 def diagnose_overrun(failure: str) -> tuple[Cause, ...]:
@@ -85,21 +100,16 @@ def _rules(seen: Observation) -> Iterator[Cause]:
 class _Search:
     def __init__(self, seen: Observation, history: History) -> None:
         self.seen, self.history = seen, history
-        self._rivals = 0  # the replays so far that change the output
+        self._rivals = set[float]()  # the values that replays have given for a lone output
         self.doubted = False  # whether a replay matched, but might have by chance
 
     def causes(self) -> tuple[Cause, ...]:
         seen, history = self.seen, self.history
-        if not seen.wrong.any():
-            return tuple(_rules(seen))
         matches = self._matches(filter(self._is_possible, history.shortlist(seen.spec)))
         if not any(match.bits >= DECISIVE for match in matches):
-            self._rivals = 0
             matches = self._convincing(self._matches(self._forms()))
             matches = matches or self._convincing(list(self._stale()))
             history.searched(seen.spec, [match.form for match in matches])
-        if not matches and (evidence := signs.half_sums(seen)):
-            return (_cause(F16Accumulation, evidence),)
         best: dict[str, Cause] = {}
         ranked = sorted(matches, key=lambda match: (match.cause.region != "all", match.residual))
         for match in self._convincing(ranked):
@@ -108,7 +118,7 @@ class _Search:
 
     def _convincing(self, matches: list[Match]) -> list[Match]:
         lone = len(self.seen.got) == 1
-        needed = _LONE_BITS + math.log2(self._rivals or 1) if lone else CONVINCING
+        needed = _LONE_BITS + math.log2(len(self._rivals) or 1) if lone else CONVINCING
         self.doubted |= bool(matches)
         return [match for match in matches if match.bits > needed]
 
@@ -140,7 +150,7 @@ class _Search:
             if seen.is_large and self._probe.refutes(form):
                 continue
             replay = Replay(seen, form, seen.case, seen.inputs)
-            self._rivals += len(seen.got) == 1 and replay.values[0] != seen.expected[0]
+            self._rivals.add(float(np.nan_to_num(replay.values[0])))
             if match := self._match(replay):
                 matches.append(match)
                 if match.residual == 0 and match.cause.region == "all":

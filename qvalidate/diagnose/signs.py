@@ -13,28 +13,33 @@ _FEWEST_HOLES = 4
 _FEWEST_SUMS = 16
 
 
-def unwritten(seen: Observation) -> str | None:
-    """The evidence that the wrong elements were never stored."""
-    count = int(np.count_nonzero(seen.wrong))
-    poisoned = sum(comparison.unwritten for comparison in seen.comparisons.values())
-    # One value in 256 is an 8-bit poison by luck, so a few among many others mean nothing.
-    if poisoned and poisoned >= count:
-        return f"The buffer's poison is still in {poisoned:,} of {len(seen.got):,} outputs."
-    if count < _FEWEST_HOLES:
-        return None
-    got = seen.outputs[seen.name]
-    if seen.case.in_place and len(seen.outputs) == 1:
+def poisoned(seen: Observation, share: float) -> str | None:
+    """The evidence that at least `share` of the wrong elements were never stored.
+
+    One value in 256 is an 8-bit poison by luck, so a few among many others mean nothing.
+    """
+    count = sum(comparison.unwritten for comparison in seen.comparisons.values())
+    if count and count >= share * np.count_nonzero(seen.wrong) and (share == 1 or count > 2):
+        return f"The buffer's poison is still in {count:,} of {len(seen.got):,} outputs."
+    return None
+
+
+def holes(seen: Observation) -> str | None:
+    """The evidence that a loop ended early, in a buffer that was not poisoned."""
+    got, wrong = seen.outputs[seen.name], seen.masks[seen.name]
+    old, held = np.zeros((), got.dtype), "0"
+    if seen.case.in_place:
         old, held = seen.inputs["input"].view(got.dtype), "the input that they replace"
-    elif got.flat[-1] == 0:
-        old, held = np.zeros_like(got), "0"
-    else:
+    kept = bits(got) == bits(old)
+    fewest = 1 if seen.case.in_place and seen.is_float else _FEWEST_HOLES
+    if np.count_nonzero(seen.wrong) < fewest or not kept[wrong].all():
         return None
-    kept = seen.flat({**seen.masks, seen.name: bits(got) == bits(old.reshape(got.shape))})
-    if not kept[seen.wrong].all():
-        return None
-    for place, mask in seen.tails():
-        if kept[mask].all():
-            return f"The outputs in {place} hold {held}, and all others are right."
+    for axis in (*reversed(range(got.ndim)), None):
+        first = int(wrong.argmax() if axis is None else wrong.nonzero()[axis].min())
+        rest = kept.ravel()[first:] if axis is None else np.moveaxis(kept, axis, 0)[first:]
+        if rest.all() and rest.size <= got.size / 2:
+            along = "of the flattened tensor" if axis is None else f"along axis {axis}"
+            return f"From index {first:,} on {along}, the outputs hold {held}."
     return None
 
 

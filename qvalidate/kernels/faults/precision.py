@@ -40,7 +40,7 @@ class F16AccumulationFusedBiasLast(F16AccumulationBiasLast, F16AccumulationFused
 
 
 class F16Mean(F16Accumulation):
-    """A whole sum, and any count that divides it, are held in half precision, although f32 is declared."""
+    """A sum, and any count that divides it, are held in half although f32 is declared."""
 
     def half_sum(self, terms: Array) -> Array:
         return terms.sum(axis=-1, dtype=np.float32).astype(np.float16).astype(np.float32)

@@ -24,6 +24,8 @@ class LoadNotAdvanced(Fault):
 
     @classmethod
     def admits(cls, symptoms: Symptoms) -> bool:
+        if cls is LoadNotAdvanced:  # per-channel scales hide the repetition
+            return symptoms.output.shape[-1] > LANES
         firsts = symptoms.output.flat[: cls._lanes + 1 : cls._lanes]  # of the first two vectors
         return len(firsts) == 2 and same_bits(firsts[:1], firsts[1:])
 
