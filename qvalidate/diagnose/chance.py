@@ -26,17 +26,20 @@ def value_bits(seen: Observation, among: Array) -> float:
     the right direction is worth one bit. Zero and the type's limits count for nothing, because
     any broken kernel may produce them.
     """
-    places = np.flatnonzero(among)[:_SAMPLE]
-    dtype, errors = seen.tensor.type, seen.errors[places].tolist()
-    values = seen.got[places]
-    if seen.is_float:
-        values = np.where(np.isnan(values), np.inf, values)
-    sizes = dict(zip(values.tolist(), errors, strict=True))
-    for plain in (0, dtype.lowest, dtype.highest):
-        sizes.pop(plain, None)
-    if seen.is_float:
-        return _BITS_OF_A_FLOAT * len(sizes)
-    return sum(min(math.log2(2 * error or 1), dtype.bits) for error in sizes.values())
+    places, dtype = among.nonzero()[0][:_SAMPLE], seen.tensor.type
+    counted, bits = {0, dtype.lowest, dtype.highest}, 0.0
+    for value, error in zip(seen.got[places].tolist(), seen.errors[places].tolist(), strict=True):
+        if (key := math.inf if math.isnan(value) else value) not in counted:
+            counted.add(key)
+            bits += _BITS_OF_A_FLOAT if seen.is_float else min(math.log2(2 * error), dtype.bits)
+            if bits > 2 * DECISIVE:
+                break
+    return bits
+
+
+def is_flat(seen: Observation) -> bool:
+    """Whether every output is the stored value of real 0."""
+    return bool((seen.got == seen.tensor.offset).all())
 
 
 def place_bits(seen: Observation, among: Array, region: Array | None) -> float:
@@ -45,8 +48,10 @@ def place_bits(seen: Observation, among: Array, region: Array | None) -> float:
     if not (got != got[0]).any() or np.isnan(got).all():
         return 0.0
     wrong = seen.got[among]
+    if (bits := _log_choices(len(got), len(wrong))) >= DECISIVE:
+        return bits
     if len(wrong) > _SAMPLE:
         alike = int(np.count_nonzero(wrong == wrong[0]))
     else:
         alike = int(np.unique_counts(wrong).counts.max())
-    return _log_choices(len(got), len(wrong)) + _log_choices(len(wrong), alike)
+    return bits + _log_choices(len(wrong), alike)

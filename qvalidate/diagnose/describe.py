@@ -23,7 +23,7 @@ def describe(seen: Observation, places: tuple[str, ...], doubted: bool) -> str:
     where = f"all {' and '.join(places)}" if places else _spread(seen)
     verdict = "No known fault reproduces this output."
     if doubted:
-        verdict = "No cause can be named: this output is too small or too uniform to tell by."
+        verdict = "No cause can be named: so few distinct values could match a fault by chance."
     return " ".join([verdict, f"The errors are {where}, and {_sign(seen)}.", *_relation(seen)])
 
 
@@ -50,21 +50,17 @@ def _sign(seen: Observation) -> str:
 
 def _relation(seen: Observation) -> Iterator[str]:
     """The simplest way in which the output follows from the expected one, if there is any."""
-    got, expected = seen.outputs[seen.name], seen.references[seen.name].expected
     if len(seen.got) > 1 and (seen.got == seen.got[0]).all():
         yield f"Every output is {seen.got[0]:g}."
         return
-    if np.count_nonzero(seen.wrong) >= _FEWEST_FITTED and len(seen.outputs) == 1:
-        for axis in range(got.ndim):
-            mirrored = seen.numbers({seen.name: np.flip(expected, axis)})
-            if seen.distance(mirrored).sum() < seen.errors.sum() / 16:
-                yield f"The output is the expected one mirrored along axis {axis}."
-                return
+    if seen.mirror is not None:
+        yield f"The output is the expected one mirrored along axis {seen.mirror}."
+        return
     dtype = seen.tensor.type
     free = (seen.got > dtype.lowest) & (seen.got < dtype.highest) & ~seen.at_limits
     free &= np.isfinite(seen.expected)
     if np.count_nonzero(free) >= _FEWEST_FITTED:
-        yield _affine(seen.expected[free], seen.got[free])
+        yield _affine(seen.expected[free].astype(np.float64), seen.got[free].astype(np.float64))
 
 
 def _affine(expected: Array, got: Array) -> str:

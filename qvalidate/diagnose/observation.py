@@ -16,6 +16,7 @@ from qvalidate.numerics.arrays import Array, Shape
 
 # From this much work, in passes over one element, a replay costs more than its overhead.
 _LARGE = 100_000
+_FEWEST_MIRRORED = 8
 
 
 class Observation:
@@ -39,13 +40,17 @@ class Observation:
             name: under_auto(r, r.rule.accumulator) for name, r in references.items()
         }
         self.masks = {}
+        self.steps = 0.0  # that honest rounding may cost an integer output, where it is most wrong
         for name, reference in self.references.items():
             judged = reference is references[name]
-            wrong = (comparisons[name] if judged else compare(outputs[name], reference)).wrong
+            honest = comparisons[name] if judged else compare(outputs[name], reference)
+            wrong = honest.wrong
             self.masks[name] = np.zeros(outputs[name].shape, bool) if wrong is None else wrong
+            self.steps = max([self.steps, *(element.allowed for element in honest.worst)])
         # Where there are several outputs, the first that is wrong speaks for all.
         self.name = next((n for n, mask in self.masks.items() if mask.any()), case.op.outputs[0])
         self.tensor = case.tensors[self.name]
+        self.is_float = self.tensor.type.is_float
         self.wrong = self.flat(self.masks)
         self.got = self.numbers(outputs)
         self.expected = self.numbers({name: r.expected for name, r in self.references.items()})
@@ -59,14 +64,12 @@ class Observation:
         return parts[0] if len(parts) == 1 else np.concatenate(parts)
 
     def numbers(self, outputs: Mapping[str, Array]) -> Array:
-        return self.flat(outputs).astype(np.float64)
+        # float32 holds every narrower type, and halves the memory of a large case.
+        narrow = all(values.itemsize < 4 for values in outputs.values()) and not self.is_float
+        return self.flat(outputs).astype(np.float32 if narrow else np.float64)
 
     def distance(self, values: Array) -> Array:
         return distance(self.got, values) if self.is_float else np.abs(self.got - values)
-
-    @cached_property
-    def is_float(self) -> bool:
-        return any(reference.tensor.type.is_float for reference in self.references.values())
 
     @cached_property
     def is_large(self) -> bool:
@@ -80,14 +83,29 @@ class Observation:
     @cached_property
     def at_limits(self) -> Array:
         """Where the result is, or may be, clamped."""
+        return self.is_extreme(self.expected)
+
+    def is_extreme(self, values: Array) -> Array:
         reach = 0 if self.is_float else self.tensor.type.bits // 8
         low, high = np.fmin.reduce(self.expected), np.fmax.reduce(self.expected)
-        return (self.expected <= low + reach) | (self.expected >= high - reach)
+        return (values <= low + reach) | (values >= high - reach)
 
     @cached_property
     def symptoms(self) -> Symptoms:
         at_limits = bool(self.at_limits[self.wrong].all())
         return Symptoms(self.outputs[self.name], float(self.errors.max()), at_limits)
+
+    @cached_property
+    def mirror(self) -> int | None:
+        """The axis, if any, along which the output is the expected one reversed."""
+        if np.count_nonzero(self.wrong) < _FEWEST_MIRRORED or len(self.outputs) > 1:
+            return None
+        expected = self.references[self.name].expected
+        for axis in range(expected.ndim):
+            mirrored = self.numbers({self.name: np.flip(expected, axis)})
+            if self.distance(mirrored).sum() < self.errors.sum() / 16 < np.inf:
+                return axis
+        return None
 
     def tails(self) -> Iterator[tuple[str, Array]]:
         """The vector tails that hold every wrong element, each with its description."""

@@ -1,6 +1,5 @@
 """Running a faulty kernel on a failing case's inputs, and measuring how well it fits."""
 
-import math
 from collections.abc import Mapping
 from functools import cached_property
 from typing import Any, NamedTuple
@@ -21,25 +20,27 @@ KNOWABLE = 1 / 4
 
 
 def attempt(
-    form: type[Fault], case: Case, inputs: Mapping[str, Array]
+    form: type[Fault], case: Case, inputs: Mapping[str, Array], **memory: float
 ) -> Mapping[str, Array] | None:
     """None if these stages make no sense for this case."""
     try:
-        outputs = run_kernel(form(form.misread(case), inputs, {}))
+        outputs = run_kernel(form(form.misread(case), inputs, memory))
         fits = all(outputs[name].shape == case.tensors[name].shape for name in case.op.outputs)
     except Exception:  # a faulty kernel may well raise, and that is no fault of the target's
         return None
     return outputs if fits else None
 
 
-def _leaning(form: type[Fault], lean: float) -> type[Fault]:
-    """`form`, with every value moved by `lean` steps just before it is rounded."""
+class _Leaning(Fault):
+    """Mixed into a form, it moves every value just before that is rounded."""
 
-    def round(self: Fault, steps: Array) -> Array:
-        return form.round(self, np.add(steps, lean, dtype=np.float64))
+    round_accumulator = RoundsWrongly.round_accumulator
 
-    stages: dict[str, Any] = {"round": round, "round_accumulator": RoundsWrongly.round_accumulator}
-    return type(form.__name__, (form,), stages, listed=False)
+    def round(self, steps: Array) -> Array:
+        return super().round(np.add(steps, self.memory["lean"], dtype=np.float64))
+
+
+_LEANING: dict[type[Fault], type[Fault]] = {}
 
 
 class Fit(NamedTuple):
@@ -54,8 +55,8 @@ class Replay:
         self.seen, self.form, self._case, self._inputs = seen, form, case, inputs
         self.values = self._run(form)
 
-    def _run(self, form: type[Fault]) -> Array:
-        outputs = attempt(form, self._case, self._inputs)
+    def _run(self, form: type[Fault], **memory: float) -> Array:
+        outputs = attempt(form, self._case, self._inputs, **memory)
         return self.seen.expected if outputs is None else self.seen.numbers(outputs)
 
     @cached_property
@@ -71,7 +72,8 @@ class Replay:
         if not (self._halves_errors(region) or self.form.reads_beyond):
             return None
         residual = _residual(gaps[inside], seen.errors[inside], seen.is_float)
-        reproduced = self._close(residual) if region is None else self._close(residual) | ~region
+        reproduced = np.ones(gaps.shape, bool)
+        reproduced[inside] = self._close(inside, residual)
         if reproduced.all() and self._halves_errors(region):
             return Fit(reproduced, residual)
         if self.form.reads_beyond:
@@ -94,29 +96,39 @@ class Replay:
         seen = self.seen
         return _residual(self.gaps[seen.wrong], seen.errors[seen.wrong], seen.is_float)
 
-    def _close(self, residual: float) -> Array:
+    def _close(self, inside: Any, residual: float) -> Array:
         """Where the output is within the honest bound of the replay's unrounded value."""
-        seen, gaps = self.seen, self.gaps
+        seen = self.seen
+        got, values, gaps = seen.got[inside], self.values[inside], self.gaps[inside]
         if seen.is_float:
             # Both kernels stray. The bound is that of the right value, and the replay's may be
             # larger, or may lie where an activation hides the right value's error.
-            size = np.abs(self.values) * 2 * seen.tensor.type.unit_roundoff
-            change = distance(self.values, seen.expected) / 128
-            slack = 2 * np.maximum(seen.allowed, _typical(seen.allowed)) + size + change
-            return (gaps <= np.where(np.isfinite(slack), slack, 0)) & np.isfinite(gaps)
-        if not seen.tensor.type.quantized and not seen.allowed.any():
+            slack = 2 * np.maximum(seen.allowed[inside], _typical(seen.allowed))
+            slack += np.abs(values) * 2 * seen.tensor.type.unit_roundoff
+            slack += distance(values, seen.expected[inside]) / 128
+            return gaps <= np.where(np.isfinite(slack), slack, 0)
+        if not seen.steps and not seen.tensor.type.quantized:
             return gaps == 0
         if self.form.reads_beyond or (residual <= _NEGLIGIBLE and gaps.max() <= 1):
             return gaps <= 1
-        low, high = self._extremes
-        got = seen.got
+        # Rounding moves a result further only if it wraps, from one end of its range to the other.
+        far = gaps > 2 * self._lean + 1
+        if not (seen.is_extreme(got[far]) & seen.is_extreme(values[far])).all():
+            return ~far
+        low, high = (extreme[inside] for extreme in self._extremes)
         return (gaps == 0) | (got == low) | (got == high) | ((low < got) & (got < high))
 
+    @property
+    def _lean(self) -> float:
+        """How many steps an honest kernel's value may be off before it is rounded."""
+        return max(self.seen.steps - 0.5, 0.25) + (self.seen.tensor.type.bits == 16) / 2
+
     @cached_property
-    def _extremes(self) -> tuple[Array, Array]:
+    def _extremes(self) -> list[Array]:
         """The results of rounding as low and as high as is honest, which may wrap or clamp."""
-        lean = math.ceil(64 * max(float(self.seen.allowed.max()) - 0.5, 0.25)) / 64
-        return self._run(_leaning(self.form, -lean)), self._run(_leaning(self.form, lean))
+        if self.form not in _LEANING:
+            _LEANING[self.form] = type("Leaning", (_Leaning, self.form), {}, listed=False)
+        return [self._run(_LEANING[self.form], lean=sign * self._lean) for sign in (-1, 1)]
 
 
 def _typical(bounds: Array) -> float:

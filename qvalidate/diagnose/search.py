@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from qvalidate.diagnose import signs
-from qvalidate.diagnose.chance import CONVINCING, DECISIVE, place_bits, value_bits
+from qvalidate.diagnose.chance import CONVINCING, DECISIVE, is_flat, place_bits, value_bits
 from qvalidate.diagnose.describe import describe
 from qvalidate.diagnose.history import History
 from qvalidate.diagnose.observation import Observation
@@ -39,9 +39,15 @@ class Diagnosis(NamedTuple):
 
 class Match(NamedTuple):
     form: type[Fault]
-    cause: Cause
-    residual: float
+    fit: Fit
+    place: str  # the tail to which it is confined, if any
     bits: float
+    figures: str = ""  # in place of the form's own
+
+    @property
+    def is_decisive(self) -> bool:
+        # Few faults can be wrong only where results are clamped, so less evidence singles one out.
+        return self.bits > (CONVINCING if self.form.at_limits else DECISIVE)
 
 
 def diagnose(seen: Observation, history: History, places: tuple[str, ...] = ()) -> Diagnosis:
@@ -106,20 +112,32 @@ class _Search:
     def causes(self) -> tuple[Cause, ...]:
         seen, history = self.seen, self.history
         matches = self._matches(filter(self._is_possible, history.shortlist(seen.spec)))
-        if not any(match.bits >= DECISIVE for match in matches):
+        if not any(match.is_decisive for match in matches):
+            if seen.mirror is not None:
+                return ()
             matches = self._convincing(self._matches(self._forms()))
-            matches = matches or self._convincing(list(self._stale()))
             history.searched(seen.spec, [match.form for match in matches])
-        best: dict[str, Cause] = {}
-        ranked = sorted(matches, key=lambda match: (match.cause.region != "all", match.residual))
-        for match in self._convincing(ranked):
-            best.setdefault(match.form.name, match.cause)
-        return tuple(best.values())
+            matches = matches or list(self._stale())
+        matches = self._convincing(matches)
+        best: dict[str, Match] = {}
+        for match in sorted(matches, key=lambda match: (bool(match.place), match.fit.residual)):
+            best.setdefault(match.form.name, match)
+        return tuple(map(self._cause, best.values()))
+
+    def _cause(self, match: Match) -> Cause:
+        count, total = int(np.count_nonzero(match.fit.reproduced)), len(self.seen.got)
+        share = f"all {total:,}" if count == total else f"{count:,} of {total:,}"
+        result = f"{share} outputs" if total > 1 else "the one output"
+        evidence = f"Replaying it{match.place and f' in {match.place}'} reproduces {result}."
+        figures = match.figures or match.form.figures(self.seen.case)
+        return _cause(match.form, figures, evidence, region="tail" if match.place else "all")
 
     def _convincing(self, matches: list[Match]) -> list[Match]:
         lone = len(self.seen.got) == 1
         needed = _LONE_BITS + math.log2(len(self._rivals) or 1) if lone else CONVINCING
         self.doubted |= bool(matches)
+        if not lone and len({match.form.name for match in matches}) == 1 and is_flat(self.seen):
+            needed = 0  # no other fault ends at this value, and it is none that chance prefers
         return [match for match in matches if match.bits > needed]
 
     @cached_property
@@ -153,7 +171,7 @@ class _Search:
             self._rivals.add(float(np.nan_to_num(replay.values[0])))
             if match := self._match(replay):
                 matches.append(match)
-                if match.residual == 0 and match.cause.region == "all":
+                if match.fit.residual == 0 and not match.place:
                     exact.add(form.name)
         return matches
 
@@ -171,20 +189,14 @@ class _Search:
         return list(self.seen.tails())
 
     def _match(self, replay: Replay, figures: str = "") -> Match | None:
-        seen, form = self.seen, replay.form
+        form = replay.form
         place, region, fit = "", None, replay.fit()
         if not fit:
             fits = [(fit, *tail) for tail in self._regions if (fit := replay.fit(tail[1]))]
             if not fits:
                 return None
             fit, place, region = min(fits, key=lambda found: found[0].residual)
-        count, total = int(np.count_nonzero(fit.reproduced)), len(seen.got)
-        share = f"all {total:,}" if count == total else f"{count:,} of {total:,}"
-        result = f"{share} outputs" if total > 1 else "the one output"
-        evidence = f"Replaying it{place and f' in {place}'} reproduces {result}."
-        figures = figures or form.figures(seen.case)
-        cause = _cause(form, figures, evidence, region="tail" if place else "all")
-        return Match(form, cause, fit.residual, self._bits(form, fit, region))
+        return Match(form, fit, place, self._bits(form, fit, region), figures)
 
     def _bits(self, form: type[Fault], fit: Fit, region: Array | None) -> float:
         seen = self.seen

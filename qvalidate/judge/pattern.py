@@ -13,70 +13,96 @@ from qvalidate.model.entry import Evidence
 from qvalidate.numerics.arrays import Array
 
 _MAP_SIZE = (8, 24)
-# A place is named only if scattered errors would all fall there less often than this.
-_COINCIDENCE = 0.05
+# A place is named only if scattered errors would all fall in such a place less often than this.
+_COINCIDENCE = 0.01
+_WIDEST_BORDER = 4
+_MOST_CHANNELS = 4
+
+# A description, the share of the output that it covers, and among how many it was picked.
+Place = tuple[str, float, int]
 
 
 def evidence(name: str, got: Array, reference: Reference, comparison: Comparison) -> Evidence:
-    assert comparison.wrong is not None
-    plane = _plane(comparison.wrong)
-    places = _places(comparison.wrong, plane > 0)
+    wrong, count = comparison.wrong, comparison.mismatches
+    assert wrong is not None
+    plane = _plane(wrong)
+    places = _places(wrong, plane)
     return Evidence(
         name,
         reference.tensor.shape,
         reference.tensor.type.name,
         str(reference.rule),
         comparison.compared,
-        comparison.mismatches,
+        count,
         tuple(comparison.worst),
-        tuple(place for place, share in places if share**comparison.mismatches < _COINCIDENCE),
-        _map(plane),
+        tuple(place for place, share, picks in places if picks * share**count < _COINCIDENCE),
+        _map(plane, wrong.size // plane.size),
         histogram(got, reference),
     )
 
 
 def _plane(wrong: Array) -> Array:
-    """The share of wrong elements by height and width, or by row and column."""
-    if wrong.ndim == 4:
-        return wrong.mean(axis=(0, 3))
-    return wrong.reshape(-1, *wrong.shape[-2:]).mean(axis=0).reshape(-1, wrong.shape[-1])
+    """How many elements are wrong by height and width, or by row and column."""
+    if wrong.ndim >= 4:
+        return np.add.reduce(wrong.reshape(-1, *wrong.shape[-3:]), (0, 3), np.int64)
+    if wrong.ndim == 3:
+        return np.add.reduce(wrong, 0, np.int64)
+    return wrong.reshape(-1, wrong.shape[-1]).view(np.uint8)
 
 
-def _places(wrong: Array, plane: Array) -> Iterator[tuple[str, float]]:
-    """Regions that hold every mismatch, each with the share of the output that it covers."""
-    height, width = plane.shape
-    rows, columns = np.nonzero(plane)
-    depths = np.min([rows, height - 1 - rows, columns, width - 1 - columns], axis=0)
-    ring = int(depths.max()) + 1
+def _hit(values: Array, axis: int) -> Array:
+    """The indices that remain when `axis` is folded away, and at which something is wrong."""
+    return np.logical_or.reduce(values, axis).nonzero()[0]
+
+
+def _places(wrong: Array, plane: Array) -> Iterator[Place]:
+    """Regions that hold every mismatch."""
     length = wrong.shape[-1]
-    lanes = np.flatnonzero(wrong.reshape(-1, length).any(axis=0))
-    tails = [length % v for v in VECTOR_WIDTHS if v < length and lanes[0] >= length - length % v]
-    if tails:
-        yield f"in the tail (the last {min(tails)} of each row of {length})", min(tails) / length
-    if (wrong.ndim == 4 or not tails) and 2 * ring < min(height, width) and ring <= 4:
-        yield "on the border", 1 - (height - 2 * ring) * (width - 2 * ring) / plane.size
-    if wrong.ndim > 1 and not tails and len(lanes) <= 4:
-        noun = "channel" if wrong.ndim > 2 else "column"
-        yield f"in {noun} {', '.join(map(str, lanes))}", min(1, len(lanes) * _odds(length, lanes))
-    if wrong.ndim > 1:
-        batches = np.flatnonzero(wrong.reshape(len(wrong), -1).any(axis=1))
-        noun = "batch" if wrong.ndim > 2 else "row"
-        if len(batches) == 1:
-            yield f"in {noun} {batches[0]}", _odds(len(wrong), batches)
-        elif batches[0] > 0:
-            yield f"after {noun} {batches[0] - 1}", 1 - batches[0] / len(wrong)
+    lanes = _hit(wrong.reshape(-1, length), 0)
+    if size := _tail(length, int(lanes[0])):
+        yield f"in the tail (the last {size} of each row of {length:,})", size / length, 1
+    elif size := _tail(wrong.size, int(wrong.argmax())):
+        yield f"in the tail (the last {size} of all {wrong.size:,})", size / wrong.size, 1
+        return
+    if (wrong.ndim >= 4 or not size) and wrong.ndim > 1:
+        yield from _border(plane)
+    if wrong.ndim == 1:
+        return
+    if not size and len(lanes) <= _MOST_CHANNELS:
+        noun = ("channel" if wrong.ndim > 2 else "column") + "s" * (len(lanes) > 1)
+        listed = ", ".join(map(str, lanes.tolist()))
+        yield f"in {noun} {listed}", len(lanes) / length, math.comb(length, len(lanes))
+    batches, count = _hit(wrong.reshape(len(wrong), -1), 1), len(wrong)
+    noun, first = "batch" if wrong.ndim > 2 else "row", int(batches[0])
+    if len(batches) == 1:
+        yield f"in {noun} {first}", 1 / count, count
+    elif first:
+        yield f"after {noun} {first - 1}", 1 - first / count, count
 
 
-def _odds(length: int, hit: Array) -> float:
-    """The share of one index. With several hit, a little more, as they were picked afterwards."""
-    return math.sqrt(1 / length) if len(hit) > 1 else 1 / length
+def _tail(length: int, first: int) -> int:
+    """The length of the shortest vector tail that starts by `first`, or 0."""
+    sizes = (length % lanes for lanes in VECTOR_WIDTHS if lanes < length)
+    return min((size for size in sizes if first >= length - size), default=0)
 
 
-def _map(plane: Array) -> tuple[str, ...]:
+def _border(plane: Array) -> Iterator[Place]:
+    for ring in range(1, _WIDEST_BORDER + 1):
+        # An axis of one element, as in a one-dimensional convolution, has no border.
+        inside = plane[tuple(slice(ring, -ring) if n > 1 else slice(1) for n in plane.shape)]
+        if not np.count_nonzero(inside):
+            yield "on the border", 1 - inside.size / plane.size, 1
+            return
+
+
+def _map(counts: Array, depth: int) -> tuple[str, ...]:
+    """`depth` is the number of elements behind each count."""
+    plane = counts
     for axis, most in enumerate(_MAP_SIZE):
-        size = plane.shape[axis]
-        edges = np.arange(min(size, most) + 1) * size // min(size, most)
-        plane = np.add.reduceat(plane, edges[:-1], axis) / np.expand_dims(np.diff(edges), 1 - axis)
-    return tuple(
-        "".join(map(str, row)) for row in np.ceil(plane * 9).clip(0, 9).astype(int).tolist()
-    )
+        if (size := plane.shape[axis]) > most:
+            edges = np.arange(most + 1) * size // most
+            widths = (edges[1:] - edges[:-1]).reshape(-1, *[1] * (1 - axis))
+            plane = np.add.reduceat(plane, edges[:-1], axis, np.float64) / widths
+    digits = np.minimum(np.ceil(plane * (9 / depth)), 9).astype(np.uint8) + ord("0")
+    text, width = digits.tobytes().decode(), plane.shape[1]
+    return tuple(text[start : start + width] for start in range(0, len(text), width))

@@ -24,7 +24,8 @@ class Status(StrEnum):
         return self in (Status.FAILED, Status.CRASHED, Status.TIMEOUT)
 
 
-@dataclass(frozen=True, slots=True)
+# The parts of a failing entry have no slots, which would make them slow to pickle.
+@dataclass(frozen=True)
 class Element:
     """One output element, in stored values."""
 
@@ -36,7 +37,7 @@ class Element:
     allowed: float
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True)
 class Evidence:
     """How one output is wrong."""
 
@@ -53,7 +54,7 @@ class Evidence:
     histogram: Histogram | None = None
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True)
 class Cause:
     """A fault whose replay reproduces the target's output."""
 

@@ -47,13 +47,6 @@ class BiasNarrowedSigned(BiasNarrowed):
         return bias.astype(np.int8)
 
 
-class BiasReadAsBytes(BiasNarrowed):
-    """The int32 bias is indexed as an array of bytes."""
-
-    def bias(self, bias: Array) -> Array:
-        return np.ascontiguousarray(bias).view(self.inputs["input"].dtype)[: bias.size]
-
-
 class AverageDivisor(Fault):
     """An average counts cells that must not count, or leaves out cells that must."""
 

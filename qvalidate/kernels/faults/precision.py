@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from qvalidate.kernels.fault import Fault
+from qvalidate.kernels.fault import Fault, Symptoms
 from qvalidate.model.case import Case
 from qvalidate.numerics.arrays import Array, bits
 from qvalidate.numerics.dtypes import F32
@@ -25,12 +25,19 @@ class F16Accumulation(Fault):
         return np.dtype(np.float16)
 
 
-class F16AccumulationBiasLast(F16Accumulation):
+class F16AccumulationVaried(F16Accumulation, listed=False):
+    @classmethod
+    def admits(cls, symptoms: Symptoms) -> bool:
+        # These forms are slow to replay, and gross errors would not tell them from the first.
+        return bool(symptoms.largest < np.abs(symptoms.output).max() / 16)
+
+
+class F16AccumulationBiasLast(F16AccumulationVaried):
     def half_dot(self, rows: Array, columns: Array, start: Array | float) -> Array:
         return super().half_dot(rows, columns, 0.0) + start
 
 
-class F16AccumulationFused(F16Accumulation):
+class F16AccumulationFused(F16AccumulationVaried):
     def half_addend(self, product: Array) -> Array:
         return product
 

@@ -51,7 +51,11 @@ class InputOffsetDropped(Fault):
 
 
 class InputOffsetUnknown(InputOffsetDropped):
-    """The input's offset is taken as 0, by any border too."""
+    """The input's offset is taken as 0, by the border too."""
+
+    @staticmethod
+    def applies(case: Case) -> bool:
+        return hasattr(case.op, "padding") and InputOffsetDropped.applies(case)
 
     def border(self, stored: float) -> float:
         return 0

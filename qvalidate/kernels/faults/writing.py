@@ -41,12 +41,14 @@ class OutputOffsetDropped(Fault):
     def output_offset(self, tensor: Tensor) -> int:
         return 0
 
-
-class OutputOffsetDroppedWithBounds(OutputOffsetDropped):
-    """The output's offset is added neither to the result nor to the activation's bounds."""
-
     def activation_limit(self, real: float, tensor: Tensor) -> float:
         return super().activation_limit(real, tensor) - tensor.offset
+
+
+class OnlyResultLacksOffset(OutputOffsetDropped):
+    """The output's offset is added to the activation's bounds, but not to the result."""
+
+    activation_limit = Stages.activation_limit
 
 
 class RequantizationSkipped(Fault):
