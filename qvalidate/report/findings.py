@@ -2,8 +2,7 @@
 
 import shlex
 from collections import Counter
-from collections.abc import Mapping
-from dataclasses import replace
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 from rich.console import Console
@@ -11,33 +10,51 @@ from rich.console import Console
 from qvalidate.model.entry import Status
 from qvalidate.report import wording
 from qvalidate.report.console import labelled, say, table
-from qvalidate.report.terminal import print_failure
 from qvalidate.runner.session import Setup
 from qvalidate.suite.write import dump_suite
 from qvalidate.tools.fuzz.campaign import Campaign
 from qvalidate.tools.shrink.search import Shrunk
 
+_SHOWN_IN_FULL = 10
 _MOST_LINES = 16
 _REASONS_SHOWN = 3
 
 
 def print_shrunk(
-    console: Console, name: str, shrunk: Shrunk, out: Path | None, setup: Setup, about: str
+    console: Console,
+    named: Mapping[str, Shrunk],
+    origins: Sequence[str],
+    out: Path | None,
+    setups: Sequence[Setup],
 ) -> None:
-    if out:
-        rerun = shlex.join(["qvalidate", "run", str(out), "--filter", f"/{name}$"])
-        rerun += f" {setup.options}" + " --seeds 2" * shrunk.needs_rerun
-    else:
-        rerun = "add --out FILE to keep the findings as a suite"
-    print_failure(console, [replace(shrunk.entry, id=name, suite="", test=name, reproduce=rerun)])
-    labelled(console, "Found", about)
-    for position, note in enumerate(shrunk.notes):
-        labelled(console, "" if position else "Note", note)
-    _, *lines = dump_suite([shrunk.test(name)]).splitlines()
-    console.print()
-    for line in lines[:_MOST_LINES] + ["    ..."] * (len(lines) > _MOST_LINES):
-        say(console, (f"  {line}", "dim"))
-    console.print()
+    """`origins` says where each case came from. The first few are shown in full."""
+    options = {setup.target.name: setup.options for setup in setups}
+    for position, ((name, shrunk), origin) in enumerate(zip(named.items(), origins, strict=True)):
+        entry = shrunk.entry
+        say(
+            console,
+            (f"{entry.status.upper():<8}", "bold red"),
+            "  ",
+            (name, "bold"),
+            f"  on {entry.target}",
+        )
+        for cause in entry.causes[:1]:
+            labelled(console, "Cause", f"{cause.fault}: {cause.explanation}")
+        labelled(console, "Problem", shrunk.problem)
+        labelled(console, "Found", origin)
+        for line, note in enumerate(shrunk.notes):
+            labelled(console, "" if line else "Note", note)
+        if position < _SHOWN_IN_FULL or not out:
+            _, _, *lines = dump_suite([shrunk.test(name)]).splitlines()
+            shown = (
+                lines if not out else lines[:_MOST_LINES] + ["    ..."] * (len(lines) > _MOST_LINES)
+            )
+            labelled(console, "Case", "\n".join(line[4:] for line in shown), wrap=False)
+        if out:
+            rerun = shlex.join(["qvalidate", "run", str(out), "--filter", f"/{name}$"])
+            rerun += f" {options[entry.target]}" + " --seeds 2" * shrunk.needs_rerun
+            labelled(console, "Rerun", rerun, wrap=False)
+        console.print()
 
 
 def print_coverage(console: Console, campaigns: Mapping[str, Campaign]) -> None:

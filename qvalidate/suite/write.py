@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 import yaml
 
+from qvalidate.model.activation import Activation
 from qvalidate.model.case import Fill, Spec
 from qvalidate.model.errors import CaseError
 from qvalidate.model.operator import Operator
@@ -56,6 +57,14 @@ def _dtype(op: Operator, tensors: Tensors) -> Any:
     return {"input": source.name, **unusual} if unusual else source.name
 
 
+def _brief(parameter: Any, dumped: Any) -> Any:
+    """An activation at its defaults is just its name."""
+    usual = isinstance(parameter, Activation) and parameter == Activation(
+        function=parameter.function
+    )
+    return parameter.function if usual else dumped
+
+
 def _fill(fill: Fill) -> Any:
     if fill.file:
         return {"file": str(fill.file)}
@@ -76,7 +85,7 @@ def fields_of(spec: Spec, tensors: Tensors | None = None) -> Fields:
         fewer = {key: value for key, value in parameters.items() if key != name}
         if not type(op).model_fields[name].is_required() and type(op)(**fewer) == op:
             parameters = fewer
-    fields |= parameters
+    fields |= {name: _brief(getattr(op, name), value) for name, value in parameters.items()}
     fields |= {k: v for k in _OPTIONS if (v := getattr(spec, k)) != Spec._field_defaults[k]}
     quantization = {
         name: {"scale": short_scale(t.scale), **({"offset": t.offset} if t.offset else {})}

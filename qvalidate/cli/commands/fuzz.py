@@ -98,17 +98,16 @@ def command(
         write_suite(out, named, run.environment["targets"])
     if options.json_file:
         write_json(options.json_file, run)
-    by_name = {setup.target.name: setup for setup in setups}
-    for (name, shrunk), finding in zip(named.items(), findings, strict=True):
-        about = (
-            f"in {wording.counted(finding.cases, 'case')} of {', '.join(sorted(finding.operators))}"
-        )
-        print_shrunk(console, name, shrunk, out, by_name[shrunk.entry.target], about)
+    origins = [
+        f"in {wording.counted(finding.cases, 'case')} of {', '.join(sorted(finding.operators))}"
+        for finding in findings
+    ]
+    print_shrunk(console, named, origins, out, setups)
     print_coverage(console, campaigns)
     idle = [name for name, campaign in campaigns.items() if campaign.is_idle]
     status = 130 if run.interrupted else 2 if idle else int(bool(findings))
     verdict = "INTERRUPTED" if run.interrupted else "FAIL" if status else "PASS"
-    kept = f", written to {out}" if out and findings else ""
+    kept = f"; {out} is {'written' if findings else 'left alone'}" if out else ""
     say(
         console,
         (verdict, "bold red" if status else "bold green"),

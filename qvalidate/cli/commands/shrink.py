@@ -15,8 +15,6 @@ from qvalidate.suite.files import check_writable
 from qvalidate.tools.shrink.search import Shrunk
 from qvalidate.tools.shrink.suite import check_live, names_for, shrink_failures, write_suite
 
-_SHOWN = 10
-
 
 @click.command()
 @with_options(*SELECTING, *RUNNING, "seeds", "known_failures")
@@ -52,10 +50,8 @@ def command(options: Options, out: Path, seconds: float) -> None:
     console, named = new_console(), names_for(cases)
     if cases:
         write_suite(out, named, details)
-    by_name = {setup.target.name: setup for setup in setups}
-    for name, shrunk in list(named.items())[:_SHOWN]:
-        about = f"by shrinking {shrunk.original_size:,} elements to {shrunk.case.size:,}"
-        print_shrunk(console, name, shrunk, out, by_name[shrunk.entry.target], about)
+    origins = [f"by shrinking {c.original_size:,} elements to {c.case.size:,}" for c in cases]
+    print_shrunk(console, named, origins, out, setups)
     written = f"Wrote {wording.counted(len(cases), 'minimal case')} to {out}."
     say(
         console,

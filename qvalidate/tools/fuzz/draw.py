@@ -48,8 +48,9 @@ def _rest(dice: Dice, op: Operator, shape: list[int]) -> Fields:
     for name in list(shapes)[1:]:
         usual, *others = op.type_choices(name, source)
         question = f"{name} beside {source}"
-        rarely = 0.3 if name in op.outputs else 0.8
-        dtype = dice.decide(question, (usual, *others), (len(others) / rarely or 1,))
+        # Kernels pair a quantized input with several kinds of weights, but seldom mix other types.
+        unusual = 1 if any(other.per_channel for other in others) else 0.1
+        dtype = dice.decide(question, (usual, *others), (len(others) / unusual or 1,))
         types |= {name: dtype} if dtype is not usual else {}
     tensors = derive_tensors(op, shapes, tuple(types.items()))
     if sum(t.size for t in tensors.values()) > MOST_ELEMENTS or op.work(tensors) > _MOST_WORK:

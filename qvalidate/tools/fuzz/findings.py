@@ -144,8 +144,6 @@ def _explains(finding: Finding, other: Finding) -> bool:
         return False
     if not other.shrunk.recurs:
         return True
-    alike = (
-        other.symptom.problem == finding.symptom.problem
-        and finding.traits - {"vectors"} <= other.traits
-    )
-    return bool(finding.symptom.cause) and alike
+    kinds = [(f.symptom.problem, _identity(f.shrunk.case.spec)) for f in (finding, other)]
+    needed = other.traits - {"vectors"}
+    return bool(finding.symptom.cause) and kinds[0] == kinds[1] and needed <= finding.traits

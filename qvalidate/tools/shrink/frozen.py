@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property
+from hashlib import blake2b
 from typing import Any
 
 import numpy as np
@@ -39,6 +40,13 @@ class Frozen:
     @property
     def output_size(self) -> int:
         return sum(self.spec.tensors[name].size for name in self.spec.op.outputs)
+
+    @cached_property
+    def fingerprint(self) -> bytes:
+        digest = blake2b(repr((self.fields, self.spec.tensors)).encode())
+        for array in self.arrays.values():
+            digest.update(array.tobytes())
+        return digest.digest()
 
     def holding(self, arrays: Mapping[str, Array]) -> "Frozen":
         fills = {name: Fill("values", array=array) for name, array in arrays.items()}

@@ -6,6 +6,8 @@ from typing import Any, Literal, NamedTuple, get_args, get_origin
 
 import numpy as np
 
+from qvalidate.model.activation import FUNCTIONS
+from qvalidate.model.case import Spec
 from qvalidate.model.tensor import Operand
 from qvalidate.numerics.arrays import Array, Shape, same_bits
 from qvalidate.numerics.dtypes import DTYPES, F32, QASYMM8
@@ -60,9 +62,15 @@ def resizings(case: Frozen, sizes: Callable[[int], list[int]]) -> Iterator[Move]
             # Other operands may have to match it.
             together = {k: tuple(new if n == old else n for n in s) for k, s in shapes.items()}
             together[name] = alone[name]
-            for changed in [alone] if alone == together else [together, alone]:
-                what = _axis_name(name, shape, axis)
-                yield from _change(case, what, old, new, {"shape": plain(changed)})
+            variants = [{"shape": plain(together)}, {"shape": plain(alone)}][alone == together :]
+            # So may a window that spans it.
+            variants += [
+                {"shape": plain(alone), key: [new if n == old else n for n in value]}
+                for key, value in case.fields.items()
+                if key != "shape" and isinstance(value, list) and old in value and new < old - 1
+            ]
+            for fields in variants:
+                yield from _change(case, _axis_name(name, shape, axis), old, new, fields)
 
 
 def smaller_shapes(case: Frozen) -> Iterator[Move]:
@@ -102,7 +110,7 @@ def _simpler(value: Any) -> Iterator[Any]:
             yield from ([n] * len(value) for n in _smaller(max(value), 0)[:3] if n <= min(value))
         for index, item in enumerate(value):
             yield from ([*value[:index], less, *value[index + 1 :]] for less in _simpler(item))
-    elif isinstance(value, dict) and value.get("function") != "relu":
+    elif value != "relu" and (isinstance(value, dict) or value in FUNCTIONS):
         yield "relu"
 
 
@@ -113,7 +121,17 @@ def default_options(case: Frozen) -> Iterator[Move]:
         if key not in ("op", "shape", "dtype") and not (
             key in parameters and parameters[key].is_required()
         ):
-            yield next(_change(case, key, value, "its default", {key: None}))
+            default = parameters[key].default if key in parameters else Spec._field_defaults[key]
+            shown = value["function"] if isinstance(value, dict) else value
+            yield next(
+                _change(
+                    case,
+                    key,
+                    shown,
+                    default if isinstance(default, str) else "its default",
+                    {key: None},
+                )
+            )
 
 
 def smaller_parameters(case: Frozen) -> Iterator[Move]:
@@ -135,8 +153,9 @@ def earlier_choices(case: Frozen) -> Iterator[Move]:
 def commoner_types(case: Frozen) -> Iterator[Move]:
     """The same real values in f32, or in uint8. What stays shows that the type matters."""
     stated = case.fields["dtype"]
+    stated = "/".join(stated.values()) if isinstance(stated, dict) else stated
     source = case.spec.tensors["input"].type
-    if isinstance(stated, dict):
+    if stated != source.name:
         yield Move("dtype", stated, source.name, lambda: _retyped(case, source.name))
     if source is not F32:
         yield Move("dtype", stated, F32.name, lambda: _retyped(case, F32.name))
@@ -199,7 +218,9 @@ def _replacements(
     for index in range(pieces):
         piece = slice(index * flat.size // pieces, (index + 1) * flat.size // pieces)
         if not same_bits(flat[piece], target[piece]):
-            after = f"{float(target[piece][0]):g} from element {piece.start}"
+            after = f"{name} {float(target[piece][0]):g}" + f" from element {piece.start}" * (
+                pieces > 1
+            )
             yield Move(name, piece.stop, after, partial(replaced, piece), target[piece].tobytes())
 
 

@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 from qvalidate.model.case import Spec
 from qvalidate.model.entry import Entry, Status
+from qvalidate.numerics.dtypes import F32
 from qvalidate.runner.execute import Job, execute
 from qvalidate.runner.pool import Pool
 from qvalidate.runner.run import entry_of
@@ -35,6 +36,16 @@ class Shrunk(NamedTuple):
     recurs: bool = True  # or else it failed only once, and is not shrunk
     needs_rerun: bool = False  # it fails only after another seed on the same live target
     nearest: tuple[str, ...] = ()  # such as "fails at width 16, passes at 15"
+
+    @property
+    def problem(self) -> str:
+        if not self.entry.evidence:
+            return self.entry.message
+        evidence = self.entry.evidence[0]
+        worst = evidence.worst[0]
+        return (
+            f"{evidence.output}{list(worst.index)} is {worst.got:.10g}, not {worst.expected:.10g}"
+        )
 
     @property
     def notes(self) -> list[str]:
@@ -65,6 +76,7 @@ class _Search:
         self, pool: Pool, known: Sequence[KnownFailure], case: Frozen, entry: Entry
     ) -> None:
         self._pool, self._known, self._symptom = pool, known, Symptom.of(entry)
+        self._tried: set[tuple[bytes, bool]] = set()
         self.case, self.entry = case, entry
         self.effort, self.deadline, self.needs_rerun = 0, float("inf"), False
 
@@ -83,7 +95,11 @@ class _Search:
         return entry
 
     def accepts(self, case: Frozen | None) -> bool:
-        if case is None or not self._symptom.shows_in(entry := self._run(case)):
+        # Many moves lead to the same case, and some lead back to an earlier one.
+        if case is None or (key := (case.fingerprint, self.needs_rerun)) in self._tried:
+            return False
+        self._tried.add(key)
+        if not self._symptom.shows_in(entry := self._run(case)):
             return False
         self.case, self.entry = case, entry
         return True
@@ -107,12 +123,13 @@ class _Search:
 
     def nearest(self) -> Iterator[str]:
         """Changes of one size or option with which the case passes, however its data is cut."""
-        case = self.case
+        case, floats = self.case, self.case.spec.tensors["input"].type.is_float
         near = chain(
             moves.resizings(case, lambda size: [size - 1] * (size > 1)),
             moves.default_options(case),
             moves.smaller_parameters(case),
-            moves.commoner_types(case),
+            # That an integer kernel's fault is absent from the float one would be no news.
+            (move for move in moves.commoner_types(case) if floats or move.after != F32.name),
             moves.resizings(case, lambda size: [size + 1]),
         )
         named = set()
@@ -126,7 +143,7 @@ class _Search:
         if not named:
             for move in moves.plainer_values(case):
                 if (made := move.make()) and self._run(made).status in _PASSING:
-                    yield f"fails with this {move.what}, passes with {move.after}"
+                    yield f"fails with these values, passes with {move.after}"
                     return
 
 

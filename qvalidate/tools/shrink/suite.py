@@ -59,11 +59,7 @@ def _comment(shrunk: Shrunk, details: str) -> str:
     entry = shrunk.entry
     lines = [f"{entry.status} on {entry.target} ({details})"]
     lines += [f"cause: {cause.fault}" for cause in entry.causes[:1]]
-    for evidence in entry.evidence[:1]:
-        worst = evidence.worst[0]
-        values = f"expected {worst.expected:.9g}, got {worst.got:.9g}"
-        lines.append(f"{evidence.output}{list(worst.index)}: {values}")
-    return "\n".join([*lines, *[entry.message] * (not entry.evidence), *shrunk.notes])
+    return "\n".join([*lines, shrunk.problem, *shrunk.notes])
 
 
 def write_suite(path: Path, named: Mapping[str, Shrunk], details: Mapping[str, str]) -> None:
