@@ -125,6 +125,9 @@ def _record(
     sizes = errors.error.ravel()[places]
     if len(result.worst) == _WORST_KEPT and sizes.max() <= result.worst[-1].error:
         return
+    if len(places) > 1000:  # sorting them all would cost more than the comparison
+        large = sizes >= np.partition(sizes, -_WORST_KEPT)[-_WORST_KEPT]
+        places, sizes = places[large], sizes[large]
     places = places[np.argsort(-sizes, kind="stable")[:_WORST_KEPT]]
     local = np.unravel_index(places, wrong.shape)
     corner = [part.start for part in at] + [0] * (got.ndim - len(at))

@@ -30,6 +30,7 @@ class Reference:
     def __init__(self, result: Blockwise, tensor: Tensor, rule: Rule) -> None:
         start = perf_counter()
         self.result, self.tensor, self.rule = result, tensor, rule
+        self._last: tuple[Index, Bound] | None = None
         self.expected, self.valid = self._expected_and_valid()
         self.seconds = perf_counter() - start
 
@@ -75,11 +76,14 @@ class Reference:
         return codes, ~np.isnan(values) & (True if exact.valid is None else exact.valid)
 
     def bound(self, at: Index) -> Bound:
+        if self._last and self._last[0] == at:
+            return self._last[1]
         start = perf_counter()
         exact = self.result.at(at)
         bound = self._float_bound(exact) if self.tensor.type.is_float else self._step_bound(exact)
         if not self.tensor.type.is_float and not np.any(bound.allowed):
             bound = bound._replace(centre=self.expected[at].astype(np.float64))
+        self._last = at, bound
         self.seconds += perf_counter() - start
         return bound
 

@@ -4,6 +4,7 @@ Shrinking leaves a case with only the traits that its failure needs. Failures wi
 cause, or with the same symptom and the same needed traits, are taken for one defect.
 """
 
+import math
 from collections import defaultdict
 from collections.abc import Hashable
 from dataclasses import dataclass, field
@@ -43,7 +44,7 @@ def traits(spec: Spec) -> frozenset[str]:
     holds = {
         "other shapes": isinstance(stated["shape"], dict),
         "batches": len(shape) > 2 and spec.tensors["input"].shape[0] > 1,
-        "vectors": max(shape[-2:]) >= _VECTOR,
+        "vectors": math.prod(shape) >= _VECTOR,
     }
     return frozenset(found | {trait for trait, held in holds.items() if held})
 

@@ -1,5 +1,6 @@
 """The ways to make a frozen case simpler, the boldest first."""
 
+import math
 from collections.abc import Callable, Iterator
 from functools import partial
 from typing import Any, Literal, NamedTuple, get_args, get_origin
@@ -98,6 +99,15 @@ def fewer_axes(case: Frozen) -> Iterator[Move]:
                 for name, shape in shapes.items()
             }
             yield next(_change(case, "rank", rank, rank - 1, changes))
+
+
+def flattened(case: Frozen) -> Iterator[Move]:
+    """So that a failure which needs only so many elements always ends in the same shape."""
+    shape = case.spec.tensors["input"].shape
+    flat = (*[1] * (len(shape) - 1), math.prod(shape))
+    arrays = {k: a.reshape(flat) if a.shape == shape else a for k, a in case.arrays.items()}
+    if flat != shape:
+        yield Move("shape", shape, flat, lambda: case.changed({"shape": list(flat)}, arrays=arrays))
 
 
 def _simpler(value: Any) -> Iterator[Any]:
@@ -228,6 +238,7 @@ STRUCTURE = (
     default_options,
     smaller_shapes,
     smaller_parameters,
+    flattened,
     fewer_axes,
     earlier_choices,
     commoner_types,
