@@ -178,7 +178,9 @@ class _Editor:
 
     def _add_key(self, test: Span, rules: list[Any]) -> None:
         if test.is_flow:
-            self._insert(test.children[-1].end, f", tolerance: {flow(rules)}")
+            gap = f"\n{self._indent(test.opened)}  " if len(rules) > 2 else ""
+            items = f",{gap or ' '}".join(map(flow, rules))
+            self._insert(test.children[-1].end, f", tolerance: [{gap}{items}]")
             return
         indent, end = self._indent(test.children[0].start), test.end
         while self._text[end - 1].isspace():  # a block scalar takes its line breaks with it

@@ -93,6 +93,14 @@ def test_rule_of_the_same_scope_is_replaced_unless_another_overrules_it(tmp_path
     assert edited(tmp_path, suite % f"{wide}, {old}") == suite % f"{SPELLED}, {wide}, {old}"
 
 
+def test_many_rules_in_flow_style_get_a_line_each(tmp_path):
+    new = [NEW, NEW, NEW]
+    assert edited(tmp_path, "tests:\n- {name: a}", new).splitlines()[1:] == [
+        "- {name: a, tolerance: [",
+        *(f"     {SPELLED}{end}" for end in (",", ",", "]}")),
+    ]
+
+
 def test_two_tests_that_share_yaml_get_their_own_rules(tmp_path):
     (path := tmp_path / "s.yaml").write_text(HEAD % "" + SUITES["merged into, with a rule"])
     path.write_bytes(with_rules(path, {"a": [NEW], "b": [NEW | {"abs": 2}]}).data)

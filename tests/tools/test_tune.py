@@ -119,7 +119,9 @@ def test_names_a_rounding_rule(rounding, stated):
     assert tuned(case, inject=rounding).rules == {"output": Rule(rounding=rounding)}
 
 
-def test_keeps_auto_while_several_roundings_fit():
+def test_prefers_auto_while_several_roundings_fit():
+    unpinned = spec(**DENSE, dtype="qasymm8", tolerance={"abs": 1})
+    assert tuned(unpinned, inject="float_even", seeds=3).rules == {"output": AUTO}
     assert not tuned(spec(**TIES), inject="double").rules
     assert tuned(spec(**TIES), inject="float_even").rules == {"output": Rule(rounding="float_even")}
 

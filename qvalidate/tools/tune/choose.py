@@ -19,6 +19,8 @@ from qvalidate.tools.tune.fit import allowed, fitted
 
 # A fault only while it is undeclared.
 HALF_SUMS = "f16_accumulation"
+# Apart from exact ties, these differ only by the 32nd bit of the multiplier.
+_TWINS = {"single", "float_away"}
 # A number that is already there stays if errors use no more of it than this, and if it is no
 # wider than this many times a fresh fit. Otherwise every new seed would move it.
 _MOST_USED = 0.75
@@ -88,19 +90,29 @@ def _derived(
     holding = [rule for rule, score in errors.derived.items() if not score.failures]
     rounded = any(spec.op.follows_rounding(spec.tensors) for spec in specs)
     roundings = [rule for rule in ROUNDINGS if rounded and rule in holding]
-    # Of rules that these seeds cannot tell apart, the wrong one would flake some day. So `auto`
-    # is given up only for a single match, and data that fits every rule says nothing.
-    open_question = len(roundings) == len(ROUNDINGS) or (len(roundings) > 1 and present == {AUTO})
-    if roundings and not (open_question and WIDE in holding):
-        others = ", ".join(str(rule.rounding) for rule in roundings[1:])
-        also = f"; so does {others}, which more seeds may rule out" if others else ""
+    names = [str(rule.rounding) for rule in roundings]
+    # Of rules that these seeds cannot tell apart, a wrong one would flake some day; `auto` will not.
+    if roundings and (WIDE not in holding or _is_settled(names, errors, specs, present)):
+        also = f"; so does {', '.join(names[1:])}" if names[1:] else ""
         return roundings[0], f"matches bit for bit{also}"
     if WIDE in holding:
-        return WIDE, "the derived bound holds"
+        rivals = f"; {', '.join(names)} all match, and more seeds may tell them apart"
+        return WIDE, f"the derived bound holds{rivals if names else ''}"
     # Outputs in f16 cannot show how they were summed, but half precision is the likely answer.
     if HALF in holding and (half or specs[0].tensors["input"].type.name == "f16"):
         return HALF, "the errors fit sums in half precision"
     return None
+
+
+def _is_settled(
+    roundings: list[str], errors: Errors, specs: list[Spec], present: set[Rule]
+) -> bool:
+    """Whether to declare the first of the rules that match."""
+    if len(roundings) == 1 or set(roundings) == _TWINS or not errors.present.allowed:
+        return True
+    # With the same multipliers on every seed, new seeds bring little that is new.
+    pinned = all(t.scale for spec in specs for t in spec.tensors.values() if t.type.quantized)
+    return pinned and present != {AUTO} and len(roundings) < len(ROUNDINGS)
 
 
 def _unexplained(output: str, cases: list[tuple[Spec, CaseEvidence]], auto: Rule) -> str:

@@ -23,7 +23,8 @@ from qvalidate.tools.limits import plausible_error
 from qvalidate.tools.probe import automatic
 
 WIDE, HALF = Rule(accumulator="f32"), Rule(accumulator="f16")
-ROUNDINGS = tuple(Rule(rounding=name) for name in RULES)
+# The first that matches is proposed, and `single` is the least likely in a real kernel.
+ROUNDINGS = tuple(Rule(rounding=name) for name in sorted(RULES, key=lambda name: name == "single"))
 
 # Stands for 0 among binary exponents; it is below that of any float.
 ZERO = -2000
