@@ -1,6 +1,7 @@
 """Tests that resemble a case, but differ in one of the ways that expose faults."""
 
 from collections.abc import Iterator
+from typing import Literal, get_args, get_origin
 
 from qvalidate.model.case import Spec
 from qvalidate.model.tensor import Tensor
@@ -13,14 +14,17 @@ _LONG = 1031
 # Each is tried on the operators that have all of its parameters.
 _PARAMETERS: tuple[Fields, ...] = (
     {"padding": [1, 0, 0, 1]},
+    {"kernel": 3, "padding": [1, 0, 0, 1]},
+    {"padding": [1, 0, 0, 1, 1, 0]},
+    {"crops": [1, 0, 0, 1]},
     {"stride": [1, 2]},
+    {"stride": [1, 1, 2]},
     {"dilation": 2},
     {"kernel": 3, "padding": 1},
     {"kernel": 3, "padding": 1, "dilation": 2},
     {"activation": "relu"},
     {"activation": {"function": "bounded_relu", "a": 1}},
     {"activation": "tanh"},
-    {"bias": True},
     {"value": 0.5},
     {"border": "constant", "border_value": 93},
     {"beta": 2.5},
@@ -31,7 +35,7 @@ _PARAMETERS: tuple[Fields, ...] = (
     {"function": "avg", "kernel": 3, "padding": 1},
     {"filters": _TWO_VECTORS_AND_A_TAIL},
     {"units": _TWO_VECTORS_AND_A_TAIL},
-    {"overflow": "saturate"},
+    {"epsilon": 100},
 )
 
 
@@ -41,10 +45,19 @@ def variants(probe: Probe) -> Iterator[Fields]:
     changes = [{}, *(change for change in _PARAMETERS if change.keys() <= has.keys())]
     if paddings := plain.get("paddings"):
         changes.append({"paddings": [[2, 1] for _ in paddings]})
-    changes += [*_data(probe), *_multipliers(probe)]
+    changes += [*_other_choices(probe.spec), *_data(probe), *_multipliers(probe)]
     for shape in ({}, *_shapes(probe.spec)):
         for change in changes:
             yield plain | shape | change
+
+
+def _other_choices(spec: Spec) -> Iterator[Fields]:
+    for name, info in type(spec.op).model_fields.items():
+        is_word = get_origin(info.annotation) is Literal
+        choices = (
+            get_args(info.annotation) if is_word else (False, True) * (info.annotation is bool)
+        )
+        yield from ({name: choice} for choice in choices if choice != getattr(spec.op, name))
 
 
 def _shapes(spec: Spec) -> Iterator[Fields]:
@@ -55,6 +68,9 @@ def _shapes(spec: Spec) -> Iterator[Fields]:
     yield {"shape": [*outer, _LONG]}
     if spec.op.broadcasts:
         yield {"shape": {"input": roomy, spec.inputs[-1]: [*roomy[:-1], 1]}}
+    if len(spec.inputs) > 1:  # batches of matrices, which the other operands broadcast along
+        batches = {name: [2, 3 if name == "input" else 1] for name in spec.inputs}
+        yield {"shape": {n: [*batch, *spec.tensors[n].shape[-2:]] for n, batch in batches.items()}}
     if "kernel" in type(spec.op).model_fields and len(roomy) == 4:
         yield {"shape": [1, 32, 32, 19], "kernel": 32}
 
@@ -76,7 +92,10 @@ def _data(probe: Probe) -> Iterator[Fields]:
         yield {"fill": {"input": {"uniform": [highest // 2, highest]}}}
     if output.type.quantized and isinstance(output.scale, float):
         # A range that the results overflow at both ends.
-        yield {"quantization": {name: _encoding(output, output.scale / 3)}}
+        narrow = {name: _encoding(output, output.scale / 3)}
+        yield {"quantization": narrow}
+        if source.type.quantized and isinstance(source.scale, float):
+            yield {"quantization": narrow | {"input": _encoding(source, source.scale)}}
     if source.type.quantized and isinstance(source.scale, float):
         yield {"quantization": {"input": _encoding(source, source.scale * 8)}}
 

@@ -91,7 +91,7 @@ def _derived(
     rounded = any(spec.op.follows_rounding(spec.tensors) for spec in specs)
     roundings = [rule for rule in ROUNDINGS if rounded and rule in holding]
     names = [str(rule.rounding) for rule in roundings]
-    # Of rules that these seeds cannot tell apart, a wrong one would flake some day; `auto` will not.
+    # Of rules that these seeds cannot tell apart, a wrong one would flake, and `auto` will not.
     if roundings and (WIDE not in holding or _is_settled(names, errors, specs, present)):
         also = f"; so does {', '.join(names[1:])}" if names[1:] else ""
         return roundings[0], f"matches bit for bit{also}"
