@@ -1,4 +1,4 @@
-"""Kernels built on matrix products: matmul, attention, the LSTM cell and further convolutions."""
+"""Kernels built on matrix products: matmul, attention and the LSTM cell."""
 
 from collections.abc import Mapping
 
@@ -15,14 +15,11 @@ from qvalidate.kernels.pipeline import (
     integer_dot,
     scales,
 )
-from qvalidate.kernels.products import gemm, outside
 from qvalidate.kernels.registry import kernel
 from qvalidate.kernels.stages import Stages
-from qvalidate.kernels.window import Patches, tap_positions
 from qvalidate.model.tensor import Tensor
 from qvalidate.numerics.arrays import Array, Index
 from qvalidate.ops.attention import Attention
-from qvalidate.ops.convolution_variants import Conv3d, Grouped, TransposedConv2d
 from qvalidate.ops.lstm import Lstm
 from qvalidate.ops.matmul import Matmul
 
@@ -101,30 +98,3 @@ def lstm(k: Stages, op: Lstm) -> Mapping[str, Array]:
     state = encode(k, cell + logistic(admit) * k.tanh(candidate), tensors["cell_output"])
     hidden = logistic(emit) * k.tanh(decode(k, state, tensors["cell_output"]))
     return {"output": encode(k, hidden, tensors["output"]), "cell_output": state}
-
-
-def _convolve(k: Stages, op: Grouped, positions: list[Array]) -> Array:
-    weights = k.load_weights("weights").reshape(op.groups, op.filters // op.groups, -1)
-    return gemm(k, op, Patches(k.load("input"), positions, outside(k)).__getitem__, weights)
-
-
-@kernel(Conv3d)
-def conv3d(k: Stages, op: Conv3d) -> Array:
-    assert op.padding != "same"  # a case's parameters are resolved
-    counts = k.case.tensors["output"].shape[1:4]
-    return _convolve(k, op, tap_positions(k, counts, op.kernel, op.stride, op.padding, op.dilation))
-
-
-@kernel(TransposedConv2d)
-def transposed_conv2d(k: Stages, op: TransposedConv2d) -> Array:
-    """Gathers for each output the pixels that reach it. A tap between two pixels reads a border."""
-    assert op.padding != "same"
-    counts, leads = k.case.tensors["output"].shape[1:3], k.leading_padding(op.padding)
-    axes = zip(
-        counts, op.kernel, k.strides(op.stride), k.dilations(op.dilation), leads, strict=True
-    )
-    positions = []
-    for count, taps, step, gap, lead in axes:
-        pixel, rest = np.divmod(np.arange(count)[:, None] + lead - np.arange(taps) * gap, step)
-        positions.append(np.where(rest == 0, pixel, -1))
-    return _convolve(k, op, positions)

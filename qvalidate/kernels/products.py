@@ -15,9 +15,10 @@ from qvalidate.kernels.pipeline import (
 )
 from qvalidate.kernels.registry import kernel
 from qvalidate.kernels.stages import Stages
-from qvalidate.kernels.window import Patches, tap_positions_2d
+from qvalidate.kernels.window import Patches, tap_positions, tap_positions_2d
 from qvalidate.numerics.arrays import BLOCK_ELEMENTS, Array, Index
-from qvalidate.ops.convolution import Conv2d, Convolution2d, DepthwiseConv2d
+from qvalidate.ops.convolution import Conv2d, DepthwiseConv2d, Grouped
+from qvalidate.ops.convolution_variants import Conv3d, TransposedConv2d
 from qvalidate.ops.dense import FullyConnected, Rnn
 from qvalidate.ops.products import Weighted
 
@@ -56,20 +57,47 @@ def outside(k: Stages) -> float:
     return k.border(x.offset) if x.type.quantized else 0
 
 
-def _patches(k: Stages, op: Convolution2d) -> Callable[[Index], Array]:
-    return Patches(k.load("input"), tap_positions_2d(k, op, op.dilation), outside(k)).__getitem__
+def _patches(k: Stages, positions: list[Array]) -> Callable[[Index], Array]:
+    return Patches(k.load("input"), positions, outside(k)).__getitem__
+
+
+def _convolve(k: Stages, op: Grouped, positions: list[Array]) -> Array:
+    weights = k.load_weights("weights").reshape(op.groups, op.filters // op.groups, -1)
+    return gemm(k, op, _patches(k, positions), weights)
 
 
 @kernel(Conv2d)
 def conv2d(k: Stages, op: Conv2d) -> Array:
-    weights = k.load_weights("weights").reshape(op.groups, op.filters // op.groups, -1)
-    return gemm(k, op, _patches(k, op), weights)
+    return _convolve(k, op, tap_positions_2d(k, op, op.dilation))
+
+
+@kernel(Conv3d)
+def conv3d(k: Stages, op: Conv3d) -> Array:
+    assert op.padding != "same"  # a case's parameters are resolved
+    counts = k.case.tensors["output"].shape[1:4]
+    return _convolve(k, op, tap_positions(k, counts, op.kernel, op.stride, op.padding, op.dilation))
+
+
+@kernel(TransposedConv2d)
+def transposed_conv2d(k: Stages, op: TransposedConv2d) -> Array:
+    """Gathers for each output the pixels that reach it. A tap between two pixels reads a border."""
+    assert op.padding != "same"
+    counts, leads = k.case.tensors["output"].shape[1:3], k.leading_padding(op.padding)
+    axes = zip(
+        counts, op.kernel, k.strides(op.stride), k.dilations(op.dilation), leads, strict=True
+    )
+    positions = []
+    for count, taps, step, gap, lead in axes:
+        pixel, rest = np.divmod(np.arange(count)[:, None] + lead - np.arange(taps) * gap, step)
+        positions.append(np.where(rest == 0, pixel, -1))
+    return _convolve(k, op, positions)
 
 
 @kernel(DepthwiseConv2d)
 def depthwise_conv2d(k: Stages, op: DepthwiseConv2d) -> Array:
     weights = k.load_weights("weights").reshape(math.prod(op.kernel), -1, op.multiplier)
-    return gemm(k, op, _patches(k, op), np.ascontiguousarray(weights.transpose(1, 2, 0)))
+    patches = _patches(k, tap_positions_2d(k, op, op.dilation))
+    return gemm(k, op, patches, np.ascontiguousarray(weights.transpose(1, 2, 0)))
 
 
 @kernel(FullyConnected)

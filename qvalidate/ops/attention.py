@@ -17,7 +17,7 @@ from qvalidate.numerics.arrays import Array, Index, Shape
 from qvalidate.numerics.dtypes import FLOATS, DType, DTypes
 from qvalidate.ops.bounds import sum_error
 from qvalidate.ops.matmul import BLOCK_ROWS, batches_at, common_batch, rows_at
-from qvalidate.ops.rows import finite_sizes, within_float32
+from qvalidate.ops.overflow import finite_sizes, within_float32
 
 # One query is this much larger than the rest, so that e^score would overflow float32.
 _LOUD = 128

@@ -9,6 +9,26 @@ from qvalidate.ops.products import Weighted
 from qvalidate.ops.window import Slide, Window2d, windows
 
 
+class Grouped(Weighted):
+    """Weights are [filters, *kernel, C / groups]."""
+
+    filters: Count
+    groups: Count = 1
+
+    def grouped_shapes(self, shape: Shape, kernel: Shape, positions: list[int]) -> Shapes:
+        require(
+            shape[-1] % self.groups == self.filters % self.groups == 0,
+            f"groups ({self.groups}) must divide both channels ({shape[-1]}) "
+            f"and filters ({self.filters})",
+            "groups",
+        )
+        weights = (self.filters, *kernel, shape[-1] // self.groups)
+        return self.with_bias(shape, weights, (shape[0], *positions, self.filters))
+
+    def group_count(self, tensors: Tensors) -> int:
+        return self.groups
+
+
 class Convolution2d(Weighted, Window2d):
     dilation: Pair = (1, 1)
 
@@ -19,27 +39,14 @@ class Convolution2d(Weighted, Window2d):
         return windows(centred, self.slides(centred.shape), outside=0)
 
 
-class Conv2d(Convolution2d):
+class Conv2d(Grouped, Convolution2d):
     """Two-dimensional convolution, with weights [filters, KH, KW, C / groups]."""
 
     name = "conv2d"
 
-    filters: Count
-    groups: Count = 1
-
     def shapes(self, given: Shapes) -> Shapes:
         shape = given["input"]
-        require(
-            shape[-1] % self.groups == self.filters % self.groups == 0,
-            f"groups ({self.groups}) must divide both channels ({shape[-1]}) "
-            f"and filters ({self.filters})",
-            "groups",
-        )
-        weights = (self.filters, *self.kernel, shape[-1] // self.groups)
-        return self.with_bias(shape, weights, self.output_shape(shape, self.filters))
-
-    def group_count(self, tensors: Tensors) -> int:
-        return self.groups
+        return self.grouped_shapes(shape, self.kernel, [s.positions for s in self.slides(shape)])
 
 
 class DepthwiseConv2d(Convolution2d):

@@ -11,7 +11,7 @@ from qvalidate.model.operator import Domain, Shapes
 from qvalidate.model.params import Count, Natural, Padding, Pair, repeated
 from qvalidate.model.tensor import Operands, Tensors
 from qvalidate.numerics.arrays import Array, Shape
-from qvalidate.ops.products import Weighted
+from qvalidate.ops.convolution import Grouped
 from qvalidate.ops.window import Slide, slide, windows
 
 
@@ -34,26 +34,6 @@ Padding3d = Annotated[
     tuple[Natural, Natural, Natural, Natural, Natural, Natural] | Literal["same"],
     BeforeValidator(_six_sides, json_schema_input_type=int | list[int] | Literal["same", "valid"]),
 ]
-
-
-class Grouped(Weighted):
-    """Weights are [filters, *kernel, C / groups]."""
-
-    filters: Count
-    groups: Count = 1
-
-    def grouped_shapes(self, shape: Shape, kernel: Shape, positions: list[int]) -> Shapes:
-        require(
-            shape[-1] % self.groups == self.filters % self.groups == 0,
-            f"groups ({self.groups}) must divide both channels ({shape[-1]}) "
-            f"and filters ({self.filters})",
-            "groups",
-        )
-        weights = (self.filters, *kernel, shape[-1] // self.groups)
-        return self.with_bias(shape, weights, (shape[0], *positions, self.filters))
-
-    def group_count(self, tensors: Tensors) -> int:
-        return self.groups
 
 
 class Conv3d(Grouped):

@@ -5,12 +5,13 @@ import math
 import numpy as np
 
 from qvalidate.model.activation import Activation, Fused
-from qvalidate.model.exact import Result
+from qvalidate.model.exact import Blockwise, Result
 from qvalidate.model.operator import Domain, Operator, Shapes
 from qvalidate.model.params import Count
 from qvalidate.model.tensor import Operands, Tensors
 from qvalidate.numerics.contraction import Contraction
 from qvalidate.numerics.dtypes import FLOATS
+from qvalidate.ops.overflow import unless_overflowing
 from qvalidate.ops.products import Weighted, sums_of_products
 
 
@@ -48,6 +49,9 @@ class Rnn(Operator):
         }
 
     def exact(self, inputs: Operands, tensors: Tensors) -> Result:
+        return unless_overflowing(lambda given: self._sums(given, tensors), inputs)
+
+    def _sums(self, inputs: Operands, tensors: Tensors) -> Blockwise:
         def joined(*names: str) -> np.ndarray:
             return np.concatenate([inputs[name].centred for name in names], axis=1)
 

@@ -23,8 +23,8 @@ from qvalidate.numerics.dtypes import (
 )
 from qvalidate.ops.activation import fixed_range
 from qvalidate.ops.bounds import sum_error
+from qvalidate.ops.overflow import finite_sizes, within_float32
 from qvalidate.ops.products import product_unit
-from qvalidate.ops.rows import finite_sizes, within_float32
 
 _LOGISTIC = Activation.model_construct(function="logistic")
 _TANH = Activation.model_construct(function="tanh", a=1.0, b=1.0)

@@ -10,8 +10,8 @@ from qvalidate.model.tensor import Operands, Tensors
 from qvalidate.numerics.arrays import Array, Index, Shape
 from qvalidate.numerics.dtypes import QSYMM8_PER_CHANNEL, S32, DType, DTypes, family
 from qvalidate.ops.bounds import multiplier_error, sum_error
+from qvalidate.ops.overflow import unless_overflowing
 from qvalidate.ops.products import largest_count, product_unit
-from qvalidate.ops.rows import finite_sizes, within_float32
 
 # Enough rows at a time to keep BLAS efficient.
 BLOCK_ROWS = 128
@@ -64,6 +64,9 @@ class Matmul(Operator):
         return tensors["input"].shape[-2 if self.transpose_input else -1]
 
     def exact(self, inputs: Operands, tensors: Tensors) -> Result:
+        return unless_overflowing(lambda given: self._sums(given, tensors), inputs)
+
+    def _sums(self, inputs: Operands, tensors: Tensors) -> Blockwise:
         x, other, output = inputs["input"], inputs["other"], tensors["output"]
         batch, terms, floats = output.shape[:-2], self.terms(tensors), output.type.is_float
         small = (
@@ -74,8 +77,6 @@ class Matmul(Operator):
         left = left.swapaxes(-1, -2) if self.transpose_input else left
         right = right.swapaxes(-1, -2) if self.transpose_other else right
         unit = product_unit({"input": x.tensor, "weights": other.tensor})
-        # Only huge values make it worth asking whether a partial sum could overflow.
-        huge = floats and not float(np.abs(left).max()) * np.abs(right).max() * terms < 1e38
 
         def evaluate(at: Index) -> Exact:
             a, b = rows_at(left, batch, at).astype(precision), batches_at(right, batch, at)
@@ -85,8 +86,6 @@ class Matmul(Operator):
                 exact.error = lambda summed_in: sum_error(total, a**2 @ b**2, terms, summed_in)
             elif output.type.bits == 16:
                 exact.error = lambda _: multiplier_error(total * unit)
-            if huge:
-                exact.valid = within_float32(finite_sizes(a) @ finite_sizes(b), total.shape)
             return exact
 
         elements = max(BLOCK_ROWS * output.shape[-1], 1 << 15)

@@ -17,14 +17,8 @@ from qvalidate.numerics.arrays import Array, Index, Shape
 from qvalidate.numerics.dtypes import F32, DType, DTypes, family
 from qvalidate.ops.activation import fixed_range
 from qvalidate.ops.bounds import sum_error
-from qvalidate.ops.rows import (
-    Axes,
-    checked_axes,
-    finite_sizes,
-    from_rows,
-    row_length,
-    within_float32,
-)
+from qvalidate.ops.overflow import finite_sizes, within_float32
+from qvalidate.ops.rows import Axes, checked_axes, from_rows, row_length
 
 Epsilon = Annotated[Real, Field(ge=0)]
 

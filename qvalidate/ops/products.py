@@ -23,6 +23,7 @@ from qvalidate.numerics.dtypes import (
     family,
 )
 from qvalidate.ops.bounds import multiplier_error, sum_error
+from qvalidate.ops.overflow import unless_overflowing
 
 # Patches of this many elements keep BLAS efficient and still fit in cache.
 _PATCH_ELEMENTS = 1 << 18
@@ -107,6 +108,9 @@ class Weighted(Operator):
         return {"input": input, "weights": weights, **bias, "output": output}
 
     def exact(self, inputs: Operands, tensors: Tensors) -> Blockwise:
+        return unless_overflowing(lambda given: self._sums(given, tensors), inputs)
+
+    def _sums(self, inputs: Operands, tensors: Tensors) -> Blockwise:
         x, weights = inputs["input"], inputs["weights"]
         largest = None
         if x.tensor.type.quantized:

@@ -14,15 +14,8 @@ from qvalidate.numerics.arrays import BLOCK_ELEMENTS, Array, Shape
 from qvalidate.numerics.dtypes import F32, FLOATS, INTEGERS, QUANTIZED, S32, DType, DTypes
 from qvalidate.ops.bounds import multiplier_error, sum_error
 from qvalidate.ops.movement import Movement, moved
-from qvalidate.ops.rows import (
-    Axes,
-    checked_axes,
-    finite_sizes,
-    from_rows,
-    row_length,
-    to_rows,
-    within_float32,
-)
+from qvalidate.ops.overflow import finite_sizes, within_float32
+from qvalidate.ops.rows import Axes, checked_axes, from_rows, row_length, to_rows
 
 
 class Reduction(Operator):

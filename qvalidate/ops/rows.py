@@ -9,7 +9,6 @@ from pydantic import BeforeValidator, Field
 from qvalidate.model.errors import require
 from qvalidate.model.params import Follows, Integer
 from qvalidate.numerics.arrays import Array, Shape
-from qvalidate.numerics.dtypes import F32
 from qvalidate.ops.softmax import checked_axis
 
 
@@ -46,14 +45,3 @@ def from_rows(rows: Array, shape: Shape, axes: Shape) -> Array:
     """The inverse of `to_rows`."""
     order = sorted(range(len(shape)), key=lambda axis: axis in axes)
     return rows.reshape([shape[axis] for axis in order]).transpose(np.argsort(order))
-
-
-def finite_sizes(values: Array) -> Array:
-    """|values|, with 0 for infinities and NaN, whose effect no order of summing changes."""
-    return np.where(np.isfinite(values), np.abs(values), 0)
-
-
-def within_float32(peak: Array, shape: Shape) -> Array | None:
-    """Which results are defined, if an honest kernel's intermediate values may reach `peak`."""
-    overflows = peak > F32.highest / 2
-    return np.broadcast_to(~overflows, shape) if overflows.any() else None

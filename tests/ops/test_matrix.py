@@ -195,6 +195,23 @@ def test_attention(dtype, causal):
     assert spec(op="attention", shape=[3, 16], dtype=dtype).op.scale == 0.25
 
 
+@pytest.mark.parametrize(
+    "fields",
+    [
+        {"op": "matmul", "shape": [2, 3]},
+        {"op": "fully_connected", "shape": [2, 3], "units": 2},
+        {"op": "rnn", "shape": [2, 3], "units": 2},
+        {"op": "conv2d", "shape": [2, 1, 1, 3], "kernel": 1, "filters": 2},
+    ],
+)
+def test_only_sums_that_may_overflow_are_undefined(fields):
+    second = "other" if fields["op"] == "matmul" else "weights"
+    fill = {"input": {"values": [3e38, 3e38, -3e38, 1e30, math.inf, 4]}, second: {"constant": 1}}
+    valid = solved(spec(**fields, dtype="f32", fill=fill))[1]["output"].valid
+    assert not valid[0].any()
+    assert valid[1].all()
+
+
 TRANSPOSED = {"op": "transposed_conv2d", "shape": [1, 2, 2, 3], "kernel": 2, "filters": 2}
 
 

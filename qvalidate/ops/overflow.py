@@ -1,0 +1,43 @@
+"""Where float32 may overflow on the way to a result. Honest kernels differ there."""
+
+from collections.abc import Callable
+from dataclasses import replace
+
+import numpy as np
+
+from qvalidate.model.exact import Blockwise, Exact
+from qvalidate.model.tensor import Operand, Operands
+from qvalidate.numerics.arrays import Array, Index, Shape
+from qvalidate.numerics.dtypes import F32
+
+# No sum that fits in memory overflows, if its terms are products of two values below this.
+_MODEST = 2.0**44
+
+
+def finite_sizes(values: Array) -> Array:
+    """|values|, with 0 for infinities and NaN, whose effect no order of summing changes."""
+    return np.where(np.isfinite(values), np.abs(values), 0)
+
+
+def within_float32(peak: Array, shape: Shape) -> Array | None:
+    """Which results are defined, if an honest kernel's intermediate values may reach `peak`."""
+    overflows = peak > F32.highest / 2
+    return np.broadcast_to(~overflows, shape) if overflows.any() else None
+
+
+def _is_modest(x: Operand) -> bool:
+    return x.tensor.type.highest < _MODEST or np.abs(x.centred).max() < _MODEST
+
+
+def unless_overflowing(sums: Callable[[Operands], Blockwise], inputs: Operands) -> Blockwise:
+    """`sums` of products of the inputs, undefined where a partial sum may overflow."""
+    result = sums(inputs)
+    if all(map(_is_modest, inputs.values())):
+        return result
+    peaks = sums({name: x.holding(finite_sizes(x.centred)) for name, x in inputs.items()})
+
+    def evaluate(at: Index) -> Exact:
+        peak = peaks.evaluate(at).value
+        return replace(result.evaluate(at), valid=within_float32(peak, peak.shape))
+
+    return replace(result, evaluate=evaluate)
