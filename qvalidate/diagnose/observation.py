@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Mapping
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 
@@ -112,7 +113,7 @@ class Observation:
         wrong = self.masks[self.name]
         for along, axis in self._innermost(wrong.ndim):
             others = tuple(a for a in range(wrong.ndim) if a != axis)
-            hit = wrong.ravel() if axis is None else wrong.any(axis=others)
+            hit: Any = wrong.ravel() if axis is None else wrong.any(axis=others)
             first, length = int(hit.argmax()), len(hit)
             sizes = dict.fromkeys(length % lanes for lanes in VECTOR_WIDTHS if lanes < length)
             for size in (size for size in sizes if first >= length - size):

@@ -73,7 +73,7 @@ def _causes(seen: Observation, search: "_Search") -> Iterator[Cause]:
         yield from replayed
     elif evidence := signs.poisoned(seen, share=1 / 2) or signs.holes(seen):
         yield _cause(OutputUnwritten, evidence)
-    elif has_kernel and (evidence := signs.half_sums(seen)):
+    elif has_kernel and "accumulator" in search.calls.used and (evidence := signs.half_sums(seen)):
         yield _cause(F16Accumulation, evidence)
 
 
@@ -145,7 +145,7 @@ class _Search:
         return Probe(self.seen)
 
     @cached_property
-    def _calls(self) -> Calls:
+    def calls(self) -> Calls:
         with self._probe if self.seen.is_large else nullcontext():
             return Calls(self.seen)
 
@@ -153,7 +153,7 @@ class _Search:
         """Those that would make any difference to this case."""
         for forms in FAULTS.values():
             for form in forms:
-                if self._is_possible(form) and self._calls.changed_by(form):
+                if self._is_possible(form) and self.calls.changed_by(form):
                     yield form
 
     def _is_possible(self, form: type[Fault]) -> bool:
@@ -177,7 +177,7 @@ class _Search:
 
     def _stale(self) -> Iterator[Match]:
         seen = self.seen
-        views = self.history.stale_views(seen.spec, seen.case, seen.inputs, self._calls.weights)
+        views = self.history.stale_views(seen.spec, seen.case, seen.inputs, self.calls.weights)
         for kept, case, inputs in views:
             replay = Replay(seen, StaleState, case, inputs)
             if match := self._match(replay, f"The kernel kept the {kept} of an earlier run."):

@@ -18,12 +18,12 @@ class Calls:
     """The stages that the sound kernel calls; in a small case, with arguments and results."""
 
     def __init__(self, seen: Observation) -> None:
-        self._seen, self._calls, self._used = seen, list[Call](), set[str]()
+        self._seen, self._calls, self.used = seen, list[Call](), set[str]()
         self.weights: list[str] = []  # the inputs that a kernel may prepare ahead
         trace(seen.case, seen.inputs, self._record)
 
     def _record(self, call: Call) -> None:
-        self._used.add(call.stage)
+        self.used.add(call.stage)
         if call.stage == "load_weights":
             self.weights += call.arguments
         if not self._seen.is_large:
@@ -33,7 +33,7 @@ class Calls:
         case = self._seen.case
         if not form.replaces:
             return form.misread(case) is not case
-        if not form.replaces & self._used:
+        if not form.replaces & self.used:
             return False
         if self._seen.is_large:
             return True

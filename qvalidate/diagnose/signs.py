@@ -11,6 +11,8 @@ from qvalidate.numerics.rounding import spacing
 
 _FEWEST_HOLES = 4
 _FEWEST_SUMS = 16
+# Half-precision sums put at least this share of results so many float32 bounds away.
+_FAR_SHARE, _FAR = 0.02, 6
 
 
 def poisoned(seen: Observation, share: float) -> str | None:
@@ -48,6 +50,8 @@ def half_sums(seen: Observation) -> str | None:
     finite = np.isfinite(seen.errors).all()
     if not (seen.is_float and finite and F16Accumulation.applies(seen.case)):
         return None
+    if np.mean(seen.wrong & (seen.errors > _FAR * seen.allowed)) < _FAR_SHARE:
+        return None
     if seen.tensor.type is F32 and not _is_coarse(seen):
         return None
     bounds = seen.flat({n: allowed(under_auto(r, "f16")) for n, r in seen.references.items()})
@@ -78,7 +82,9 @@ def half_sums(seen: Observation) -> str | None:
 def _is_coarse(seen: Observation) -> bool:
     """Whether float32 results lie on the grid of a sum of halves. Noise of their size would not."""
     got = seen.outputs[seen.name].astype(np.float64)
-    for bias in (0, seen.inputs.get("bias", 0)):  # which may have been added in float32
+    # A bias may have been added in float32.
+    biases = [b for name, b in seen.inputs.items() if name == "bias" and b.shape == got.shape[-1:]]
+    for bias in (0, *biases):
         sums = (got - bias)[seen.masks[seen.name]]
         steps = sums / spacing(np.abs(sums).mean(keepdims=True) / 16, F16)
         if np.mean(np.abs(steps - np.rint(steps)) < 1 / 32) > 1 / 2:

@@ -85,9 +85,8 @@ def encoding(case: Case, name: str) -> str:
 
 def stated(case: Case, *parameters: str) -> str:
     """A sentence with the values of those of `parameters` that the case has."""
-    values = [
-        f"{name} is {json.dumps(case.params[name])}" for name in parameters if name in case.params
-    ]
+    known = vars(case.op)
+    values = [f"{name} is {json.dumps(known[name])}" for name in parameters if name in known]
     return f"Here {' and '.join(values)}." if values else ""
 
 

@@ -39,8 +39,8 @@ def references_for(trial: Trial, target: Collection[str]) -> dict[str, Reference
 
 def _command(setup: Setup, spec: Spec, seed: int, seeds: int = 1) -> str:
     only_this = "^" + re.sub(r"[][\\.^$*+?{}|()]", r"\\\g<0>", spec.id) + "$"
-    # Control characters become escapes, so that the command stays on one line.
-    only_this = "".join(c if c.isprintable() else ascii(c)[1:-1] for c in only_this)
+    if not only_this.isprintable():  # as escapes, control characters keep the command on one line
+        only_this = "".join(c if c.isprintable() else ascii(c)[1:-1] for c in only_this)
     command = shlex.join(["qvalidate", "run", str(spec.origin.file), "--filter", only_this])
     command += f" --seed {seed}{f' --seeds {seeds}' * (seeds > 1)} {setup.options}"
     return command if spec.tier == "precommit" else f"{command} --tier {spec.tier}"

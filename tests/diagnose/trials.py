@@ -98,6 +98,7 @@ SMALL = {
 LARGE = {"bias": {"uniform": [-20_000_000, 20_000_000]}}
 QUANTIZED = [conv(), conv(S8, activation="relu"), dense(S8), add(), unary("leaky_relu", S8)]
 CLAMPED = [conv(S8, activation="bounded_relu"), dense(), add(S8), unary("relu")]
+BELOW_ZERO = {"quantization": {"output": {"scale": 0.08, "offset": -50}}}
 WINDOWS = {"stride": [1, 2], "padding": [0, 2, 1, 0]}
 
 # Each fault with how many readings it has, and the cases that show it.
@@ -129,7 +130,10 @@ PLANTS = {
     ),
     "activation_bounds_unsigned": (
         1,
-        [conv(S8, activation="relu"), dense(S8, activation="bounded_relu")],
+        [
+            conv(S8, activation="relu", **BELOW_ZERO),
+            dense(S8, activation="bounded_relu", **BELOW_ZERO),
+        ],
     ),
     "narrow_before_clamp": (3, CLAMPED),
     "narrow_range_clamp": (1, [conv(S8), dense(S8), add(S8), QUANTIZE]),

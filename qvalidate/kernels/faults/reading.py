@@ -22,9 +22,9 @@ class PadWithZero(Fault):
 
     @staticmethod
     def figures(case: Case) -> str:
-        if "border_value" in case.params:
+        if hasattr(case.op, "border_value"):
             return stated(case, "border_value")
-        padded = case.tensors["output" if "paddings" in case.params else "input"]
+        padded = case.tensors["output" if hasattr(case.op, "paddings") else "input"]
         return f"Here real 0 is stored as {padded.offset}."
 
     def border(self, stored: float) -> float:

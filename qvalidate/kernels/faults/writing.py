@@ -82,7 +82,7 @@ class RequantizationUnknown(RequantizationSkipped):
     @classmethod
     def misread(cls, case: Case) -> Case:
         source = case.tensors["input"]
-        if "value" not in case.params:
+        if not hasattr(case.op, "value"):
             return case
         return retyped(case, "output", scale=source.scale, offset=source.offset)
 

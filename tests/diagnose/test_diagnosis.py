@@ -1,0 +1,209 @@
+"""What a diagnosis says, case by case."""
+
+import shlex
+
+import numpy as np
+import pytest
+
+from benchmarks.diagnosis import catalogue
+from qvalidate.kernels import FAULTS
+from qvalidate.numerics.requantize import RULES
+from tests.diagnose.planted import Planted
+from tests.diagnose.trials import PAD, S8, U8, add, conv, dense, live, planted, unary
+from tests.support import ROOT, run_case, spec
+
+
+def altered(change):
+    """A sound kernel whose output then goes through `change`."""
+    return live(lambda case, inputs, _: change(Planted()(case, **inputs)))
+
+
+def names(entry):
+    return [cause.fault for cause in entry.causes]
+
+
+def test_a_cause_has_this_cases_figures_and_a_fix():
+    entry = planted("pad_with_zero")(conv(quantization={"input": {"scale": 0.1, "offset": 93}}))
+    (cause,) = entry.causes
+    assert "stored as 93" in cause.explanation
+    assert "reproduces all 798 outputs" in cause.explanation
+    assert (cause.region, cause.fix, entry.diagnosis) == ("all", FAULTS[cause.fault][0].fix, "")
+    assert entry.evidence[0].where == ("on the border",)
+
+
+@pytest.mark.parametrize(
+    "tolerance", ["exact", {"abs": 3}, {"abs": 1, "outliers": 0.01}, {"rounding": "single"}]
+)
+def test_the_cause_does_not_depend_on_the_tolerance(tolerance):
+    assert names(planted("pad_with_zero", rounding="fixed")(conv(tolerance=tolerance))) == [
+        "pad_with_zero"
+    ]
+
+
+@pytest.mark.parametrize(
+    ("shape", "layout", "tail", "place"),
+    [
+        *(([3, 127], "nhwc", np.s_[:, 127 - 127 % v :], f"last {127 % v} of each row") for v in (4, 8, 16, 32, 64)),
+        ([5, 11], "nhwc", np.s_[4, 4:], "last 7 of all 55"),
+        ([1, 2, 21, 3], "nchw", np.s_[:, :, 16:], "last 5 of each image row"),
+    ],
+)  # fmt: skip
+def test_tails(shape, layout, tail, place):
+    def run(case, inputs, _):
+        result = Planted()(case, **inputs)
+        result[tail] = Planted("output_offset_dropped")(case, **inputs)[tail]
+        return result
+
+    (cause,) = live(run)(spec(op="add", shape=shape, layout=layout, dtype=U8)).causes
+    assert (cause.fault, cause.region) == ("output_offset_dropped", "tail")
+    assert place in cause.explanation
+
+
+DYADIC = {
+    "quantization": {"input": {"scale": 1}, "weights": {"scale": 1}, "output": {"scale": 8}},
+    "fill": {"uniform": [-9, 9]},
+}
+
+
+@pytest.mark.parametrize("used", ["double", "double_up", "single", "float_even"])
+def test_another_rounding_rule_is_named(used):
+    entry = run_case(dense(S8, rounding="float_away", **DYADIC), inject=used)
+    assert used in names(entry)
+    assert set(names(entry)) <= set(RULES)
+    assert "bit for bit" in entry.causes[0].explanation
+
+
+def test_the_rule_of_an_independent_kernel_is_named_first():
+    assert names(planted(rounding="even")(dense(S8, rounding="double", **DYADIC))) == ["float_even"]
+
+
+def test_honest_rounding_under_an_exact_tolerance_is_no_fault():
+    entry = planted(rounding="fixed")(spec(op="add", shape=[9, 99], dtype=U8, tolerance="exact"))
+    assert entry.status == "failed"
+    assert not entry.causes
+    assert "within the bound of a correct kernel" in entry.diagnosis
+
+
+@pytest.mark.parametrize(
+    ("change", "said"),
+    [
+        (lambda y: y * np.float32(1.25) - np.float32(0.5), "got ≈ 1.25 × expected − 0.5"),
+        (lambda y: y + np.float32(4), "all too high"),
+        (lambda y: y * np.float32(0.9), "all toward zero"),
+        (lambda y: y[::-1], "mirrored along axis 0"),
+        (np.zeros_like, "Every output is 0."),
+        (lambda y: np.where(np.arange(37) == 5, -y, y), "all in column 5"),
+    ],
+)
+def test_the_pattern_is_described(change, said):
+    entry = altered(change)(add("f32"))
+    assert not entry.causes
+    assert said in entry.diagnosis
+
+
+def test_scattered_errors_are_given_no_place():
+    def scatter(y):
+        y.flat[random.choice(y.size, random.integers(1, 6))] ^= 64
+        return y
+
+    random, run = np.random.default_rng(0), altered(scatter)
+    case = spec(op="add", shape=[3, 6, 6, 19], dtype=U8)
+    assert sum(bool(run(case, seed).evidence[0].where) for seed in range(60)) <= 2
+
+
+def test_zeros_that_a_fault_explains_are_not_called_unwritten():
+    trailing = spec(op="pad", shape=[8, 16], paddings=[[0, 0], [0, 3]], dtype=U8)
+    assert names(planted("pad_with_zero")(trailing)) == ["pad_with_zero"]
+
+
+def test_a_dropped_offset_of_128_is_not_mistaken_for_poison():
+    case = spec(op="softmax", shape=[4, 21], dtype=S8)
+    assert names(run_case(case, inject="output_offset_dropped"))[0] == "output_offset_dropped"
+
+
+def test_an_output_left_in_place_is_unwritten():
+    entry = run_case(unary("tanh", "f32", in_place=True), inject="output_unwritten")
+    assert names(entry) == ["output_unwritten"]
+
+
+def test_causes_do_not_depend_on_what_ran_before():
+    jobs = [(case, seed) for case in (conv(), dense(), dense(S8)) for seed in range(12)]
+    run = planted("bias_dropped", rounding="fixed")
+    together = [run(*job).causes for job in jobs]
+    assert together == [planted("bias_dropped", rounding="fixed")(*job).causes for job in jobs]
+    assert all(together)
+
+
+def test_a_new_fault_is_found_after_many_of_another():
+    kernels = Planted("pad_with_zero")
+    run = live(lambda case, inputs, _: kernels(case, **inputs))
+    assert all(names(run(conv(), seed)) == ["pad_with_zero"] for seed in range(10))
+    kernels.fault = "last_term_dropped"
+    assert names(run(conv(), 10)) == ["last_term_dropped"]
+
+
+def test_a_replay_that_raises_is_passed_over(monkeypatch):
+    monkeypatch.setattr(FAULTS["padding_sides_swapped"][0], "leading_padding", lambda *_: [])
+    assert names(planted("pad_with_zero")(PAD)) == ["pad_with_zero"]
+
+
+@pytest.mark.parametrize("fault", ["pad_with_zero", "truncation", "last_term_dropped"])
+def test_a_case_large_enough_to_be_probed(fault):
+    case = conv(shape=[2, 40, 40, 8], filters=24)
+    assert names(planted(fault)(case)) == [fault]
+
+
+def _recorded(tmp_path, arrays, **fields):
+    np.savez(tmp_path / "case.npz", **arrays)
+    return run_case(spec(data=str(tmp_path / "case.npz"), **fields), target="recorded")
+
+
+def test_one_recorded_output_that_wrapped(tmp_path):
+    arrays = {
+        "input": np.uint8([[90]]),
+        "weights": np.uint8([[70]]),
+        "bias": np.int32([0]),
+        "output": np.uint8([[156]]),
+    }
+    entry = _recorded(
+        tmp_path,
+        arrays,
+        op="fully_connected",
+        shape=[1, 1],
+        units=1,
+        dtype=U8,
+        quantization={"scale": 1},
+    )
+    assert names(entry) == ["narrow_before_clamp"]
+
+
+def test_a_recorded_mean_that_overflowed_in_half(tmp_path):
+    arrays = {
+        "input": np.ones((1, 300, 300, 1), "f2"),
+        "output": np.full((1, 1, 1, 1), np.nan, "f2"),
+    }
+    entry = _recorded(
+        tmp_path,
+        arrays,
+        op="pool2d",
+        function="avg",
+        shape=[1, 300, 300, 1],
+        kernel=300,
+        dtype="f16",
+    )
+    assert names(entry) == ["f16_accumulation"]
+
+
+def test_the_rerun_command_reproduces_stale_state(cli):
+    cli.write(
+        "s.yaml", "tests: [{name: t, op: fully_connected, shape: [3, 9], units: 7, dtype: qasymm8}]"
+    )
+    _, run = cli.json("run", "s.yaml", "--inject", "stale_state", "--seeds", 4, "--jobs", 1)
+    last = run["cases"][-1]
+    _, again = cli.json(*shlex.split(last["reproduce"])[1:])
+    for entry in (last, again["cases"][-1]):
+        assert (entry["seed"], entry["causes"][0]["fault"]) == (3, "stale_state")
+
+
+def test_the_manual_lists_the_catalogue():
+    assert catalogue() in (ROOT / "docs/diagnosis.md").read_text()
