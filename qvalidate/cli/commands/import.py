@@ -43,6 +43,6 @@ def command(model: Path, out: Path, dim: tuple[str, ...]) -> None:
     if not imported.tests:
         raise InputError(f"{model} has no layer that can be imported")
     save(imported.files, out)
-    layers = f"{imported.layers:,} of {counted(len(graph.nodes), 'layer')}"
+    layers = f"{imported.layers:,} of {counted(imported.layers + len(imported.skipped), 'layer')}"
     say(console, f"Imported {layers} as {counted(len(imported.tests), 'test')}.")
     say(console, f"Next: qvalidate run {shlex.quote(str(out / f'{imported.name}.yaml'))}")

@@ -13,6 +13,8 @@ from qvalidate.numerics.arrays import Array, Shape
 from qvalidate.numerics.dtypes import F32
 from qvalidate.targets.table import decline_unless
 
+CONSTANT = "its result is a constant"  # the problem of a node that is no layer
+
 
 @dataclass(frozen=True, eq=False)
 class Value:

@@ -65,7 +65,9 @@ def binary(node: Node) -> Layer:
     other = node[1]
     if node.kind == "Pow" and "float" in node[0].storage:
         other = other.as_float(node[0].storage)
-    return node.layer(_BINARY[node.kind], {"other": other})
+    op, is_plain = _BINARY[node.kind], "int" in other.storage and not other.scales
+    overflow = {"overflow": "wrap"} if is_plain and op in ("add", "sub", "mul") else {}
+    return node.layer(op, {"other": other}, **overflow)
 
 
 @TABLE("PRelu")
@@ -133,8 +135,9 @@ def integer_matmul(node: Node) -> Layer:
 
 @TABLE("Attention")
 def attention(node: Node) -> Layer:
-    plain = len(node[0].shape) == 4 and not any(node.inputs[3:]) and not node.options.get("softcap")
-    decline_unless(plain, "only inputs of rank 4 with no mask, cache or cap are supported")
+    extras = any(node.inputs[3:]) or node.options.keys() - {"scale", "is_causal", "opset"}
+    plain = len(node[0].shape) == 4 and not extras
+    decline_unless(plain, "only inputs of rank 4 with no mask, cache, window or cap are supported")
     options = {"scale": node.options.get("scale"), "causal": bool(node.options.get("is_causal"))}
     return node.layer("attention", {"key": node[1], "value": node[2]}, **options)
 

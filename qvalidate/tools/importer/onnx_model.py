@@ -52,8 +52,11 @@ def _option(attribute: Any) -> Any:
 
 def _described(kind: Any, lengths: Mapping[str, int]) -> Value | None:
     tensor = kind.tensor_type
-    shape = tuple(d.dim_value or lengths.get(d.dim_param, 0) for d in tensor.shape.dim)
-    if not (tensor.elem_type and tensor.HasField("shape")) or min(shape, default=1) < 1:
+    shape = tuple(
+        d.dim_value if d.HasField("dim_value") else lengths.get(d.dim_param, -1)
+        for d in tensor.shape.dim
+    )
+    if not (tensor.elem_type and tensor.HasField("shape")) or min(shape, default=0) < 0:
         return None
     return Value(shape, helper.tensor_dtype_to_np_dtype(tensor.elem_type).name)
 

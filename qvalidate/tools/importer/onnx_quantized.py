@@ -13,7 +13,7 @@ from onnx import helper
 
 from qvalidate.model.activation import Activation
 from qvalidate.model.errors import Unsupported
-from qvalidate.tools.importer.layer import Node, Value
+from qvalidate.tools.importer.layer import CONSTANT, Node, Value
 from qvalidate.tools.importer.onnx_layers import ACTIVATIONS, clamp_of
 
 _QUANTIZE, _DEQUANTIZE = "QuantizeLinear", "DequantizeLinear"
@@ -27,6 +27,11 @@ _QLINEAR: dict[str, tuple[Sequence[int], int]] = {
 }
 _BIAS_AT = {"QLinearConv": 8, "QGemm": 6}
 _UNCHANGED = ("Identity", "Dropout")
+# Between QLinear nodes, these work on the codes as they are.
+_ON_CODES = (
+    "MaxPool", "GlobalMaxPool", "Resize", "Reshape", "Flatten", "Squeeze", "Unsqueeze", "Transpose",
+    "Gather", "Slice", "Split", "DepthToSpace", "SpaceToDepth",
+)  # fmt: skip
 _INDEX_RESULTS = ("ArgMax", "ArgMin", "Equal", "Less", "LessOrEqual", "Greater", "GreaterOrEqual")
 
 
@@ -79,7 +84,10 @@ class _Fusion:
         self._sources: dict[str, Value] = {}  # for a dequantized tensor, its quantized form
         self.absorbed: set[str] = set()  # the first outputs of steps that are part of another
         self.needed = set(results)  # the tensors that something reads as they are
+        self._encoders: dict[str, Step] = {}  # for codes, a step that has their quantization
         for step in steps:
+            if step.kind in (_QUANTIZE, _DEQUANTIZE):
+                self._encoders[(step.outputs if step.kind == _QUANTIZE else step.inputs)[0]] = step
             for name in step.inputs if step.kind != "Shape" else ():
                 self._readers[name].append(step)
 
@@ -127,7 +135,7 @@ class _Fusion:
             self._dequantized(result, source, node)
         if self._is_constant(step) and step.kind != _DEQUANTIZE:
             is_weights = step.kind in ("Constant", _QUANTIZE) or result.startswith("qvalidate ")
-            return None if is_weights else replace(node, problem="its result is a constant")
+            return None if is_weights else replace(node, problem=CONSTANT)
         if step.kind in _UNCHANGED:
             return replace(node, problem="it computes nothing")
         try:
@@ -139,10 +147,18 @@ class _Fusion:
                 return node
             if self._fuse(step, node):
                 return node
+            if step.kind in _ON_CODES:
+                self._keep_encoding(step, node)
         except Unsupported as reason:
             node.problem = str(reason)
         self.needed.update(step.inputs)
         return node
+
+    def _keep_encoding(self, step: Step, node: Node) -> None:
+        if encoder := self._encoders.get(step.inputs[0]) or self._encoders.get(step.outputs[0]):
+            self._encoders |= dict.fromkeys(step.outputs, encoder)
+            node.inputs = [self._encoded(encoder, node[0]), *node.inputs[1:]]
+            node.outputs = [self._encoded(encoder, output) for output in node.outputs]
 
     def _dequantized(self, name: str, source: Value, node: Node) -> Node | None:
         self._sources[name] = source

@@ -15,7 +15,7 @@ from qvalidate.suite.write import COMMENT, Fields, dump_suite, fields_of
 from qvalidate.targets.registry import KINDS, how_to_install
 from qvalidate.tools.archive import archived
 from qvalidate.tools.importer.fills import suitable_fills
-from qvalidate.tools.importer.layer import Model, Node, function
+from qvalidate.tools.importer.layer import CONSTANT, Model, Node, function
 from qvalidate.tools.importer.translate import Translated, translated
 
 _NAME_WIDTH = 70
@@ -90,9 +90,13 @@ def _test(part: Translated, node: Node, imported: Imported) -> Fields:
 @np.errstate(all="ignore")
 def import_model(path: Path, model: Model, on_layer: Callable[[], None]) -> Imported:
     imported = Imported(re.sub(r"[^\w-]+", "_", path.stem)[:100], list(model.notes))
+    if constant := sum(node.problem == CONSTANT for node in model.nodes):
+        imported.notes.append(f"nodes that only compute shapes or constants: {constant:,}")
     seen: dict[tuple[str, bytes], Fields] = {}
     for node in model.nodes:
         on_layer()
+        if node.problem == CONSTANT:
+            continue
         try:
             parts = translated(node, model.translations)
         except Unsupported as reason:

@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 from ai_edge_litert import schema_py_generated as schema
 
-from qvalidate.tools.importer.layer import Model, Node, Value, clamp, function
+from qvalidate.tools.importer.layer import CONSTANT, Model, Node, Value, clamp, function
 from qvalidate.tools.importer.tflite_layers import TABLE
 
 
@@ -79,7 +79,7 @@ def read(content: bytes) -> Model:
         node.activation = _FUSED.get(fused)
         if kind == "DEQUANTIZE" and node[0].data is not None:
             values[outputs[0]] = node[0].as_float()
-            node.problem = "its result is a constant"
+            node.problem = CONSTANT
         nodes.append(node)
     others = len(model.subgraphs) - 1
     notes = [f"only the main graph is read; the model has {others} more"] * bool(others)

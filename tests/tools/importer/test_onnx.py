@@ -86,6 +86,7 @@ OTHERS = [
     ("activation", IMAGE, "Clip<min=0.0, max=6.0>(x)", {"opset": 10}),
     *(("activation", IMAGE, f"{kind}(x)", {}) for kind in ("LeakyRelu", "Elu", "Tanh", "Gelu", "HardSwish")),
     ("sub", IMAGE, "Sub(c, x)", {"c": floats(4, 1, 1)}),
+    ("add", "uint8[40] x", "Add(x, c)", {"c": u8(200)}),
     ("pow", IMAGE, "Pow(x, c)", {"c": 2}),
     ("less_equal", IMAGE, "LessOrEqual(x, c)", {"c": f32(0.1)}),
     ("prelu", IMAGE, "PRelu(x, c)", {"c": floats(4, 1, 1)}),
@@ -156,16 +157,26 @@ def test_a_quantized_layer_computes_what_the_model_does(tmp_path, op, inputs, bo
     check(tmp_path, op, inputs, body, op.endswith("2d"), **constants)
 
 
+def test_codes_keep_their_quantization_between_qlinear_nodes(tmp_path):
+    body = """
+        q = QuantizeLinear(x, xs, xz)  t = Transpose<perm=[0,1,3,2]>(q)
+        y = MaxPool<kernel_shape=[2,2]>(t)
+    """
+    _, cases = imported(model(tmp_path, IMAGE, body, **ENCODINGS))
+    assert [case.op.name for case in cases] == ["quantize", "transpose", "pool2d"]
+    assert cases[-1].tensors["output"][2:4] == (f32(0.05), -9)
+
+
 def test_shapes_follow_open_axes_through_the_graph(cli):
     body = """
-        s = Shape<end=2>(x)  t = Concat<axis=0>(s, heads)  a = Reshape(x, t)
+        s = Shape<end=2>(x)  none = Slice(s, one, one)  t = Concat<axis=0>(s, none, heads)  a = Reshape(x, t)
         b = Relu(a)  c = Relu(b)  d = Erf(c)  y = Softmax(d)
     """
-    model(cli.folder, "float[batch,tokens,8] x", body, heads=[2, -1])
+    model(cli.folder, "float[batch,tokens,8] x", body, heads=[2, -1], one=[1])
     outcome = cli("import", "m.onnx", "--out", "out", "--dim", "tokens=5")
     assert "Erf (layer 5): qvalidate has no such operator" in outcome.out
     assert "batch=1, tokens=5" in outcome.out
-    assert "Imported 4 of 7 layers as 3 tests" in outcome.out
+    assert "Imported 4 of 5 layers as 3 tests" in outcome.out
     assert "shape: [1, 5, 2, 4]" in (cli.folder / "out/m.yaml").read_text()
     assert "3 passed" in cli("run", "out", "--jobs", 1).out
 
