@@ -108,16 +108,20 @@ def test_kernels_are_matched_by_type_and_arguments_by_name(cli):
         __kernel void activation_a(__global char *input, __global char *output) {}
         __kernel void activation_b(__global char *input, __global char *output) {}
         __kernel void activation_u8(__global uchar *input, __global uchar *output, int input_ofset) {}
+        __attribute__((reqd_work_group_size(1 << 20, 1, 1)))
+        __kernel void neg(__global float *input, __global float *output) {}
         __kernel void conv2d(__global float *input, __global float *weights, __global float *output) {}
         """,
     )
     tests = {name: RELU | {"dtype": name} for name in ("f32", "f16", "qasymm8_signed", "qasymm8")}
     tests |= {"in_place": RELU | {"in_place": True}, "conv": CONV | {"dtype": "f32"}}
+    tests |= {"huge_group": {"op": "neg", "shape": [9999], "dtype": "f32"}}  # it runs first
     found = {e["test"]: f"{e['status']} {e['message']}" for e in entries(cli, "opencl:k.cl", tests)}
     assert found["f32"] == found["in_place"] == "passed "
     assert "unsupported activation takes `input` as float32, not float16" in found["f16"]
     assert "failed activation_a and activation_b take the same case" in found["qasymm8_signed"]
     assert "did you mean 'input_offset'" in found["qasymm8"]
+    assert found["huge_group"].startswith("crashed neg: clEnqueueNDRangeKernel")
     assert found["conv"] == "unsupported conv2d takes no pointer named `bias`"
 
 

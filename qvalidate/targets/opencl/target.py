@@ -7,9 +7,10 @@ from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
+import pyopencl as cl
 
 from qvalidate.model.case import Case
-from qvalidate.model.errors import InputError, KernelFailure, Unsupported
+from qvalidate.model.errors import InputError, KernelCrash, KernelFailure, Unsupported
 from qvalidate.model.tensor import Tensor
 from qvalidate.numerics.arrays import Array
 from qvalidate.numerics.dtypes import S16, U8
@@ -65,6 +66,7 @@ class OpenCl(Target):
         self._source = Path(file) if file else OUR_KERNELS
         self._device = Oclgrind(self._source) if simulated else Device()
         self._kernels = build(self._device, self._source)
+        self._is_spent = False  # whether the next case needs a new context
         whose = f"the kernels in {self._source.name}" if file else "qvalidate's OpenCL kernels"
         self.details = f"{whose} on {self._device.description}"
 
@@ -72,9 +74,10 @@ class OpenCl(Target):
         if case.op.name not in self._kernels:
             raise Unsupported(f"{self._source.name} has no kernel for {case.op.name}")
         self._device.check_size(case)
-        if isinstance(self._device, Oclgrind):
+        if self._is_spent:
             self._device.reset()
             self._kernels = build(self._device, self._source)
+        self._is_spent = isinstance(self._device, Oclgrind)
         outputs = buffers.arrays()
         arrays = {**inputs, **outputs}
         answers, reasons = {}, []
@@ -83,6 +86,9 @@ class OpenCl(Target):
                 answers[kernel.name] = self._answer(kernel, case, arrays)
             except Unsupported as reason:
                 reasons.append(f"{kernel.name} {reason}")
+            except cl.Error as error:  # after a fault, a GPU refuses all work in that context
+                self._is_spent = True
+                raise KernelCrash(f"{kernel.name}: {error}") from None
         if not answers:
             raise Unsupported("; ".join(reasons))
         if len(answers) > 1:  # a pass of one would be taken for a pass of all

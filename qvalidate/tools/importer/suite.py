@@ -15,7 +15,7 @@ from qvalidate.suite.write import COMMENT, Fields, dump_suite, fields_of
 from qvalidate.targets.registry import KINDS, how_to_install
 from qvalidate.tools.archive import archived
 from qvalidate.tools.importer.fills import suitable_fills
-from qvalidate.tools.importer.layer import CONSTANT, Model, Node, function
+from qvalidate.tools.importer.layer import CONSTANT, Model, Node
 from qvalidate.tools.importer.translate import Translated, translated
 
 _NAME_WIDTH = 70
@@ -76,9 +76,6 @@ def _test(part: Translated, node: Node, imported: Imported) -> Fields:
     if fills is None:
         part.notes.append("with allow_weak, as no input that was tried varies its output")
     test = {"name": name, **fields_of(spec._replace(fills=fills or {}, allow_weak=fills is None))}
-    if fused := test.get("activation"):
-        by_name = function(fused["function"]).model_dump() == fused
-        test["activation"] = fused["function"] if by_name else fused
     if part.constants:
         test["data"] = f"{imported.name}_data/{name}.npz"
     if "quantization" in test:  # last, for its long lists of scales
