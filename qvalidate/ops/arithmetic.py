@@ -16,7 +16,7 @@ from qvalidate.numerics.dtypes import F32, FLOATS, INTEGERS, QUANTIZED
 from qvalidate.ops.bounds import requantization_steps
 from qvalidate.ops.elementwise import Elementwise
 from qvalidate.ops.sampling import divisors
-from qvalidate.ops.unary import exponential_error
+from qvalidate.ops.unary import exponential_error, unless_overflowing
 
 # An operand of so few elements is mostly broadcast, and each decides much of the result.
 _FEW = 4
@@ -103,9 +103,9 @@ class Div(Binary):
     def compute(self, operands: Sequence[Operand], output: Tensor) -> Exact:
         x, y = (operand.real for operand in operands)
         quotient = x / y
-        valid = None if output.type.is_float or y.all() else y != 0
         if output.type in INTEGERS:
-            return Exact(np.trunc(quotient), valid=valid)
+            return unless_overflowing(np.trunc(quotient), output.type)
+        valid = None if output.type.is_float or y.all() else y != 0
         # A kernel may multiply by a reciprocal.
         return Exact(
             quotient,
@@ -154,6 +154,8 @@ class SquaredDifference(Binary):
     def compute(self, operands: Sequence[Operand], output: Tensor) -> Exact:
         x, y = operands
         difference = x.real - y.real
+        if output.type in INTEGERS:
+            return unless_overflowing(np.square(difference), output.type)
         exact = Exact(np.square(difference))
         if output.type.quantized:
             exact.error = lambda _: propagated(np.square, difference, _rescaling_error(x, y))
@@ -162,7 +164,6 @@ class SquaredDifference(Binary):
         return exact
 
     def domain(self, name: str, tensors: Tensors, drawn: Operands) -> Domain:
-        # Runtimes differ on integers that overflow, so these do not.
         root = math.isqrt(int(tensors["output"].type.highest))
         low = max(int(tensors["input"].type.lowest), int(tensors["other"].type.lowest), -root // 2)
         return Domain(integers=(low, low + root))
@@ -177,7 +178,7 @@ class Pow(Binary):
         x, y = (operand.real for operand in operands)
         power = np.power(x, y)
         if output.type in INTEGERS:
-            return Exact(power, valid=y >= 0)
+            return unless_overflowing(power, output.type, y >= 0)
         # The exponent multiplies the error of decoding a quantized base.
         decoding = 2 * F32.unit_roundoff * np.abs(y * power) if output.type.quantized else 0
         return Exact(power, error=lambda _: exponential_error(power, output.type) + decoding)

@@ -11,7 +11,7 @@ from qvalidate.model.exact import Exact
 from qvalidate.model.operator import Domain
 from qvalidate.model.tensor import Operand, Operands, Tensor, Tensors
 from qvalidate.numerics.arrays import Array, Shape
-from qvalidate.numerics.dtypes import F32, FLOATS, QUANTIZED, S8, S16, S32, DType
+from qvalidate.numerics.dtypes import F32, FLOATS, INTEGERS, QUANTIZED, S8, S16, S32, DType
 from qvalidate.ops.bounds import requantization_steps
 from qvalidate.ops.elementwise import Elementwise
 from qvalidate.ops.sampling import drawn_by
@@ -23,6 +23,11 @@ def exponential_error(y: Array, dtype: DType) -> Array:
     exponent = np.abs(np.log(np.maximum(size, F32.smallest_normal)))
     flushed = np.where(size < F32.smallest_normal, size, 0)
     return evaluation_error(size * (1 + exponent / 2), dtype) + flushed
+
+
+def unless_overflowing(whole: Array, dtype: DType, valid: Array | bool = True) -> Exact:
+    """A plain integer result, undefined where it does not fit: runtimes wrap or saturate."""
+    return Exact(whole, valid=valid & (dtype.lowest <= whole) & (whole <= dtype.highest))
 
 
 def _positive(dtype: DType) -> Domain:
@@ -87,10 +92,11 @@ class Neg(Elementwise):
 
     def compute(self, operands: Sequence[Operand], output: Tensor) -> Exact:
         (x,) = operands
+        if output.type in INTEGERS:
+            return unless_overflowing(-x.real, output.type)
         return Exact(-x.real, steps=requantization_steps(x, output))
 
     def domain(self, name: str, tensors: Tensors, drawn: Operands) -> Domain:
-        # Runtimes differ on integers that overflow, so these do not.
         reach = int(min(tensors["input"].type.highest, tensors["output"].type.highest))
         return Domain(integers=(-reach, reach))
 

@@ -105,6 +105,10 @@ def test_undefined_elements():
         None,
     ]
     assert expected({"input": [2, 2], "other": [3, -1]}, op="pow", dtype="s32") == [8, None]
+    assert expected({"input": [-127, -128]}, op="neg", dtype="s8") == [127, None]
+    edge = {"input": [-128, 5], "other": [-1, -1]}
+    assert expected(edge, op="div", dtype="s8") == [None, -5]
+    assert expected(edge, op="squared_difference", dtype="s8") == [None, 36]
     floats = {"input": [-1.9, 3e9, math.nan]}
     assert expected(floats, op="cast", dtype="f32") == [-1, 2**31 - 1, None]
     assert expected(floats, op="cast", dtype="f32", overflow="wrap") == [-1, None, None]
