@@ -3,3 +3,4 @@
 suites: [../suites]
 targets:
   acl: {exec: qemu-aarch64 -cpu cortex-a72 ../examples/acl/build/runner}
+known_failures: acl-known-failures.yaml

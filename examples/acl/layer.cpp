@@ -164,6 +164,11 @@ void Layer::require_same_encoding(const std::string &a, const std::string &b) co
             "this function of ACL does not requantize");
 }
 
+void Layer::require_one_type() const {
+    for (int i = 1; i < c_->tensor_count; i++)
+        require(c_->tensors[i].type == c_->tensors[0].type, "this function of ACL takes one type");
+}
+
 // Only now is each tensor's padding known. Outputs are filled too, with their poison.
 void Layer::load() {
     for (Binding &b : bindings_) {

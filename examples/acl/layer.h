@@ -80,6 +80,8 @@ public:
 
     // Declines unless stored values mean the same in both, for functions that only copy them.
     void require_same_encoding(const std::string &a = "input", const std::string &b = "output") const;
+    // For functions that are documented to take one type, but whose validate() does not check.
+    void require_one_type() const;
 
     // Runs a function on the tensors made since the last one ran, and then lets them go.
     template <class Function, class... Arguments> void apply(Arguments... arguments) {

@@ -23,6 +23,7 @@ OPERATOR(fully_connected) {
 }
 
 OPERATOR(rnn) {
+    layer.require_one_type();
     ActivationLayerInfo activation = layer.activation();
     if (!activation.enabled()) activation = ActivationLayerInfo::ActivationFunction::IDENTITY;
     ITensor *recurrent = layer.tensor(layer.view("recurrent_weights").transposed({1, 0}));

@@ -57,9 +57,13 @@ OPERATOR(pad) {
 }
 
 OPERATOR(concat) {
-    std::vector<const ITensor *> parts = {layer["input"]};
-    for (int i = 1; i < layer.whole("count"); i++)
-        parts.push_back(layer["input_" + std::to_string(i)]);
+    const qv_type type = layer.described("output").type;
+    std::vector<const ITensor *> parts;
+    for (int i = 0; i < layer.whole("count"); i++) {
+        const std::string name = i ? "input_" + std::to_string(i) : "input";
+        if (type != QV_QASYMM8 && type != QV_QASYMM8_SIGNED) layer.require_same_encoding(name);
+        parts.push_back(layer[name]);
+    }
     layer.apply<NEConcatenateLayer>(parts, layer["output"], layer.dimension(layer.whole("axis")));
 }
 

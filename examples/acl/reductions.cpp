@@ -38,6 +38,7 @@ OPERATOR(reduce_min) { reduce(layer, ReductionOperation::MIN); }
 OPERATOR(reduce_max) { reduce(layer, ReductionOperation::MAX); }
 
 OPERATOR(reduce_mean) {
+    layer.require_one_type();
     require(layer.rank() <= 4, "ACL averages tensors of at most 4 axes");
     Coordinates dimensions;
     for (int axis : layer.wholes("axes"))
