@@ -16,7 +16,7 @@ from qvalidate.numerics.dtypes import F32, FLOATS, INTEGERS, QUANTIZED
 from qvalidate.ops.bounds import requantization_steps
 from qvalidate.ops.elementwise import Elementwise
 from qvalidate.ops.sampling import divisors
-from qvalidate.ops.unary import exponential_error, unless_overflowing
+from qvalidate.ops.unary import exponential_error, if_it_fits
 
 # An operand of so few elements is mostly broadcast, and each decides much of the result.
 _FEW = 4
@@ -104,7 +104,7 @@ class Div(Binary):
         x, y = (operand.real for operand in operands)
         quotient = x / y
         if output.type in INTEGERS:
-            return unless_overflowing(np.trunc(quotient), output.type)
+            return if_it_fits(np.trunc(quotient), output.type)
         valid = None if output.type.is_float or y.all() else y != 0
         # A kernel may multiply by a reciprocal.
         return Exact(
@@ -155,7 +155,7 @@ class SquaredDifference(Binary):
         x, y = operands
         difference = x.real - y.real
         if output.type in INTEGERS:
-            return unless_overflowing(np.square(difference), output.type)
+            return if_it_fits(np.square(difference), output.type)
         exact = Exact(np.square(difference))
         if output.type.quantized:
             exact.error = lambda _: propagated(np.square, difference, _rescaling_error(x, y))
@@ -178,7 +178,7 @@ class Pow(Binary):
         x, y = (operand.real for operand in operands)
         power = np.power(x, y)
         if output.type in INTEGERS:
-            return unless_overflowing(power, output.type, y >= 0)
+            return if_it_fits(power, output.type, y >= 0)
         # The exponent multiplies the error of decoding a quantized base.
         decoding = 2 * F32.unit_roundoff * np.abs(y * power) if output.type.quantized else 0
         return Exact(power, error=lambda _: exponential_error(power, output.type) + decoding)

@@ -25,7 +25,7 @@ from qvalidate.numerics.dtypes import (
 from qvalidate.ops.bounds import requantization_steps
 from qvalidate.ops.elementwise import Elementwise
 from qvalidate.ops.sampling import drawn_by
-from qvalidate.ops.unary import unless_overflowing
+from qvalidate.ops.unary import if_it_fits
 
 
 def converted(operands: Sequence[Operand], output: Tensor) -> Exact:
@@ -106,7 +106,7 @@ class Cast(Elementwise):
         if self.overflow == "saturate":
             return Exact(whole)
         if x.tensor.type.is_float:  # as in C, only integers wrap
-            return unless_overflowing(whole, dtype)
+            return if_it_fits(whole, dtype)
         return Exact(x.stored.astype(output.dtype))
 
     def domain(self, name: str, tensors: Tensors, drawn: Operands) -> Domain:

@@ -25,7 +25,7 @@ def exponential_error(y: Array, dtype: DType) -> Array:
     return evaluation_error(size * (1 + exponent / 2), dtype) + flushed
 
 
-def unless_overflowing(whole: Array, dtype: DType, valid: Array | bool = True) -> Exact:
+def if_it_fits(whole: Array, dtype: DType, valid: Array | bool = True) -> Exact:
     """A plain integer result, undefined where it does not fit: runtimes wrap or saturate."""
     return Exact(whole, valid=valid & (dtype.lowest <= whole) & (whole <= dtype.highest))
 
@@ -93,7 +93,7 @@ class Neg(Elementwise):
     def compute(self, operands: Sequence[Operand], output: Tensor) -> Exact:
         (x,) = operands
         if output.type in INTEGERS:
-            return unless_overflowing(-x.real, output.type)
+            return if_it_fits(-x.real, output.type)
         return Exact(-x.real, steps=requantization_steps(x, output))
 
     def domain(self, name: str, tensors: Tensors, drawn: Operands) -> Domain:
