@@ -9,7 +9,7 @@ tests:
   - {name: conv 1x1, op: conv2d, dtype: *per_channel, shape: [1, 28, 28, 512], kernel: 1, filters: 128}
   - {name: depthwise, op: depthwise_conv2d, dtype: *per_channel, shape: [1, 56, 56, 144], kernel: 3, padding: same}
   - {name: fully connected, op: fully_connected, dtype: {input: qasymm8_signed, weights: qsymm8}, shape: [128, 768], units: 3072}
-  - {name: average pool, op: pool2d, function: avg, shape: [1, 256, 256, 64], kernel: 3, stride: 2}
+  - {name: average pool, op: pool2d, function: avg, shape: [1, 257, 257, 64], kernel: 3, stride: 2}
   - {name: softmax, op: softmax, shape: [16384, 256]}
   - {name: add, op: add, shape: [1, 256, 256, 64]}
   - {name: relu, op: activation, function: relu, shape: [1, 256, 256, 64]}
