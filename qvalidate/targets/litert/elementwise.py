@@ -121,7 +121,14 @@ def cast(graph: Graph, op: Cast) -> Value:
     return graph.op("CAST", x)
 
 
-@TABLE("div", "squared_difference", "pow", "prelu", "exp", "log", "rsqrt", "neg", "floor", "round")
+@TABLE("neg")
+def neg(graph: Graph, op: Operator) -> Value:
+    one_storage(graph.case)
+    decline_unless(not graph.output.type.quantized, "its neg takes integers as plain ones")
+    return graph.op("NEG", graph.input())
+
+
+@TABLE("div", "squared_difference", "pow", "prelu", "exp", "log", "rsqrt", "floor", "round")
 def same_name(graph: Graph, op: Elementwise) -> Value:
     dtype = graph.output.type
     if op.name == "prelu" and dtype is QSYMM16:
@@ -149,7 +156,7 @@ def choice(graph: Graph, op: Elementwise) -> Value:
 @TABLE("equal", "not_equal", "less", "less_equal", "greater", "greater_equal")
 def comparison(graph: Graph, op: Elementwise) -> Value:
     tensors = {name: graph.case.tensors[name] for name in op.operands}
-    if tensors["input"].type in INTEGERS and tensors["input"].type.bits == 8:
-        # It takes bytes as quantized, and any common scale keeps their order.
+    if tensors["input"].type in INTEGERS and tensors["input"].type.bits < 32:
+        # It takes narrow integers as quantized, and any common scale keeps their order.
         tensors = {name: tensor._replace(scale=0.5) for name, tensor in tensors.items()}
     return graph.op(op.name.upper(), *(graph.input(*item) for item in tensors.items()))

@@ -1,0 +1,86 @@
+# What the shipped suites find in LiteRT 2.4.1, ONNX Runtime 1.32.0 and PyTorch 2.13.0. Each reason
+# ends with the name of a minimal case in examples/defects. `flaky` marks what depends on the seed
+# or the processor.
+
+- when: {target: &kernels {any: ["litert:reference", "litert:optimized"]}, op: quantize}
+  reason: a huge value overflows int32 before it is clamped (quantize_huge_value)
+
+- when: {target: *kernels, op: activation, function: sqrt, dtype: &signed {any: [qasymm8_signed, qsymm16]}}
+  cause: truncation
+  reason: the quantized sqrt truncates (sqrt_truncates)
+
+- when: {target: *kernels, op: activation, function: gelu, dtype: qsymm16}
+  reason: &table its 16-bit table is too coarse (table_16_bit)
+
+- when: {target: *kernels, op: {any: [exp, log, rsqrt]}, dtype: qsymm16}
+  reason: *table
+
+- when: {target: *kernels, op: softmax, dtype: qsymm16}
+  reason: the 16-bit softmax strays tens of steps (softmax_16_bit)
+
+- when: {target: *kernels, op: div, dtype: &bytes {any: [qasymm8, qasymm8_signed]}}
+  flaky: true
+  reason: a quotient near 0 can come out as any value (div_small_quotient)
+
+- when:
+    target: *kernels
+    op: {any: [equal, not_equal, less, less_equal, greater, greater_equal]}
+    dtype: *bytes
+  flaky: true
+  reason: operands are rounded to multiples of 1/256 first (comparison_small_scale)
+
+- when: {target: *kernels, op: reduce_prod, dtype: *signed}
+  reason: it rounds after each factor (product_rounds_each_factor)
+
+- when: {target: *kernels, op: resize, mode: bilinear, dtype: *signed}
+  reason: the ratio of the sizes keeps only 10 fractional bits (resize_positions)
+
+- when: {target: "litert:optimized", op: reduce_mean, axes: [1, 2], keep_dims: true, dtype: *bytes}
+  flaky: true
+  reason: the mean of an image strays over a step (mean_of_an_image)
+
+- when: {target: "litert:xnnpack", op: exp, dtype: f16}
+  flaky: true
+  reason: results stop at 2^-15 instead of reaching 0 (exp_half_underflow)
+
+- when: {target: "litert:xnnpack", op: activation, function: gelu, dtype: f16}
+  flaky: true
+  reason: the f16 gelu strays by 0.002 near 0 (gelu_half)
+
+- when: {target: onnxruntime, op: pool2d, function: avg, ceil_mode: true, count_padding: true, dtype: *bytes}
+  reason: cells past the padding are counted (average_pool_ceil_mode)
+
+- when: {target: onnxruntime, op: resize, mode: bilinear, dtype: {any: [qasymm8, qasymm8_signed, u8]}}
+  reason: the integer blend truncates (resize_truncates)
+
+- when:
+    target: {any: [onnxruntime, "torch:x86", "torch:fbgemm", "torch:onednn"]}
+    dtype:
+      any:
+        - {input: qasymm8, weights: qsymm8_per_channel}
+        - {input: qasymm8, other: qsymm8_per_channel}
+        - {input: qasymm8, other: qasymm8_signed, output: s32}
+  flaky: true
+  reason: on x86 without VNNI, pairs of uint8 × int8 products saturate (pair_saturation)
+
+- when: {target: "torch:qnnpack", op: pool2d, function: avg, count_padding: false, dtype: qasymm8}
+  cause: average_divisor
+  reason: padding is always counted (average_pool_padding)
+
+- when: {target: "torch:qnnpack", op: pool2d, kernel: 1, dtype: qasymm8}
+  status: crashed
+  reason: an internal assertion fails (pool_of_one)
+
+- when: {target: &engines {any: ["torch:x86", "torch:fbgemm", "torch:onednn", "torch:qnnpack"]}, op: prelu, dtype: *bytes}
+  flaky: true
+  reason: positive values are scaled by the nearest slope to 1 that alpha can hold (prelu_positive_values)
+
+- when: {target: *engines, op: resize, mode: bilinear, dtype: u8}
+  reason: it rounds to u8 after each axis (resize_rounds_twice)
+
+- when: {target: *engines, op: transposed_conv2d, dtype: bf16}
+  flaky: true
+  reason: partial sums are rounded to bf16 (transposed_convolution_bf16)
+
+- when: {target: *engines, op: reduce_prod, dtype: bf16}
+  reason: it rounds to bf16 after each factor (product_bf16)
