@@ -121,10 +121,10 @@ tests:
     dtype: f16
     fill: {constant: -20}
 
-  # XNNPACK. Right: [-0.001875], as Φ(-3.25) is 0.000577. Got [-0.003967].
+  # XNNPACK. Right: [-0.001887], as Φ(-3.248) is 0.000581. Got [-0.003963].
   - name: gelu_half
     op: activation
     function: gelu
     shape: [1]
     dtype: f16
-    fill: {constant: -3.25}
+    fill: {constant: -3.248046875}

@@ -2,6 +2,7 @@
 
 import re
 from functools import cache
+from importlib import import_module
 
 from qvalidate.suite.known import load_known, mark_known
 from qvalidate.suite.load import load_suites
@@ -11,10 +12,20 @@ from tests.support import ROOT, needs, run_case, session
 KNOWN = ROOT / "configs/runtimes-known-failures.yaml"
 
 
-def started(target):
+def installed(target):
     kind = target.partition(":")[0]
     needs(KINDS[kind].is_installed, kind)
+    return KINDS[kind]
+
+
+def started(target):
+    installed(target)
     return session(target)
+
+
+def operators_of(target):
+    module, _, name = installed(target).location.partition(":")
+    return set(getattr(import_module(f"qvalidate.targets.{module}"), name).operators)
 
 
 @cache
@@ -30,18 +41,17 @@ def defects(runtime):
 
 @cache
 def sampled(target):
-    """The entries of a few shipped cases of each operator, test and type that the target has."""
-    live, known = started(target), load_known(KNOWN)
-    operators = live._target.operators
-    kinds = {
-        (case.op.name, case.origin.test, case.tensors["input"].type): case
-        for case in shipped()
-        if case.op.name in operators
-    }
-    entries = [run_case(case, target=target) for case in kinds.values()]
-    for case, entry in zip(kinds.values(), entries, strict=True):
-        mark_known(known, case, entry, live.names)
-    return entries
+    """For each shipped test, operator and type, the entry of the last case that the target takes."""
+    live, known, entries = started(target), load_known(KNOWN), {}
+    operators = operators_of(target)
+    for case in reversed(shipped()):
+        kind = case.origin, case.op.name, case.tensors["input"].type
+        if kind not in entries and case.op.name in operators:
+            entry = run_case(case, target=target)
+            mark_known(known, case, entry, live.names)
+            if entry.status != "unsupported":
+                entries[kind] = entry
+    return list(entries.values())
 
 
 def passing(target):
@@ -50,9 +60,11 @@ def passing(target):
 
 
 def check_adapter(target, every_operator=True):
-    assert not [(e.id, e.message) for e in sampled(target) if e.status.is_failure]
+    failures = [(e.id, e.message) for e in sampled(target) if e.status.is_failure]
+    assert not failures, failures
     if every_operator:
-        assert passing(target) == set(session(target)._target.operators)
+        idle = operators_of(target) - passing(target)
+        assert not idle, idle
 
 
 def is_the_version_of(runtime, target):

@@ -26,7 +26,7 @@ RIGHT = {
         "table_16_bit": [256 / math.sqrt(64 / 1024)],
         "mean_of_an_image": [(6 + 11 - 6) / 3 * 0.75],
         "exp_half_underflow": [0],
-        "gelu_half": [-3.25 * math.erfc(3.25 / math.sqrt(2)) / 2],
+        "gelu_half": [-3.248046875 * math.erfc(3.248046875 / math.sqrt(2)) / 2],
     },
     "onnxruntime": {
         "average_pool_ceil_mode": [100] * 4,
