@@ -48,9 +48,11 @@
   reason: the f16 gelu strays by 0.002 near 0 (gelu_half)
 
 - when: {target: onnxruntime, op: pool2d, function: avg, ceil_mode: true, count_padding: true, dtype: *bytes}
+  cause: average_divisor
   reason: cells past the padding are counted (average_pool_ceil_mode)
 
 - when: {target: onnxruntime, op: resize, mode: bilinear, dtype: {any: [qasymm8, qasymm8_signed, u8]}}
+  cause: truncation
   reason: the integer blend truncates (resize_truncates)
 
 - when:
@@ -60,6 +62,7 @@
         - {input: qasymm8, weights: qsymm8_per_channel}
         - {input: qasymm8, other: qsymm8_per_channel}
         - {input: qasymm8, other: qasymm8_signed, output: s32}
+  cause: pair_saturation
   flaky: true
   reason: on x86 without VNNI, pairs of uint8 × int8 products saturate (pair_saturation)
 

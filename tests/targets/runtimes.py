@@ -41,17 +41,17 @@ def defects(runtime):
 
 @cache
 def sampled(target):
-    """For each shipped test, operator and type, the entry of the last case that the target takes."""
-    live, known, entries = started(target), load_known(KNOWN), {}
-    operators = operators_of(target)
-    for case in reversed(shipped()):
+    """Entries of the shipped cases, until one passes of each test, operator and type."""
+    live, operators, known = started(target), operators_of(target), load_known(KNOWN)
+    entries, settled = [], set()
+    for case in reversed(shipped()):  # the later cases of a test are the harder ones
         kind = case.origin, case.op.name, case.tensors["input"].type
-        if kind not in entries and case.op.name in operators:
-            entry = run_case(case, target=target)
+        if kind not in settled and case.op.name in operators:
+            entries.append(entry := run_case(case, target=target))
             mark_known(known, case, entry, live.names)
-            if entry.status != "unsupported":
-                entries[kind] = entry
-    return list(entries.values())
+            if entry.status == "passed":
+                settled.add(kind)
+    return entries
 
 
 def passing(target):
