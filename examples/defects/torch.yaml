@@ -35,6 +35,17 @@ tests:
     quantization: {scale: 1}
     fill: {input: {values: [1, 2, 3, 4]}, weights: {constant: 1}}
 
+  # onednn. Right: [9, 12, 15]. Got [7, 9, 16]: wrong where channels and filters differ.
+  - name: transposed_convolution_channels
+    op: transposed_conv2d
+    shape: [1, 1, 1, 2]
+    kernel: 1
+    filters: 3
+    bias: false
+    dtype: {input: qasymm8, weights: qsymm8}
+    quantization: {scale: 1}
+    fill: {input: {values: [1, 2]}, weights: {values: [1, 4, 2, 5, 3, 6]}}
+
   # Right: [100]. Got [25]: positive values are scaled by the nearest slope to 1 that alpha can hold.
   - name: prelu_positive_values
     op: prelu

@@ -4,6 +4,8 @@ import re
 from functools import cache
 from importlib import import_module
 
+import pytest
+
 from qvalidate.suite.known import load_known, mark_known
 from qvalidate.suite.load import load_suites
 from qvalidate.targets.registry import KINDS
@@ -67,7 +69,9 @@ def check_adapter(target, every_operator=True):
         assert not idle, idle
 
 
-def is_the_version_of(runtime, target):
-    """Whether the installed runtime is the one in which the defects were found."""
+def skip_other_versions(runtime):
+    """A later release may have mended a defect."""
     heading = (ROOT / f"examples/defects/{runtime}.yaml").read_text()
-    return re.search(r"\d+\.\d+\.\d+", heading)[0] in started(target).details
+    version = re.search(r"\d+\.\d+\.\d+", heading)[0]
+    if version not in started(runtime).details:
+        pytest.skip(f"the defects are those of {runtime} {version}")

@@ -7,7 +7,7 @@ import pytest
 
 from qvalidate.suite.known import load_known
 from tests.support import ROOT, solved
-from tests.targets.runtimes import KNOWN, defects, is_the_version_of
+from tests.targets.runtimes import KNOWN, defects, skip_other_versions
 
 # Worked out from each case's definition, without the references.
 RIGHT = {
@@ -37,6 +37,7 @@ RIGHT = {
         "average_pool_padding": [90] * 4,
         "pool_of_one": [7],
         "clamp_channels_last": [1, 2, 3, 4],
+        "transposed_convolution_channels": [1 + 2 * 4, 2 + 2 * 5, 3 + 2 * 6],
         "prelu_positive_values": [100],
         "resize_rounds_twice": [1, 1.2, 2, 2.8, 3],
         "transposed_convolution_bf16": [256 + 1 - 256],
@@ -66,13 +67,14 @@ def test_every_known_failure_has_a_minimal_case():
     [("litert", ["litert:reference", "litert:optimized"]), ("onnxruntime", ["onnxruntime"])],
 )
 def test_the_defects_are_caught(cli, runtime, targets):
-    if not is_the_version_of(runtime, runtime):
-        pytest.skip("the defects are those of another version")
+    skip_other_versions(runtime)
     options = [word for target in targets for word in ("--target", target)]
     suite = ROOT / f"examples/defects/{runtime}.yaml"
     outcome, report = cli.json("run", suite, *options, "--jobs", 1)
     assert outcome.code == 1
-    caught = {e["test"]: e["status"] for e in report["cases"] if e["status"] in ("failed", "crashed")}
+    caught = {
+        e["test"]: e["status"] for e in report["cases"] if e["status"] in ("failed", "crashed")
+    }
     by_processor = {"pair_saturation", "exp_half_underflow", "gelu_half"}
     aborts = ("softmax_long_row", "comparison_large_scale")
     for name in RIGHT[runtime].keys() - by_processor:

@@ -62,7 +62,11 @@ def full_of_ties(op, dtype, scales, rule):
         ("litert:reference", "fully_connected", "float_away"),
         ("litert:optimized", "conv2d", "double_up"),
         ("litert:optimized", "fully_connected", "double_up"),
-        *((target, op, "float_even") for target in ("litert:xnnpack", "onnxruntime") for op in LAYERS),
+        *(
+            (target, op, "float_even")
+            for target in ("litert:xnnpack", "onnxruntime")
+            for op in LAYERS
+        ),
     ],
 )
 def test_a_runtime_matches_its_rounding_rule_and_no_other(target, op, rule, dtype):

@@ -2,7 +2,7 @@ import pytest
 
 from qvalidate.model.errors import InputError
 from tests.support import run_case, spec
-from tests.targets.runtimes import check_adapter, defects, is_the_version_of, started
+from tests.targets.runtimes import check_adapter, defects, skip_other_versions, started
 
 # Weights of 7 bits, whose pairs of products cannot saturate on any processor.
 SEVEN_BITS = {"dtype": {"input": "qasymm8", "weights": "qsymm8"}, "fill": {"weights": {"uniform": [-63, 63]}}}  # fmt: skip
@@ -27,7 +27,7 @@ def engine(name):
         {"op": "conv2d", "shape": [2, 7, 9, 6], "kernel": 3, "filters": 4, "groups": 2, "padding": [0, 1, 2, 0]},
         {"op": "conv2d", "shape": [1, 7, 9, 3], "kernel": 3, "filters": 5, "activation": "relu", "layout": "nchw"},
         {"op": "fully_connected", "shape": [2, 3, 33], "units": 17},
-        {"op": "transposed_conv2d", "shape": [1, 4, 5, 3], "kernel": 3, "stride": 2, "filters": 5},
+        {"op": "transposed_conv2d", "shape": [1, 4, 5, 3], "kernel": 3, "stride": 2, "filters": 3},
     ],
 )  # fmt: skip
 def test_each_engine_runs_quantized_layers(name, layer):
@@ -35,14 +35,13 @@ def test_each_engine_runs_quantized_layers(name, layer):
     assert run_case(spec(**layer, **SEVEN_BITS), target=f"torch:{name}").status == "passed"
 
 
-def test_the_defects_are_caught():
-    engine("qnnpack")
-    if is_the_version_of("torch", "torch:qnnpack"):
-        for name, case in defects("torch").items():
-            status = run_case(case, target="torch:qnnpack").status
-            assert status == ("crashed" if name == "pool_of_one" else "failed"), name
-    else:
-        pytest.skip("the defects are those of another version")
+@pytest.mark.parametrize("name", defects("torch"))
+def test_a_defect_is_caught(name):
+    where = "onednn" if name == "transposed_convolution_channels" else "qnnpack"
+    engine(where)
+    skip_other_versions("torch")
+    status = run_case(defects("torch")[name], target=f"torch:{where}").status
+    assert status == ("crashed" if name == "pool_of_one" else "failed")
 
 
 def test_engines_do_not_leak_into_each_other():
