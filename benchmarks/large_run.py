@@ -1,6 +1,6 @@
 """The parent's peak memory in a run of 200,000 cases that writes every report. Needs Linux.
 
-python benchmarks/large_run.py [OPTION...]    # such as --inject skip_tail, to make the cases fail
+python benchmarks/large_run.py [OPTION...]    # such as --inject truncation, to make cases fail
 """
 
 import subprocess

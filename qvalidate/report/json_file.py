@@ -9,11 +9,11 @@ from typing import Any
 from pydantic import ValidationError
 from pydantic_core import PydanticSerializationError, to_json
 
-from qvalidate.model.compact import compact
 from qvalidate.model.entry import Entry
 from qvalidate.model.errors import InputError
 from qvalidate.model.run import Run
 from qvalidate.report.wording import printable
+from qvalidate.runner.compact import compact
 from qvalidate.suite.files import write_atomically
 from qvalidate.suite.problems import adapter
 

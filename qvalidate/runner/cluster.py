@@ -29,6 +29,7 @@ try:
 except ImportError:
     raise InputError(f"--scheduler needs Dask: {how_to_install('dask')}") from None
 
+_NEEDS_QVALIDATE = "the Dask scheduler and workers need this version of qvalidate"
 _CONNECT_SECONDS = 10
 _SECONDS_WITHOUT_WORKERS = 120
 
@@ -82,7 +83,7 @@ class Cluster:
             self.count_threads()
             found = self.client.run(machine, on_error="return").values()
         if errors := [one for one in found if isinstance(one, ImportError)]:
-            raise InputError(f"every Dask worker needs qvalidate installed: {errors[0]}")
+            raise InputError(f"{_NEEDS_QVALIDATE}: {errors[0]}")
         return list({repr(one): one for one in found if isinstance(one, dict)}.values())
 
 
@@ -103,6 +104,8 @@ class ClusterPool:
                 self.details: str = first.result()[0]
             except (KilledWorker, HostLost):
                 raise InputError(f"target {setup.target.name} cannot start on Dask") from None
+            except (ImportError, RuntimeError) as error:
+                raise InputError(f"{_NEEDS_QVALIDATE}: {str(error).strip()}") from None
         self.size = setup.target.jobs or sum(cluster.threads.values())
 
     def _submit(self, work: Callable[..., Any] | None, jobs: Sequence[Job]) -> Any:

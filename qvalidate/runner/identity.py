@@ -47,9 +47,10 @@ def _stable(value: Any) -> str:
 
 def _spec_texts(specs: Sequence[Spec]) -> Iterator[str]:
     shared: Callable[[Any], str] = cache(lambda value: _digest([_stable(value)]))
-    for spec in specs:
-        id, _, op, tensors, fills, _, *options = spec
-        described = [(name, *tensor) for name, tensor in tensors.items()]
+    for id, _, op, tensors, fills, _, *options in specs:
+        described = [
+            (name, shape, kind.name, rest) for name, (shape, kind, *rest) in tensors.items()
+        ]
         yield f"{id} {op.name} {vars(op)} {described} {shared((*fills.items(), *options))}"
 
 

@@ -8,11 +8,11 @@ import click
 
 from qvalidate.cli.options import REPORTS, RUNNING, SELECTING, Options, with_options
 from qvalidate.cli.reports import write_reports
-from qvalidate.model.compact import compact
 from qvalidate.model.run import Run
 from qvalidate.report.console import new_console, progress
 from qvalidate.report.journal import check_resumable, earlier_run, journal_of, journaling
 from qvalidate.report.terminal import print_report
+from qvalidate.runner.compact import compact
 from qvalidate.runner.environment import environment
 from qvalidate.runner.identity import identify
 from qvalidate.runner.plan import Plan

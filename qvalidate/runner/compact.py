@@ -1,31 +1,43 @@
 """Making entries small, since a run keeps hundreds of thousands of them."""
 
+import os
 import pickle
-import zlib
+import tempfile
 from collections.abc import Iterator, Sequence
-from functools import lru_cache
-from typing import Any
+from functools import cache, lru_cache
+from typing import Any, BinaryIO
 
 from qvalidate.model.entry import Entry
+from qvalidate.model.errors import InputError
 
 _REPEATED = ("suite", "test", "op", "target", "message", "tolerance", "causes", "diagnosis", "log")
 _SELDOM_READ = ("evidence", "quantization")
 
 
-class _Packed(Sequence[Any]):
-    """A tuple that is unpacked each time that it is read."""
+@cache
+def _shelf() -> BinaryIO:
+    """A nameless file that lasts as long as this process."""
+    return tempfile.TemporaryFile(buffering=0)
 
-    __slots__ = ("_data", "_length")
+
+class _Shelved(Sequence[Any]):
+    """A tuple that lies on disk, and is fetched each time that it is read."""
+
+    __slots__ = ("_length", "_offset", "_size")
 
     def __init__(self, items: Sequence[Any]) -> None:
-        data = pickle.dumps(tuple(items))
-        self._data, self._length = zlib.compress(data, 1, 9), len(items)
+        self._length = len(items)
+        try:
+            self._offset = _shelf().seek(0, os.SEEK_END)
+            self._size = _shelf().write(pickle.dumps(items))
+        except OSError as error:
+            raise InputError(f"cannot write a temporary file: {error.strerror}") from None
 
     def __len__(self) -> int:
         return self._length
 
     def __iter__(self) -> Iterator[Any]:
-        return iter(pickle.loads(zlib.decompress(self._data)))
+        return iter(pickle.loads(os.pread(_shelf().fileno(), self._size, self._offset)))
 
     def __getitem__(self, index: Any) -> Any:
         return tuple(self)[index]
@@ -42,5 +54,5 @@ def compact(entry: Entry) -> Entry:
         setattr(entry, name, _shared(getattr(entry, name)))
     for name in _SELDOM_READ:
         if items := getattr(entry, name):
-            setattr(entry, name, _Packed(items))
+            setattr(entry, name, _Shelved(items))
     return entry
