@@ -13,20 +13,20 @@ _MOST_BINS = 21
 
 
 def _differences(got: Array, reference: Reference) -> Iterator[Array]:
-    """got − expected, block by block, of the compared elements."""
+    """The finite values of got − expected among the compared elements, block by block."""
     for at in reference.blocks():
-        actual, wanted = got[at].astype(np.float64), reference.expected[at].astype(np.float64)
-        alike = (actual == wanted) | (np.isnan(actual) & np.isnan(wanted))
-        difference = np.where(alike, 0, actual - wanted)
-        yield difference.ravel() if reference.valid is None else difference[reference.valid[at]]
+        difference = got[at].astype(np.float64) - reference.expected[at].astype(np.float64)
+        if reference.valid is not None:
+            difference = difference[reference.valid[at]]
+        is_float = reference.tensor.type.is_float
+        yield difference[np.isfinite(difference)] if is_float else difference.ravel()
 
 
 @np.errstate(all="ignore")
 def histogram(got: Array, reference: Reference) -> Histogram:
     low = high = 0.0
     for block in _differences(got, reference):
-        finite = block[np.isfinite(block)]
-        low, high = float(finite.min(initial=low)), float(finite.max(initial=high))
+        low, high = float(block.min(initial=low)), float(block.max(initial=high))
     # One bin is centred on zero, which takes up to one more than the range alone would.
     width = (high - low) / (_MOST_BINS - 1) or 1.0
     if not reference.tensor.type.is_float:
@@ -34,6 +34,6 @@ def histogram(got: Array, reference: Reference) -> Histogram:
     first, last = round(low / width), round(high / width)
     counts = np.zeros(last - first + 1, np.int64)
     for block in _differences(got, reference):
-        bins = np.rint(block[np.isfinite(block)] / width).astype(np.int64) - first
+        bins = np.rint(block / width).astype(np.int64) - first
         counts += np.bincount(bins, minlength=len(counts))
     return Histogram(first, width, tuple(counts.tolist()))
