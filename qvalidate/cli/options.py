@@ -112,19 +112,14 @@ class Options:
     scheduler: str | None = None
     named_targets: dict[str, TargetSpec] = field(default_factory=dict)
 
-    @cached_property
-    def every_spec(self) -> list[Spec]:
-        """Whatever its tier, and whether or not the filter keeps it."""
+    def specs(self) -> list[Spec]:
         if not self.paths:
             raise InputError("name a suite file or folder, or a --config that lists `suites`")
-        return load_suites(self.paths)
-
-    def specs(self) -> list[Spec]:
         try:
             pattern = re.compile(self.filter) if self.filter else None
         except re.error as error:
             raise InputError(f"--filter is not a regular expression: {error}") from None
-        everything = self.every_spec
+        everything = load_suites(self.paths)
         if specs := select(everything, self.tier, pattern):
             return specs
         if select(everything, "nightly", pattern):

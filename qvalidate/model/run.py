@@ -48,7 +48,7 @@ class KnownTally:
     reason: str
     flaky: bool
     passing: int = 0
-    others: int = 0  # went wrong, or belong to a tier that did not run
+    failing: int = 0
 
 
 class TestOnTarget(NamedTuple):
@@ -95,7 +95,7 @@ class Run:
 
     def stale(self) -> list[KnownTally]:
         """The known failures that no longer happen. Only a complete run can tell."""
-        return [k for k in self.known if self.complete and k.passing and not (k.others or k.flaky)]
+        return [k for k in self.known if self.complete and k.passing and not (k.failing or k.flaky)]
 
     def idle_targets(self) -> list[str]:
         """The targets that declined every case, and so were not validated at all."""

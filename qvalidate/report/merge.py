@@ -46,8 +46,8 @@ def _environment(shards: Sequence[Run]) -> dict[str, Any]:
 
 
 def _summed(tallies: Sequence[KnownTally]) -> KnownTally:
-    passing, others = sum(t.passing for t in tallies), sum(t.others for t in tallies)
-    return replace(tallies[0], passing=passing, others=others)
+    passing, failing = sum(t.passing for t in tallies), sum(t.failing for t in tallies)
+    return replace(tallies[0], passing=passing, failing=failing)
 
 
 def merge(files: Sequence[tuple[Path, Run]]) -> Run:

@@ -64,7 +64,7 @@ class Overview:
     @property
     def stale(self) -> list[str]:
         return [
-            f"{known.place} matches only passing cases, so remove it: {known.reason}"
+            f"{known.place} matches only passing cases, so remove or narrow it: {known.reason}"
             for known in self.run.stale()
         ]
 

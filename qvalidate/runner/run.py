@@ -2,15 +2,13 @@
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
-from itertools import chain
 from pathlib import Path
 from typing import Any, Protocol
 
-from qvalidate.model.case import Spec
 from qvalidate.model.entry import Entry
 from qvalidate.model.run import Run
 from qvalidate.runner.execute import Job, execute, new_entry
-from qvalidate.runner.plan import Plan, runs_on
+from qvalidate.runner.plan import Plan
 from qvalidate.runner.pool import Done, Pool
 from qvalidate.runner.saved import execute_and_pack, pack_inputs, save
 from qvalidate.runner.session import Session, Setup
@@ -88,12 +86,10 @@ def run_plan(
                 save(failures_folder, lost[job.spec.id, job.seed], packed)
 
 
-def conclude(run: Run, plan: Plan, known: Sequence[KnownFailure], left_out: Sequence[Spec]) -> None:
+def conclude(run: Run, plan: Plan, known: Sequence[KnownFailure]) -> None:
     """Put the entries in the order of the suites, and see how each known failure fared."""
     run.entries.sort(key=plan.rank)
     if run.shard:
         run.ranks = list(map(plan.rank, run.entries))
-    targets = [setup.target for setup in plan.setups]
-    ran = ((plan.spec_of(e), plan.target_of(e).names, e.status) for e in run.entries)
-    unrun = ((spec, t.names, None) for spec in left_out for t in targets if runs_on(spec, t))
-    run.known = tally_known(known, chain(ran, unrun))
+    outcomes = ((plan.spec_of(e), plan.target_of(e).names, e.status) for e in run.entries)
+    run.known = tally_known(known, outcomes)

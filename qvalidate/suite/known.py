@@ -88,14 +88,14 @@ def mark_known(
 
 
 def tally_known(
-    known: Sequence[KnownFailure], outcomes: Iterable[tuple[Spec, Collection[str], Status | None]]
+    known: Sequence[KnownFailure], outcomes: Iterable[tuple[Spec, Collection[str], Status]]
 ) -> list[KnownTally]:
-    """An outcome is a case, its target's names, and its status, or None if it did not run."""
+    """An outcome is a case, its target's names, and its status."""
     tallies = [KnownTally(str(failure.place), failure.reason, failure.flaky) for failure in known]
     for spec, target, status in outcomes if known else ():
         passing = status in (Status.PASSED, Status.WEAK)
         for failure, tally in zip(known, tallies, strict=True):
             if status is not Status.UNSUPPORTED and spec.matches(failure.when, target):
                 tally.passing += passing
-                tally.others += not passing
+                tally.failing += not passing
     return tallies

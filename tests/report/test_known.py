@@ -69,7 +69,8 @@ def test_a_known_output_does_not_excuse_another(here):
         ("when: {padding: 0}", ["--strict", "--filter", "s/"], False, 0),
         ("when: {padding: 0}", ["--strict", "--shard", "1/2"], False, 0),
         ("when: {padding: 7}", ["--strict"], False, 0),
-        ("when: {stride: 2}", ["--strict"], False, 0),  # its nightly case has not run
+        ("when: {stride: 2}", ["--strict", "--tier", "nightly"], False, 0),
+        ("when: {stride: 2, tier: nightly}", ["--strict"], False, 0),
     ],
 )
 def test_stale_entries(here, fields, options, stale, code):

@@ -48,8 +48,7 @@ def command(options: Options) -> None:
         _fill(run, plan, known, earlier, options)
     except KeyboardInterrupt:
         run.interrupted = True
-    left_out = [s for s in options.every_spec if s.tier not in ("precommit", options.tier)]
-    conclude(run, plan, known, left_out)
+    conclude(run, plan, known)
     try:
         write_reports(options, run)
         if journal := journal_of(options.json_file):
