@@ -174,7 +174,7 @@ def test_shapes_follow_open_axes_through_the_graph(cli):
     """
     model(cli.folder, "float[batch,tokens,8] x", body, heads=[2, -1], one=[1])
     outcome = cli("import", "m.onnx", "--out", "out", "--dim", "tokens=5")
-    assert "Erf (layer 5): qvalidate has no such operator" in outcome.out
+    assert "Erf (layer 6): qvalidate has no such operator" in outcome.out
     assert "batch=1, tokens=5" in outcome.out
     assert "Imported 4 of 5 layers as 3 tests" in outcome.out
     assert "shape: [1, 5, 2, 4]" in (cli.folder / "out/m.yaml").read_text()
