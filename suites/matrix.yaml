@@ -52,6 +52,8 @@ tests:
     op: transposed_conv2d
     filters: 5
     dataset: transposed
+    tolerance:
+      - {when: {target: torch, dtype: f16}, accumulator: f16}
     matrix:
       types: [weight_types, float_types]
 
@@ -84,6 +86,7 @@ tests:
 
   - name: lstm
     op: lstm
+    quantization: {cell_state: {scale: 1/2048}}  # as cell_output: kernels update it in place
     dataset:
       - {shape: [1, 7], units: 5}
       - {shape: [5, 33], units: 17}

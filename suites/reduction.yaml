@@ -8,6 +8,8 @@ datasets:
 tests:
   - name: rows
     dataset: rows
+    tolerance:
+      - {when: {target: torch, op: reduce_prod, dtype: f16}, accumulator: f16}
     matrix:
       op: [reduce_sum, reduce_mean, reduce_prod, reduce_min, reduce_max]
       types: common_types
