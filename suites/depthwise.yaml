@@ -2,6 +2,8 @@ include: [datasets.yaml]
 
 defaults:
   op: depthwise_conv2d
+  tolerance:
+    - {when: {target: "litert:xnnpack", dtype: f16}, accumulator: f16}  # it sums in half precision
 
 datasets:
   shapes:

@@ -2,6 +2,8 @@ include: [datasets.yaml]
 
 defaults:
   op: softmax
+  tolerance:
+    - {when: {target: "litert:xnnpack", dtype: f16}, accumulator: f16}  # it sums in half precision
 
 tests:
   - name: rows

@@ -2,7 +2,7 @@
 
 import math
 from dataclasses import dataclass, field
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -52,7 +52,7 @@ def measure(got: Array, reference: Reference, rule: Rule, at: Index) -> Errors:
     part = got[at] if dtype.name != "bool" else bits(got[at])
     # float32 is quicker, and exact for narrow integers; under `auto` a gap is only reported.
     exactly = rule.is_auto if dtype.is_float else dtype.bits < 32
-    wide = np.float32 if exactly else np.float64
+    wide: Any = np.float32 if exactly else np.float64
     actual, wanted = part.astype(wide, copy=False), expected.astype(wide, copy=False)
     gap = np.abs(actual - wanted)
     special = dtype.is_float and not math.isfinite(gap.max())

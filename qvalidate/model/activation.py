@@ -66,8 +66,8 @@ def evaluation_error(magnitude: Array, dtype: DType, roundoffs: float = 16) -> A
 
 class Activation(Record):
     function: FunctionName
-    a: Real = Field(0.0, description="by function")
-    b: Real = Field(0.0, description="by function")
+    a: Real = Field(default=0.0, description="by function")
+    b: Real = Field(default=0.0, description="by function")
 
     @model_validator(mode="before")
     @classmethod

@@ -1,7 +1,7 @@
 """A case as a suite asks for it (`Spec`), and as a kernel receives it (`Case`)."""
 
 from collections.abc import Collection, Hashable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
 from typing import Any, Literal, NamedTuple
@@ -21,11 +21,13 @@ FillKind = Literal[
 ]
 
 
-class Fill(NamedTuple):
+@dataclass(frozen=True, slots=True)
+class Fill:
     kind: FillKind
     numbers: tuple[float, ...] = ()  # in stored values
     file: Path | None = None
-    array: Array | None = None  # of kind `values`, in place of `numbers`; no suite can state one
+    # For the kind `values`, in place of `numbers`. No suite can state one.
+    array: Array | None = field(default=None, compare=False)
 
 
 class Origin(NamedTuple):
@@ -76,7 +78,7 @@ class Spec(NamedTuple):
             return [getattr(self, key)]
         source = self.tensors["input"]
         resolved = {"shape": source.shape, "dtype": source.type, **vars(self.op)}
-        stated = [value for field, value in self.as_stated if field == key]
+        stated = [value for name, value in self.as_stated if name == key]
         return [*stated, resolved[key]] if key in resolved else stated
 
     def matches(self, selector: Selector, target: Collection[str], output: str = "") -> bool:

@@ -50,7 +50,7 @@ class Contraction:
             values = values.astype(self.precision, order, copy=False)
             return values * values if squared else values
 
-        *places, channels = (*patches.shape[:positions], patches.shape[-1])
+        places, channels = patches.shape[:positions], patches.shape[-1]
         if self.is_depthwise(channels):
             # One tap a channel is too little for BLAS, and this needs no copy of the patches.
             taps = patches.shape[positions:-1]
@@ -59,7 +59,7 @@ class Contraction:
             sums = np.einsum(f"...{letters}g,{letters}fg->...gf", powered(patches), weights)
             return sums.reshape(*places, -1)
         count = math.prod(places)
-        rows = powered(patches, "C").reshape(count, -1, self.groups, channels // self.groups)
+        rows: Array = powered(patches, "C").reshape(count, -1, self.groups, channels // self.groups)
         rows = rows.transpose(2, 0, 1, 3).reshape(self.groups, count, self.terms)
         if self._weights.size <= _WEIGHT_ELEMENTS:
             sums = self._product(rows, powered(self._columns))

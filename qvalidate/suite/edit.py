@@ -1,7 +1,6 @@
 """Putting tolerance rules first on a suite's tests, and keeping every other byte of the file."""
 
 import codecs
-import json
 import re
 from collections.abc import Iterator, Mapping, Sequence
 from difflib import unified_diff
@@ -10,11 +9,12 @@ from tempfile import TemporaryDirectory
 from typing import Any, NamedTuple
 
 from qvalidate.model.errors import InputError
-from qvalidate.suite.document import read_document, scalar
+from qvalidate.suite.document import read_document
 from qvalidate.suite.fields import listed
 from qvalidate.suite.load import FREE_PREFIX
 from qvalidate.suite.problems import Problems
 from qvalidate.suite.spans import LINE_BREAK, Span, read_spans
+from qvalidate.suite.write import flow
 
 StatedRule = dict[str, Any]  # as a suite spells it, `when` included
 
@@ -45,21 +45,6 @@ class _Splice(NamedTuple):
     start: int
     end: int
     text: str
-
-
-def flow(value: Any) -> str:
-    """`value` as one line of YAML that reads back the same."""
-    if isinstance(value, dict):
-        return "{" + ", ".join(f"{flow(key)}: {flow(item)}" for key, item in value.items()) + "}"
-    if isinstance(value, list | tuple):
-        return f"[{', '.join(map(flow, value))}]"
-    if isinstance(value, float):
-        return re.sub(r"\.0$", "", repr(value)).replace("inf", ".inf").replace("nan", ".nan")
-    plain = isinstance(value, str) and re.fullmatch(r"\w([\w./+:-]*\w)?", value)
-    if plain and scalar(value) == value:
-        return value
-    quoted = json.dumps(value, ensure_ascii=False)
-    return "".join(c if c.isprintable() else f"\\U{ord(c):08x}" for c in quoted)
 
 
 def with_rules(path: Path, rules: Mapping[str, Sequence[StatedRule]]) -> Revision:

@@ -1,10 +1,12 @@
 """From cases back to the YAML of a suite."""
 
+import json
+import re
+import textwrap
 from collections.abc import Iterable, Mapping
 from typing import Any
 
 import numpy as np
-import yaml
 
 from qvalidate.model.activation import Activation
 from qvalidate.model.case import Fill, Spec
@@ -97,22 +99,21 @@ def fields_of(spec: Spec, tensors: Tensors | None = None) -> Fields:
     return plain(fields)
 
 
-class _Dumper(yaml.SafeDumper):
-    def ignore_aliases(self, data: Any) -> bool:
-        return True
-
-    def represent_str(self, data: str) -> yaml.ScalarNode:
-        # PyYAML quotes by the rules of YAML 1.1, in which `1e3` is text.
-        style = None if scalar(data) == data and data.isprintable() else '"'
-        return self.represent_scalar("tag:yaml.org,2002:str", data, style)
-
-
-_Dumper.add_representer(str, _Dumper.represent_str)
-
-
-def _flow(value: Any) -> str:
-    options: Any = {"default_flow_style": True, "sort_keys": False, "allow_unicode": True}
-    return yaml.dump([plain(value)], Dumper=_Dumper, width=90, **options).strip()[1:-1]
+def flow(value: Any) -> str:
+    """`value` as one line of YAML that reads back the same."""
+    if isinstance(value, dict):
+        return "{" + ", ".join(f"{flow(key)}: {flow(item)}" for key, item in value.items()) + "}"
+    if isinstance(value, list | tuple):
+        return f"[{', '.join(map(flow, value))}]"
+    if isinstance(value, float):
+        return (
+            re.sub(r"(?<!^-0)\.0$", "", repr(value)).replace("inf", ".inf").replace("nan", ".nan")
+        )
+    plain = isinstance(value, str) and re.fullmatch(r"\w([\w./+:-]*\w)?", value)
+    if plain and scalar(value) == value:
+        return value
+    quoted = json.dumps(value, ensure_ascii=False)
+    return "".join(c if c.isprintable() else f"\\U{ord(c):08x}" for c in quoted)
 
 
 def _comment(text: str, indent: str) -> list[str]:
@@ -123,11 +124,15 @@ def _comment(text: str, indent: str) -> list[str]:
 def _lines(mapping: Mapping[str, Any], indent: str) -> list[str]:
     lines = []
     for key, value in mapping.items():
-        flow = _flow(value)
-        if isinstance(value, dict) and len(flow) > 70:
-            lines += [f"{indent}{_flow(key)}:", *_lines(value, indent + "  ")]
+        start, text = f"{indent}{flow(key)}:", flow(value)
+        if isinstance(value, dict) and len(text) > 70:
+            lines += [start, *_lines(value, indent + "  ")]
+        elif isinstance(value, list) and all(isinstance(item, int | float) for item in value):
+            lines += textwrap.wrap(
+                f"{start} {text}", 100, subsequent_indent=indent + "  ", break_on_hyphens=False
+            )
         else:
-            lines.append(f"{indent}{_flow(key)}: {flow}".replace("\n", f"\n{indent}"))
+            lines.append(f"{start} {text}")
     return lines
 
 

@@ -2,8 +2,9 @@ import difflib
 
 import pytest
 
-from qvalidate.suite.edit import CannotEdit, flow, with_rules
+from qvalidate.suite.edit import CannotEdit, with_rules
 from qvalidate.suite.load import load_suites
+from qvalidate.suite.write import flow
 
 NEW = {"when": {"target": "board", "dtype": "f16"}, "abs": 0.25}
 SPELLED = "{when: {target: board, dtype: f16}, abs: 0.25}"

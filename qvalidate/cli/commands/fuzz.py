@@ -3,11 +3,13 @@
 import math
 import sys
 import time
+from collections import Counter
 from pathlib import Path
 
 import click
 
-from qvalidate.cli.options import COUNT, FILE, RUNNING, Options, with_options
+from qvalidate.cli.options import COUNT, FILE, REPORTS, RUNNING, Options, with_options
+from qvalidate.cli.reports import write_reports
 from qvalidate.model.entry import Entry, Status
 from qvalidate.model.errors import InputError, unknown
 from qvalidate.model.run import Run
@@ -15,7 +17,7 @@ from qvalidate.ops import OPERATORS
 from qvalidate.report import wording
 from qvalidate.report.console import new_console, progress, say
 from qvalidate.report.findings import print_coverage, print_shrunk
-from qvalidate.report.json_file import write_json
+from qvalidate.runner.compact import compact
 from qvalidate.runner.environment import environment
 from qvalidate.runner.pool import Pool
 from qvalidate.runner.session import DEFAULT_TIMEOUT
@@ -29,7 +31,7 @@ _TIMEOUT = 10.0
 
 
 @click.command()
-@with_options(*RUNNING, "plugin", "config", "known_failures", "json_file")
+@with_options(*RUNNING, "plugin", "config", "known_failures", *REPORTS)
 @click.option("--op", "ops", multiple=True, metavar="NAME", help="Repeatable. [all]")
 @click.option("--cases", type=COUNT, help=f"Stop after so many for each target. [{_DEFAULT_CASES}]")
 @click.option(
@@ -57,24 +59,25 @@ def command(
     check_live(setups := options.setups())
     if out:
         check_writable(out)
-    known, start = options.known(), time.monotonic()
-    limit = cases or (math.inf if seconds else _DEFAULT_CASES)
-    run, campaigns, drawn, declined = Run(environment(), partial=True), {}, 0, 0
+    known, start, names = options.known(), time.monotonic(), sorted(set(ops) or OPERATORS)
+    limit, budget = cases or (math.inf if seconds else _DEFAULT_CASES), seconds or math.inf
+    run, statuses = Run(environment(), partial=True), Counter[Status]()
+    keeps_entries = any(getattr(options, name) for name in REPORTS)
+    campaigns: dict[str, Campaign] = {}
+    shown = 0.0
 
     def count(entry: Entry) -> None:
-        nonlocal drawn, declined, last
-        drawn, declined = drawn + 1, declined + (entry.status is Status.UNSUPPORTED)
-        if options.json_file:
-            run.entries.append(entry)
-        if drawn % 50 == 0 or entry.status.is_failure:
-            done = max(
-                drawn / limit / len(setups), (time.monotonic() - start) / (seconds or math.inf)
-            )
-            found = sum(campaign.findings.count for campaign in campaigns.values())
-            advance(done - last, f"{drawn:,} cases, {declined / drawn:.0%} declined, {found} found")
-            last = done
+        nonlocal shown
+        statuses[entry.status] += 1
+        if keeps_entries:
+            run.entries.append(compact(entry))
+        drawn = statuses.total()
+        done = max(drawn / limit / len(setups), (time.monotonic() - start) / budget)
+        found = sum(campaign.findings.count for campaign in campaigns.values())
+        declined = statuses[Status.UNSUPPORTED] / drawn
+        advance(done - shown, f"{drawn:,} cases, {declined:.0%} declined, {found} found")
+        shown = done
 
-    last = 0.0
     try:
         with progress(1) as advance:
             for setup in setups:
@@ -84,11 +87,7 @@ def command(
                     if case:
                         campaign.replay(case, options.first_seed)
                     else:
-                        names, share = (
-                            sorted(set(ops) or OPERATORS),
-                            (seconds or math.inf) / len(setups),
-                        )
-                        campaign.run(names, options.first_seed, limit, share)
+                        campaign.run(names, options.first_seed, limit, budget / len(setups))
     except KeyboardInterrupt:
         run.interrupted = True
 
@@ -96,8 +95,7 @@ def command(
     named, console = names_for([finding.shrunk for finding in findings]), new_console()
     if out and findings:
         write_suite(out, named, run.environment["targets"])
-    if options.json_file:
-        write_json(options.json_file, run)
+    write_reports(options, run)
     origins = [
         f"in {wording.counted(finding.cases, 'case')} of {', '.join(sorted(finding.operators))}"
         for finding in findings
@@ -111,7 +109,7 @@ def command(
     say(
         console,
         (verdict, "bold red" if status else "bold green"),
-        f"  {wording.counted(len(findings), 'finding')} in {wording.counted(drawn, 'case')}",
+        f"  {wording.counted(len(findings), 'finding')} in {wording.counted(statuses.total(), 'case')}",
         f" on {', '.join(campaigns)}, seed {options.first_seed},",
         f" in {time.monotonic() - start:.1f} s{kept}",
     )

@@ -8,9 +8,8 @@ from qvalidate.kernels.fault import Injection
 from qvalidate.model.case import Spec
 from qvalidate.model.errors import InputError
 from qvalidate.model.selector import Selector
-from qvalidate.suite.edit import flow
 from qvalidate.suite.load import specs_of
-from qvalidate.suite.write import fields_of
+from qvalidate.suite.write import fields_of, flow
 from qvalidate.tools.audit.variants import variants
 from qvalidate.tools.probe import Probe, automatic
 

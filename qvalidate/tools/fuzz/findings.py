@@ -7,7 +7,7 @@ cause, or with the same symptom and the same needed traits, are taken for one de
 import math
 from collections import defaultdict
 from collections.abc import Hashable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, replace
 from typing import Literal, get_origin
 
 from qvalidate.model.case import Spec
@@ -54,9 +54,9 @@ class Finding:
     shrunk: Shrunk
     symptom: Symptom
     traits: frozenset[str]
-    identities: set[Hashable] = field(default_factory=set)  # of the cases that shrank to it
-    cases: int = 0
-    operators: set[str] = field(default_factory=set)
+    identities: frozenset[Hashable]  # of the cases that shrank to it
+    cases: int
+    operators: frozenset[str]
 
     def absorb(self, other: "Finding") -> None:
         self.cases += other.cases
@@ -96,8 +96,8 @@ class Findings:
 
     def add(self, spec: Spec, shrunk: Shrunk) -> None:
         small, symptom = shrunk.case.spec, Symptom.of(shrunk.entry)
-        identities: set[Hashable] = {(symptom.status, _identity(s)) for s in (spec, small)}
-        new = Finding(shrunk, symptom, traits(small), identities, 1, {spec.op.name})
+        identities = frozenset((symptom.status, _identity(s)) for s in (spec, small))
+        new = Finding(shrunk, symptom, traits(small), identities, 1, frozenset([spec.op.name]))
         _, *choices = _identity(small)
         problem = "values" if shrunk.entry.evidence else symptom.problem
         key: Hashable = (
@@ -123,11 +123,7 @@ class Findings:
                 if wider := next((k for k in kept if _explains(k, finding)), None):
                     wider.absorb(finding)
                 else:
-                    copies = {
-                        "identities": set(finding.identities),
-                        "operators": set(finding.operators),
-                    }
-                    kept.append(Finding(**vars(finding) | copies))
+                    kept.append(replace(finding))
             merged += kept
         for finding in merged:
             by_cause[finding.symptom.cause].append(finding)

@@ -106,7 +106,7 @@ class _Search:
 
     def improve(self, kind: Callable[[Frozen], Iterator[moves.Move]]) -> bool:
         """Make moves of one kind until none is left that has not been tried."""
-        start, tried = self.case, set()
+        start, tried = self.case, set[str]()
 
         def is_new(move: moves.Move) -> bool:
             known = len(tried)

@@ -5,7 +5,8 @@ from collections import defaultdict
 from collections.abc import Sequence
 from pathlib import Path
 
-from qvalidate.suite.edit import CannotEdit, Revision, StatedRule, flow, with_rules
+from qvalidate.suite.edit import CannotEdit, Revision, StatedRule, with_rules
+from qvalidate.suite.write import flow
 from qvalidate.targets.registry import TargetSpec
 from qvalidate.tools.tune.tuning import Tuning
 
