@@ -28,7 +28,7 @@ def describe(seen: Observation, places: tuple[str, ...], doubted: bool) -> str:
 
 
 def _spread(seen: Observation) -> str:
-    if seen.symptoms.at_limits and not seen.at_limits.all():
+    if seen.only_at_limits and not seen.at_limits.all():
         return "all where the result is at its limits"
     share = seen.wrong.mean()
     return "everywhere" if share > 0.9 else "widespread" if share > 0.25 else "scattered"

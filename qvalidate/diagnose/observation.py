@@ -1,7 +1,7 @@
 """A wrong result, laid out for comparison with replays."""
 
 from collections.abc import Iterator, Mapping
-from functools import cached_property
+from functools import cached_property, lru_cache
 from typing import Any
 
 import numpy as np
@@ -9,7 +9,7 @@ import numpy as np
 from qvalidate.data.trial import Trial
 from qvalidate.judge.compare import Comparison, compare
 from qvalidate.judge.reference import Reference
-from qvalidate.kernels.fault import Symptoms, tail
+from qvalidate.kernels.fault import tail
 from qvalidate.kernels.stages import VECTOR_WIDTHS
 from qvalidate.model.case import Case
 from qvalidate.model.tolerance import Accumulator, Rule
@@ -50,7 +50,7 @@ class Observation:
             self.steps = max([self.steps, *(element.allowed for element in honest.worst)])
         # Where there are several outputs, the first that is wrong speaks for all.
         self.name = next((n for n, mask in self.masks.items() if mask.any()), case.op.outputs[0])
-        self.tensor = case.tensors[self.name]
+        self.tensor, self.output = case.tensors[self.name], outputs[self.name]
         self.is_float = self.tensor.type.is_float
         self.wrong = self.flat(self.masks)
         self.got = self.numbers(outputs)
@@ -87,14 +87,22 @@ class Observation:
         return self.is_extreme(self.expected)
 
     def is_extreme(self, values: Array) -> Array:
-        reach = 0 if self.is_float else self.tensor.type.bits // 8
-        low, high = np.fmin.reduce(self.expected), np.fmax.reduce(self.expected)
-        return (values <= low + reach) | (values >= high - reach)
+        low, high = self._limits
+        return (values <= low) | (values >= high)
 
     @cached_property
-    def symptoms(self) -> Symptoms:
-        at_limits = bool(self.at_limits[self.wrong].all())
-        return Symptoms(self.outputs[self.name], float(self.errors.max()), at_limits)
+    def _limits(self) -> tuple[float, float]:
+        reach = 0 if self.is_float else self.tensor.type.bits // 8
+        low, high = float(np.fmin.reduce(self.expected)), float(np.fmax.reduce(self.expected))
+        return low + reach, high - reach
+
+    @cached_property
+    def largest(self) -> float:
+        return float(self.errors.max())
+
+    @cached_property
+    def only_at_limits(self) -> bool:
+        return bool(self.is_extreme(self.expected[self.wrong]).all())
 
     @cached_property
     def mirror(self) -> int | None:
@@ -113,7 +121,7 @@ class Observation:
         wrong = self.masks[self.name]
         for along, axis in self._innermost(wrong.ndim):
             others = tuple(a for a in range(wrong.ndim) if a != axis)
-            hit: Any = wrong.ravel() if axis is None else wrong.any(axis=others)
+            hit: Any = wrong.ravel() if axis is None else np.logical_or.reduce(wrong, others)
             first, length = int(hit.argmax()), len(hit)
             sizes = dict.fromkeys(length % lanes for lanes in VECTOR_WIDTHS if lanes < length)
             for size in (size for size in sizes if first >= length - size):
@@ -131,12 +139,13 @@ class Observation:
             yield "all", None
 
 
+@lru_cache(maxsize=8)
 def _tail_along(shape: Shape, axis: int | None, lanes: int) -> Array:
     if axis is None:
         return tail((int(np.prod(shape)),), lanes).reshape(shape)
     axis = min(axis, len(shape) - 1)
     mask = tail(shape[: axis + 1], lanes).reshape(-1, *[1] * (len(shape) - axis - 1))
-    return np.broadcast_to(mask, shape)
+    return np.broadcast_to(mask, shape).copy()
 
 
 def distance(a: Array, b: Array) -> Array:

@@ -67,9 +67,11 @@ class Replay:
         """How well this replay within `region`, and a sound kernel outside it, give the output."""
         seen, gaps = self.seen, self.gaps
         inside: Any = slice(None) if region is None else region
-        if not gaps[inside].any():
+        if not np.count_nonzero(gaps[inside]):
             return Fit(np.ones(gaps.shape, bool), 0.0)
         if not (self._halves_errors(region) or self.form.reads_beyond):
+            return None
+        if not (seen.is_float or self.form.reads_beyond) and self._strays(inside):
             return None
         residual = _residual(gaps[inside], seen.errors[inside], seen.is_float)
         reproduced = np.ones(gaps.shape, bool)
@@ -96,6 +98,15 @@ class Replay:
         seen = self.seen
         return _residual(self.gaps[seen.wrong], seen.errors[seen.wrong], seen.is_float)
 
+    def _strays(self, inside: Any) -> bool:
+        """Whether the output is further from the replay than any rounding could move it.
+
+        Rounding moves a result far only if it wraps, from one end of its range to the other.
+        """
+        far = self.gaps[inside] > 2 * self._lean + 1
+        ends = self.values[inside][far], self.seen.got[inside][far]
+        return not all(self.seen.is_extreme(values).all() for values in ends)
+
     def _close(self, inside: Any, residual: float) -> Array:
         """Where the output is within the honest bound of the replay's unrounded value."""
         seen = self.seen
@@ -111,10 +122,6 @@ class Replay:
             return gaps == 0
         if self.form.reads_beyond or (residual <= _NEGLIGIBLE and gaps.max() <= 1):
             return gaps <= 1
-        # Rounding moves a result further only if it wraps, from one end of its range to the other.
-        far = gaps > 2 * self._lean + 1
-        if not (seen.is_extreme(got[far]) & seen.is_extreme(values[far])).all():
-            return ~far
         low, high = (extreme[inside] for extreme in self._extremes)
         return (gaps == 0) | (got == low) | (got == high) | ((low < got) & (got < high))
 

@@ -44,10 +44,10 @@ class Match(NamedTuple):
     bits: float
     figures: str = ""  # in place of the form's own
 
-    @property
-    def is_decisive(self) -> bool:
-        # Few faults can be wrong only where results are clamped, so less evidence singles one out.
-        return self.bits > (CONVINCING if self.form.at_limits else DECISIVE)
+
+def _decisive(form: type[Fault]) -> float:
+    # Few faults can be wrong only where results are clamped, so less evidence singles one out.
+    return CONVINCING if form.at_limits else DECISIVE
 
 
 def diagnose(seen: Observation, history: History, places: tuple[str, ...] = ()) -> Diagnosis:
@@ -112,7 +112,7 @@ class _Search:
     def causes(self) -> tuple[Cause, ...]:
         seen, history = self.seen, self.history
         matches = self._matches(filter(self._is_possible, history.shortlist(seen.spec)))
-        if not any(match.is_decisive for match in matches):
+        if not any(match.bits > _decisive(match.form) for match in matches):
             if seen.mirror is not None:
                 return ()
             matches = self._convincing(self._matches(self._forms()))
@@ -157,7 +157,7 @@ class _Search:
                     yield form
 
     def _is_possible(self, form: type[Fault]) -> bool:
-        return form.applies(self.seen.case) and form.admits(self.seen.symptoms)
+        return form.applies(self.seen.case) and form.admits(self.seen)
 
     def _matches(self, forms: Iterable[type[Fault]]) -> list[Match]:
         seen, matches = self.seen, list[Match]()
@@ -168,7 +168,8 @@ class _Search:
             if seen.is_large and self._probe.refutes(form):
                 continue
             replay = Replay(seen, form, seen.case, seen.inputs)
-            self._rivals.add(float(np.nan_to_num(replay.values[0])))
+            if len(seen.got) == 1:
+                self._rivals.add(float(np.nan_to_num(replay.values[0])))
             if match := self._match(replay):
                 matches.append(match)
                 if match.fit.residual == 0 and not match.place:
@@ -211,8 +212,6 @@ class _Search:
             if fit.residual == 0 and region is None:
                 telling = seen.errors > 0  # it also foretold those that are still honest
         bits = value_bits(seen, telling)
-        if bits < DECISIVE:
-            bits += place_bits(seen, telling, region) + CONVINCING * 2 * form.flattens
-            bits += _TAIL_BITS * (region is not None)
-            bits += _LIMIT_BITS * (form.at_limits and len(seen.got) > 1)
-        return bits
+        bits += _TAIL_BITS * (region is not None) + 2 * CONVINCING * form.flattens
+        bits += _LIMIT_BITS * (form.at_limits and len(seen.got) > 1)
+        return bits if bits > _decisive(form) else bits + place_bits(seen, telling, region)

@@ -3,7 +3,7 @@
 import json
 from collections.abc import Callable, Mapping
 from dataclasses import replace
-from typing import Any, ClassVar, NamedTuple
+from typing import Any, ClassVar, NamedTuple, Protocol
 
 import numpy as np
 
@@ -21,12 +21,20 @@ FAULTS: dict[str, list[type["Fault"]]] = {}
 _STAGES = frozenset(name for name in vars(Stages) if not name.startswith("_"))
 
 
-class Symptoms(NamedTuple):
+class Symptoms(Protocol):
     """What can be seen of a wrong result without replaying anything."""
 
-    output: Array  # the first one
-    largest: float  # error, in stored values
-    at_limits: bool  # every wrong element should have held the result's least or greatest value
+    @property
+    def output(self) -> Array:
+        """The first one that is wrong."""
+
+    @property
+    def largest(self) -> float:
+        """The largest error, in stored values."""
+
+    @property
+    def only_at_limits(self) -> bool:
+        """Whether every wrong element should have held the result's least or greatest value."""
 
 
 class Fault(Stages):
@@ -61,7 +69,7 @@ class Fault(Stages):
     @classmethod
     def admits(cls, symptoms: Symptoms) -> bool:
         """False if no replay could show these symptoms, which spares making one."""
-        return symptoms.at_limits or not cls.at_limits
+        return not cls.at_limits or symptoms.only_at_limits
 
     @staticmethod
     def figures(case: Case) -> str:
