@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterator
+from functools import lru_cache
 
 import numpy as np
 
@@ -10,35 +11,49 @@ from qvalidate.judge.histogram import histogram
 from qvalidate.judge.reference import Reference
 from qvalidate.kernels.stages import VECTOR_WIDTHS
 from qvalidate.model.entry import Evidence
-from qvalidate.numerics.arrays import Array
+from qvalidate.numerics.arrays import Array, Shape
 
 _MAP_SIZE = (8, 24)
 # A place is named only if scattered errors would all fall in such a place less often than this.
 _COINCIDENCE = 0.01
 _WIDEST_BORDER = 4
 _MOST_CHANNELS = 4
+_MOST_REMEMBERED = 4096
 
 # A description, the share of the output that it covers, and among how many it was picked.
 Place = tuple[str, float, int]
 
 
 def evidence(name: str, got: Array, reference: Reference, comparison: Comparison) -> Evidence:
-    wrong, count = comparison.wrong, comparison.mismatches
+    wrong = comparison.wrong
     assert wrong is not None
-    plane = _plane(wrong)
-    places = _places(wrong, plane)
+    small = wrong.size <= _MOST_REMEMBERED
+    where, picture = _remembered(wrong.tobytes(), wrong.shape) if small else _pattern(wrong)
     return Evidence(
         name,
         reference.tensor.shape,
         reference.tensor.type.name,
         str(reference.rule),
         comparison.compared,
-        count,
+        comparison.mismatches,
         tuple(comparison.worst),
-        tuple(place for place, share, picks in places if picks * share**count < _COINCIDENCE),
-        _map(plane, wrong.size // plane.size),
+        where,
+        picture,
         histogram(got, reference),
     )
+
+
+@lru_cache(maxsize=256)
+def _remembered(wrong: bytes, shape: Shape) -> tuple[tuple[str, ...], tuple[str, ...]]:
+    """Alike failures are often wrong in the very same places."""
+    return _pattern(np.frombuffer(wrong, bool).reshape(shape))
+
+
+def _pattern(wrong: Array) -> tuple[tuple[str, ...], tuple[str, ...]]:
+    plane, count = _plane(wrong), np.count_nonzero(wrong)
+    places = _places(wrong, plane)
+    where = tuple(place for place, share, picks in places if picks * share**count < _COINCIDENCE)
+    return where, _map(plane, wrong.size // plane.size)
 
 
 def _plane(wrong: Array) -> Array:
