@@ -6,18 +6,17 @@
 #include "layer.h"
 
 OPERATOR(conv2d) {
-    layer.apply<NEConvolutionLayer>(layer["input"], layer["weights"], layer["bias"], layer["output"],
-                                    layer.window(), WeightsInfo(), layer.size("dilation"),
-                                    layer.activation(), false, layer.whole("groups"));
+    layer.apply<NEConvolutionLayer>(
+        layer["input"], layer["weights"], layer["bias"], layer["output"], layer.window(),
+        WeightsInfo(), layer.size("dilation"), layer.activation(), false, layer.whole("groups"));
 }
 
 OPERATOR(depthwise_conv2d) {
     View weights = layer.view("weights");
     if (layer.layout == DataLayout::NCHW) weights = weights.transposed({2, 0, 1});
-    layer.apply<NEDepthwiseConvolutionLayer>(layer["input"], layer.tensor(weights), layer["bias"],
-                                             layer["output"], layer.window(),
-                                             layer.whole("multiplier"), layer.activation(),
-                                             layer.size("dilation"));
+    layer.apply<NEDepthwiseConvolutionLayer>(
+        layer["input"], layer.tensor(weights), layer["bias"], layer["output"], layer.window(),
+        layer.whole("multiplier"), layer.activation(), layer.size("dilation"));
 }
 
 OPERATOR(transposed_conv2d) {

@@ -24,7 +24,8 @@ template <class Function, class... Options> static void binary(Layer &layer, Opt
 }
 
 static void compare(Layer &layer, ComparisonOperation operation) {
-    layer.apply<NEElementwiseComparison>(layer["input"], layer["other"], layer["output"], operation);
+    layer.apply<NEElementwiseComparison>(layer["input"], layer["other"], layer["output"],
+                                         operation);
 }
 
 static ConvertPolicy overflow(const Layer &layer) {
@@ -88,7 +89,8 @@ OPERATOR(cast) {
         const qv_type type = layer.described(name).type;
         require(type != QV_BOOL, "ACL has no boolean type to cast");
         ITensor *tensor = layer[name];
-        if (type == QV_S8) tensor->info()->set_data_type(DataType::QASYMM8_SIGNED);  // its signed byte
+        if (type == QV_S8)
+            tensor->info()->set_data_type(DataType::QASYMM8_SIGNED);  // its signed byte
         return tensor;
     };
     layer.apply<NECast>(plain("input"), plain("output"), overflow(layer));

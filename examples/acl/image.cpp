@@ -23,7 +23,8 @@ static BorderMode border(const Layer &layer) {
 
 // Every image function ends with the same two arguments.
 template <class Function, class... Arguments> static void filter(Layer &layer, Arguments... first) {
-    layer.apply_unvalidated<Function>(first..., border(layer), uint8_t(layer.whole("border_value")));
+    layer.apply_unvalidated<Function>(first..., border(layer),
+                                      uint8_t(layer.whole("border_value")));
 }
 
 static int side(const Layer &layer) {
@@ -31,7 +32,8 @@ static int side(const Layer &layer) {
     return layer.whole("kernel");
 }
 
-template <class Function3x3> static void rank_filter(Layer &layer, NonLinearFilterFunction function) {
+template <class Function3x3>
+static void rank_filter(Layer &layer, NonLinearFilterFunction function) {
     if (side(layer) == 3) return filter<Function3x3>(layer, layer["input"], layer["output"]);
     require(side(layer) == 5, "ACL has this filter in 3x3 and 5x5");
     const std::vector<uint8_t> mask(25, 255);
@@ -60,11 +62,13 @@ OPERATOR(sobel) {
 }
 
 // Makes the case's tensors `first`, level_1, level_2... the levels of `pyramid`.
-static Pyramid *levels(Layer &layer, Pyramid &pyramid, Format format, const char *first = "level_0") {
+static Pyramid *levels(Layer &layer, Pyramid &pyramid, Format format,
+                       const char *first = "level_0") {
     const int count = layer.whole("levels");
     pyramid.init(PyramidInfo(count, SCALE_PYRAMID_HALF, layer.view(first).acl_shape(), format));
     for (int i = 0; i < count; i++)
-        layer.adopt(pyramid.get_pyramid_level(i), layer.view(i ? "level_" + std::to_string(i) : first));
+        layer.adopt(pyramid.get_pyramid_level(i),
+                    layer.view(i ? "level_" + std::to_string(i) : first));
     return &pyramid;
 }
 

@@ -7,10 +7,14 @@ namespace {
 
 // In the order of qv_type.
 const DataType TYPES[] = {
-    DataType::QASYMM8, DataType::QASYMM8_SIGNED, DataType::QSYMM8, DataType::QSYMM8_PER_CHANNEL,
-    DataType::QSYMM16, DataType::QASYMM16,       DataType::U8,     DataType::S8,
-    DataType::U16,     DataType::S16,            DataType::U32,    DataType::S32,
-    DataType::F16,     DataType::BFLOAT16,       DataType::F32,    DataType::U8,
+    DataType::QASYMM8, DataType::QASYMM8_SIGNED,
+    DataType::QSYMM8,  DataType::QSYMM8_PER_CHANNEL,
+    DataType::QSYMM16, DataType::QASYMM16,
+    DataType::U8,      DataType::S8,
+    DataType::U16,     DataType::S16,
+    DataType::U32,     DataType::S32,
+    DataType::F16,     DataType::BFLOAT16,
+    DataType::F32,     DataType::U8,
 };
 
 // Row padding may hold anything, as in ACL's own tests. Zeros would hide a missing border fill.
@@ -89,7 +93,8 @@ View Layer::view(const std::string &name) const {
 }
 
 void Layer::take_channels_from(int axis) {
-    require(dimension(axis) == 0 || dimension(axis) == 2, "ACL's channels are those of NHWC or NCHW");
+    require(dimension(axis) == 0 || dimension(axis) == 2,
+            "ACL's channels are those of NHWC or NCHW");
     layout = dimension(axis) ? DataLayout::NCHW : DataLayout::NHWC;
 }
 
@@ -103,13 +108,20 @@ std::vector<int> Layer::wholes(const char *name) const {
 ActivationLayerInfo Layer::activation(const std::string &prefix) const {
     using F = ActivationLayerInfo::ActivationFunction;
     static const std::map<std::string, F> functions = {
-        {"identity", F::IDENTITY},     {"abs", F::ABS},
-        {"square", F::SQUARE},         {"sqrt", F::SQRT},
-        {"relu", F::RELU},             {"bounded_relu", F::BOUNDED_RELU},
-        {"linear", F::LINEAR},         {"lu_bounded_relu", F::LU_BOUNDED_RELU},
-        {"leaky_relu", F::LEAKY_RELU}, {"elu", F::ELU},
-        {"logistic", F::LOGISTIC},     {"tanh", F::TANH},
-        {"soft_relu", F::SOFT_RELU},   {"hard_swish", F::HARD_SWISH},
+        {"identity", F::IDENTITY},
+        {"abs", F::ABS},
+        {"square", F::SQUARE},
+        {"sqrt", F::SQRT},
+        {"relu", F::RELU},
+        {"bounded_relu", F::BOUNDED_RELU},
+        {"linear", F::LINEAR},
+        {"lu_bounded_relu", F::LU_BOUNDED_RELU},
+        {"leaky_relu", F::LEAKY_RELU},
+        {"elu", F::ELU},
+        {"logistic", F::LOGISTIC},
+        {"tanh", F::TANH},
+        {"soft_relu", F::SOFT_RELU},
+        {"hard_swish", F::HARD_SWISH},
     };
     const std::string name = text((prefix + "function").c_str());
     if (name.empty()) return {};
@@ -120,9 +132,9 @@ ActivationLayerInfo Layer::activation(const std::string &prefix) const {
 
 PadStrideInfo Layer::window() const {
     const auto side = [&](int index) { return whole("padding", index); };
-    return PadStrideInfo(whole("stride", 1), whole("stride", 0), side(2), side(3), side(0), side(1),
-                         whole("ceil_mode") ? DimensionRoundingType::CEIL
-                                            : DimensionRoundingType::FLOOR);
+    return PadStrideInfo(
+        whole("stride", 1), whole("stride", 0), side(2), side(3), side(0), side(1),
+        whole("ceil_mode") ? DimensionRoundingType::CEIL : DimensionRoundingType::FLOOR);
 }
 
 ITensor *Layer::tensor(const View &view) {
@@ -179,7 +191,8 @@ void Layer::load() {
         qv_set_guard(data + bytes);
         require(b.tensor->allocator()->import_memory(data));
         if (!b.view.source->data) continue;
-        each_run(*b.tensor, b.view, [](auto theirs, auto ours, auto n) { memcpy(theirs, ours, n); });
+        each_run(*b.tensor, b.view,
+                 [](auto theirs, auto ours, auto n) { memcpy(theirs, ours, n); });
     }
 }
 

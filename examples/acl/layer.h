@@ -67,7 +67,9 @@ public:
     Size2D size(const char *name) const { return Size2D(whole(name, 1), whole(name, 0)); }
 
     // The case's tensor of that name, or null.
-    ITensor *operator[](const std::string &name) { return has(name) ? tensor(view(name)) : nullptr; }
+    ITensor *operator[](const std::string &name) {
+        return has(name) ? tensor(view(name)) : nullptr;
+    }
     ITensor *tensor(const View &view);
     // For a tensor that belongs to something else, such as a pyramid.
     void adopt(Tensor *tensor, const View &view);
@@ -79,7 +81,8 @@ public:
     ITensor *output_over(ITensor *input);
 
     // Declines unless stored values mean the same in both, for functions that only copy them.
-    void require_same_encoding(const std::string &a = "input", const std::string &b = "output") const;
+    void require_same_encoding(const std::string &a = "input",
+                               const std::string &b = "output") const;
     // For functions that are documented to take one type, but whose validate() does not check.
     void require_one_type() const;
 
@@ -132,7 +135,7 @@ using Operator = void (*)(Layer &);
 bool register_operator(const char *name, Operator);
 
 // Begins the definition of the operator that qvalidate calls `name`.
-#define OPERATOR(name)                                                      \
-    static void run_##name(Layer &);                                        \
-    static const bool has_##name = register_operator(#name, run_##name);    \
+#define OPERATOR(name)                                                   \
+    static void run_##name(Layer &);                                     \
+    static const bool has_##name = register_operator(#name, run_##name); \
     static void run_##name(Layer &layer)

@@ -59,7 +59,8 @@ static void multiply_codes(Layer &layer, ITensor *a, ITensor *b, ITensor *produc
     }
     for (ITensorInfo *operand : {a->info(), b->info()}) {  // this function adds its offsets
         const QuantizationInfo stated = operand->quantization_info();
-        operand->set_quantization_info(QuantizationInfo(stated.scale(), {-stated.uniform().offset}));
+        operand->set_quantization_info(
+            QuantizationInfo(stated.scale(), {-stated.uniform().offset}));
     }
     GEMMInfo info;
     info.set_gemmlowp_output_stage(stage);
@@ -106,8 +107,8 @@ OPERATOR(lstm) {
     input_gate_info.set_cifg_params(w[0]->info(), r[0]->info(), nullptr, b[0]->info());
     TensorInfo state(*output->info());
     ITensor *hidden_output = layer.extra(state);
-    ITensor *scratch = layer.extra(TensorInfo(
-        TensorShape(4 * state.dimension(0), state.dimension(1)), 1, state.data_type()));
+    ITensor *scratch = layer.extra(
+        TensorInfo(TensorShape(4 * state.dimension(0), state.dimension(1)), 1, state.data_type()));
     const ActivationLayerInfo tanh(ActivationLayerInfo::ActivationFunction::TANH, 1, 1);
     layer.apply<NELSTMLayer>(input, w[1], w[2], w[3], r[1], r[2], r[3], b[1], b[2], b[3], hidden,
                              cell, scratch, hidden_output, cell_output, output,

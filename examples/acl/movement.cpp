@@ -18,7 +18,8 @@
 
 #include "layer.h"
 
-template <class Function, class... Options> static void rearrange(Layer &layer, Options... options) {
+template <class Function, class... Options>
+static void rearrange(Layer &layer, Options... options) {
     layer.require_same_encoding();
     layer.apply<Function>(layer["input"], layer["output"], options...);
 }
@@ -27,14 +28,16 @@ template <class Function, class... Options> static void rearrange(Layer &layer, 
 template <class List> static List by_dimension(const Layer &layer, const char *name) {
     require(layer.rank() <= int(List::num_max_dimensions), "ACL's tensors have at most 6 axes");
     List list;
-    for (int axis = layer.rank(); axis-- > 0;) list.set(layer.dimension(axis), layer.whole(name, axis));
+    for (int axis = layer.rank(); axis-- > 0;)
+        list.set(layer.dimension(axis), layer.whole(name, axis));
     return list;
 }
 
 static PixelValue stored(double real, const ITensorInfo &info) {
     const DataType type = info.data_type();
     if (!is_data_type_float(type) && !is_data_type_quantized(type) && type != DataType::BFLOAT16) {
-        const bool is_signed = type == DataType::S8 || type == DataType::S16 || type == DataType::S32;
+        const bool is_signed =
+            type == DataType::S8 || type == DataType::S16 || type == DataType::S32;
         const double end = std::ldexp(1, 8 * info.element_size() - is_signed);
         require(real == std::trunc(real) && real < end && real >= -end * is_signed,
                 "ACL takes the constant in the tensor's own type");
@@ -47,7 +50,8 @@ OPERATOR(pad) {
     ITensor *input = layer["input"];
     PaddingList paddings;
     for (int axis = layer.rank(); axis-- > 0;)
-        paddings.emplace_back(layer.whole("paddings", 2 * axis), layer.whole("paddings", 2 * axis + 1));
+        paddings.emplace_back(layer.whole("paddings", 2 * axis),
+                              layer.whole("paddings", 2 * axis + 1));
     const std::string name = layer.text("mode");
     const PaddingMode mode = name == "constant"  ? PaddingMode::CONSTANT
                              : name == "reflect" ? PaddingMode::REFLECT
@@ -112,7 +116,8 @@ OPERATOR(gather) {
     const int dimension = layer.dimension(layer.whole("axis"));
     const uint32_t length = layer.described("input").shape[layer.rank() - 1 - dimension];
     for (size_t i = 0; i < indices.size; i++)
-        require(((const uint32_t *)indices.data)[i] < length, "ACL's indices run from 0 to the size");
+        require(((const uint32_t *)indices.data)[i] < length,
+                "ACL's indices run from 0 to the size");
     layer.apply<NEGather>(layer["input"], layer["indices"], layer["output"], dimension);
 }
 
@@ -134,16 +139,16 @@ OPERATOR(depth_to_space) { rearrange<NEDepthToSpaceLayer>(layer, square_block(la
 OPERATOR(space_to_batch) {
     layer.require_same_encoding();
     const std::vector<int> sides = layer.wholes("padding");
-    layer.apply<NESpaceToBatchLayer>(layer["input"], layer.whole("block", 1), layer.whole("block", 0),
-                                     Size2D(sides[2], sides[0]), Size2D(sides[3], sides[1]),
-                                     layer["output"]);
+    layer.apply<NESpaceToBatchLayer>(layer["input"], layer.whole("block", 1),
+                                     layer.whole("block", 0), Size2D(sides[2], sides[0]),
+                                     Size2D(sides[3], sides[1]), layer["output"]);
 }
 
 OPERATOR(batch_to_space) {
     layer.require_same_encoding();
     require(layer.wholes("crops") == std::vector<int>(4), "ACL does not crop");
-    layer.apply<NEBatchToSpaceLayer>(layer["input"], layer.whole("block", 1), layer.whole("block", 0),
-                                     layer["output"]);
+    layer.apply<NEBatchToSpaceLayer>(layer["input"], layer.whole("block", 1),
+                                     layer.whole("block", 0), layer["output"]);
 }
 
 OPERATOR(resize) {

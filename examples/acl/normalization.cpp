@@ -24,15 +24,16 @@ OPERATOR(l2_norm) {
 }
 
 // ACL's layer and instance normalization take no tensors for these, so two more functions follow.
-static void apply_gamma_and_beta(Layer &layer, const View &output, const std::vector<size_t> &shape) {
+static void apply_gamma_and_beta(Layer &layer, const View &output,
+                                 const std::vector<size_t> &shape) {
     const auto coefficient = [&](const char *name) {
         return layer.tensor(layer.view(name).reshaped(shape));
     };
     layer.apply<NEPixelWiseMultiplication>(layer.state(output), coefficient("gamma"),
                                            layer.tensor(output), 1.f, ConvertPolicy::SATURATE,
                                            RoundingPolicy::TO_ZERO);
-    layer.apply<NEArithmeticAddition>(layer.state(output), coefficient("beta"), layer.tensor(output),
-                                      ConvertPolicy::SATURATE);
+    layer.apply<NEArithmeticAddition>(layer.state(output), coefficient("beta"),
+                                      layer.tensor(output), ConvertPolicy::SATURATE);
 }
 
 OPERATOR(layer_norm) {
@@ -44,7 +45,8 @@ OPERATOR(layer_norm) {
     const std::vector<size_t> rows = {layer.described("input").size / length, length};
     const View output = layer.view("output").reshaped(rows);
     layer.apply<NEMeanStdDevNormalizationLayer>(layer.tensor(layer.view("input").reshaped(rows)),
-                                                layer.tensor(output), float(layer.number("epsilon")));
+                                                layer.tensor(output),
+                                                float(layer.number("epsilon")));
     apply_gamma_and_beta(layer, output, {length});
 }
 

@@ -18,7 +18,8 @@ OPERATOR(pool2d) {
 }
 
 OPERATOR(softmax) {
-    require(layer.dimension(layer.whole("axis")) == 0, "ACL's softmax runs along the innermost axis");
+    require(layer.dimension(layer.whole("axis")) == 0,
+            "ACL's softmax runs along the innermost axis");
     const float beta = layer.number("beta");
     if (layer.whole("log")) layer.apply<NELogSoftmaxLayer>(layer["input"], layer["output"], beta);
     else layer.apply<NESoftmaxLayer>(layer["input"], layer["output"], beta);

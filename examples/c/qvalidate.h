@@ -346,8 +346,8 @@ static inline int qv_take_request(qv_link *link, qv_case *c, uint64_t bytes) {
     qv_take_case(link, c);
     int fits = !link->full;
     link->full = 0;
-    while (link->unread && !link->broken)
-        qv_take(link, skipped, link->unread < sizeof skipped ? (size_t)link->unread : sizeof skipped);
+    while (link->unread > sizeof skipped && !link->broken) qv_take(link, skipped, sizeof skipped);
+    qv_take(link, skipped, (size_t)link->unread);
     qv_read(link, &crc, sizeof crc);
     if (crc != link->crc) link->broken = 1;
     return fits;

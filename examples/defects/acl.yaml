@@ -202,6 +202,30 @@ tests:
     dtype: u8
     fill: {constant: 255}
 
+  # The input meets the recurrent weights, and the state the input's. Each gate's sum is 0.5 × 2,
+  # so with g = logistic(1), the output is 128 + 128 g tanh(g tanh 1) = 175.3
+  # output[0]: right 175, got 128
+  - name: lstm_weights_swapped
+    op: lstm
+    shape: [1, 1]
+    units: 1
+    dtype: {input: qasymm8, weights: qasymm8, recurrent_weights: qasymm8}
+    quantization:
+      input: &unit {scale: 1/128, offset: 128}
+      hidden_state: *unit
+      output: *unit
+      weights: {scale: 1/64}
+      recurrent_weights: {scale: 1/64}
+      cell_state: {scale: 1/2048}
+      cell_output: {scale: 1/2048}
+    fill:
+      input: {constant: 192}
+      weights: {constant: 128}
+      recurrent_weights: {constant: 0}
+      bias: {constant: 0}
+      hidden_state: {constant: 128}
+      cell_state: {constant: 0}
+
   # ---- Memory errors ----
 
   # problem: past the end of level_0

@@ -48,7 +48,7 @@ def test_each_known_failure_names_its_minimal_case():
 
 
 def test_the_shipped_suites_fail_only_as_known(acl):
-    """QVALIDATE_SEEDS=20 is the evidence in docs/acl.md."""
+    """On one seed, unless QVALIDATE_SEEDS asks for more."""
     known, used, ran = load_known(KNOWN), set(), set()
     cases = [case for case in load_suites([ROOT / "suites"]) if case.tier == "precommit"]
     for case in cases:
