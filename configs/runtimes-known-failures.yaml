@@ -66,6 +66,15 @@
   flaky: true
   reason: on x86 without VNNI, pairs of uint8 × int8 products saturate (pair_saturation)
 
+# With padding, oneDNN's saturation is not one that a replay reproduces. Weights of 7 bits pass.
+- when:
+    target: "torch:onednn"
+    op: {any: [conv2d, conv3d]}
+    dtype: {input: qasymm8, weights: qsymm8_per_channel}
+    padding: {any: [1, 2, [0, 2]]}
+  flaky: true
+  reason: on x86 without VNNI, pairs of uint8 × int8 products saturate (pair_saturation)
+
 - when: {target: "torch:qnnpack", op: pool2d, function: avg, count_padding: false, dtype: qasymm8}
   cause: average_divisor
   reason: padding is always counted (average_pool_padding)
