@@ -56,9 +56,15 @@ def sums_of_products(
     def evaluate(at: Index) -> Exact:
         total = sums(at)
         exact = Exact(total, unit, activation=activation)
+
+        def float_error(accumulator: DType) -> Array:
+            error = sum_error(total, sums(at, True), contraction.terms + bool(bias), accumulator)
+            if bias and output.type.bits == 16:  # the sum may be stored before the bias is added
+                error += output.type.unit_roundoff * np.abs(total - addend)
+            return error
+
         if output.type.is_float:
-            terms = contraction.terms + bool(bias)
-            exact.error = lambda accumulator: sum_error(total, sums(at, True), terms, accumulator)
+            exact.error = float_error
         elif output.type.quantized and output.type.bits == 16:
             exact.error = lambda _: multiplier_error(total * unit)
         return exact

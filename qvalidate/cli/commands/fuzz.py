@@ -109,7 +109,8 @@ def command(
     say(
         console,
         (verdict, "bold red" if status else "bold green"),
-        f"  {wording.counted(len(findings), 'finding')} in {wording.counted(statuses.total(), 'case')}",
+        f"  {wording.counted(len(findings), 'finding')}",
+        f" in {wording.counted(statuses.total(), 'case')}",
         f" on {', '.join(campaigns)}, seed {options.first_seed},",
         f" in {time.monotonic() - start:.1f} s{kept}",
     )
