@@ -21,7 +21,7 @@ def describe(seen: Observation, places: tuple[str, ...], doubted: bool) -> str:
             "which the tolerance `auto` allows."
         )
     where = f"all {' and '.join(places)}" if places else _spread(seen)
-    verdict = "No known fault reproduces this output."
+    verdict = "No known fault was found to reproduce this output."
     if doubted:
         verdict = "No cause can be named: so few distinct values could match a fault by chance."
     return " ".join([verdict, f"The errors are {where}, and {_sign(seen)}.", *_relation(seen)])

@@ -20,6 +20,8 @@ class History:
         self._latest: dict[Hashable, tuple[Spec, int]] = {}
         self._prepared: Trial | None = None
         self._searches: Counter[Hashable] = Counter()
+        self._fruitless: Counter[Hashable] = Counter()
+        self._fruitful: set[str] = set()
         self._matched: dict[Hashable, set[type[Fault]]] = defaultdict(set)
 
     def ran(self, spec: Spec, seed: int) -> None:
@@ -50,6 +52,16 @@ class History:
         for form in self._matched[kind]:
             last[form.name] = max(last.get(form.name, 0), FAULTS[form.name].index(form))
         return [form for name in FAULTS if name in last for form in FAULTS[name][: last[name] + 1]]
+
+    def is_hopeless(self, spec: Spec, look: Hashable) -> bool:
+        """Whether many seeds of this very case have failed so, and no replay ever came close."""
+        return spec.id not in self._fruitful and self._fruitless[spec.id, look] >= _FULL_SEARCHES
+
+    def concluded(self, spec: Spec, look: Hashable, fruitful: bool) -> None:
+        if fruitful:
+            self._fruitful.add(spec.id)
+        else:
+            self._fruitless[spec.id, look] += 1
 
     def searched(self, spec: Spec, matched: list[type[Fault]]) -> None:
         if matched:

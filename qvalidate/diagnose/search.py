@@ -73,7 +73,7 @@ def _causes(seen: Observation, search: "_Search") -> Iterator[Cause]:
         yield from replayed
     elif evidence := signs.poisoned(seen, share=1 / 2) or signs.holes(seen):
         yield _cause(OutputUnwritten, evidence)
-    elif has_kernel and "accumulator" in search.calls.used and (evidence := signs.half_sums(seen)):
+    elif has_kernel and (evidence := signs.half_sums(seen)) and "accumulator" in search.calls.used:
         yield _cause(F16Accumulation, evidence)
 
 
@@ -113,11 +113,13 @@ class _Search:
         seen, history = self.seen, self.history
         matches = self._matches(filter(self._is_possible, history.shortlist(seen.spec)))
         if not any(match.bits > _decisive(match.form) for match in matches):
-            if seen.mirror is not None:
+            look = seen.largest <= 2, seen.only_at_limits, round(2 * float(seen.wrong.mean()))
+            if (not matches and history.is_hopeless(seen.spec, look)) or seen.mirror is not None:
                 return ()
             matches = self._convincing(self._matches(self._forms()))
             history.searched(seen.spec, [match.form for match in matches])
             matches = matches or list(self._stale())
+            history.concluded(seen.spec, look, self.doubted or bool(matches))
         matches = self._convincing(matches)
         best: dict[str, Match] = {}
         for match in sorted(matches, key=lambda match: (bool(match.place), match.fit.residual)):

@@ -47,8 +47,7 @@ def holes(seen: Observation) -> str | None:
 
 def half_sums(seen: Observation) -> str | None:
     """The evidence of half-precision sums in an order of the kernel's own."""
-    finite = np.isfinite(seen.errors).all()
-    if not (seen.is_float and finite and F16Accumulation.applies(seen.case)):
+    if not (seen.is_float and np.isfinite(seen.largest) and F16Accumulation.applies(seen.case)):
         return None
     if np.mean(seen.wrong & (seen.errors > _FAR * seen.allowed)) < _FAR_SHARE:
         return None
@@ -84,7 +83,7 @@ def _is_coarse(seen: Observation) -> bool:
     got = seen.outputs[seen.name].astype(np.float64)
     # A bias may have been added in float32.
     biases = [b for name, b in seen.inputs.items() if name == "bias" and b.shape == got.shape[-1:]]
-    for bias in (0, *biases):
+    for bias in (np.zeros(1), *biases):
         sums = (got - bias)[seen.masks[seen.name]]
         steps = sums / spacing(np.abs(sums).mean(keepdims=True) / 16, F16)
         if np.mean(np.abs(steps - np.rint(steps)) < 1 / 32) > 1 / 2:

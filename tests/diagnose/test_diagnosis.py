@@ -142,6 +142,18 @@ def test_a_new_fault_is_found_after_many_of_another():
     assert names(run(conv(), 10)) == ["last_term_dropped"]
 
 
+def test_a_fault_is_found_after_many_unexplained_failures_of_another_look():
+    def run(case, inputs, _):
+        result = Planted("bias_dropped" if case.seed == 10 else "")(case, **inputs)
+        result.flat[case.seed] ^= 64 * (case.seed < 10)
+        return result
+
+    target = live(run)
+    assert [names(target(dense(), seed))[:1] for seed in range(11)] == [[]] * 10 + [
+        ["bias_dropped"]
+    ]
+
+
 def test_a_replay_that_raises_is_passed_over(monkeypatch):
     monkeypatch.setattr(FAULTS["padding_sides_swapped"][0], "leading_padding", lambda *_: [])
     assert names(planted("pad_with_zero")(PAD)) == ["pad_with_zero"]
