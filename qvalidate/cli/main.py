@@ -1,5 +1,6 @@
 """The entry point."""
 
+import gc
 import io
 import signal
 import sys
@@ -45,6 +46,8 @@ def cli() -> None:
 
 
 def main() -> None:
+    # Imports, cases and entries make many objects and next to no garbage.
+    gc.set_threshold(100_000)
     # A cancelled CI job should leave its report too.
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     if isinstance(sys.stdout, io.TextIOWrapper):

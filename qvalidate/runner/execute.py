@@ -1,6 +1,5 @@
 """One case from start to end."""
 
-import re
 import shlex
 import traceback
 from collections.abc import Collection, Mapping
@@ -24,6 +23,9 @@ from qvalidate.model.errors import KernelCrash, KernelFailure
 from qvalidate.runner.call import Answer, call, case_of
 from qvalidate.runner.session import Session, Setup
 
+# Fewer than `re.escape` makes, so that a command stays readable.
+_REGEX_ESCAPES = {ord(special): f"\\{special}" for special in "[]\\.^$*+?{}|()"}
+
 
 class Job(NamedTuple):
     spec: Spec
@@ -38,10 +40,12 @@ def references_for(trial: Trial, target: Collection[str]) -> dict[str, Reference
 
 
 def _command(setup: Setup, spec: Spec, seed: int, seeds: int = 1) -> str:
-    only_this = "^" + re.sub(r"[][\\.^$*+?{}|()]", r"\\\g<0>", spec.id) + "$"
+    only_this = f"^{spec.id.translate(_REGEX_ESCAPES)}$"
     if not only_this.isprintable():  # as escapes, control characters keep the command on one line
         only_this = "".join(c if c.isprintable() else ascii(c)[1:-1] for c in only_this)
-    command = shlex.join(["qvalidate", "run", str(spec.origin.file), "--filter", only_this])
+    command = (
+        f"qvalidate run {shlex.quote(str(spec.origin.file))} --filter {shlex.quote(only_this)}"
+    )
     command += f" --seed {seed}{f' --seeds {seeds}' * (seeds > 1)} {setup.options}"
     return command if spec.tier == "precommit" else f"{command} --tier {spec.tier}"
 

@@ -6,6 +6,7 @@ each job of a batch, and times only the kernel.
 
 import multiprocessing
 import os
+import select
 import signal
 import sys
 import tempfile
@@ -30,6 +31,8 @@ R = TypeVar("R")
 # Forking saves importing NumPy again. It is safe because no target is ever loaded in the parent.
 _CONTEXT: Any = multiprocessing.get_context("fork" if sys.platform == "linux" else "spawn")
 _TICK = 0.1
+_NAP = 0.002
+_LONG_QUEUE = 6
 
 
 class Done(NamedTuple, Generic[J, R]):
@@ -54,6 +57,8 @@ class _Worker:
         self._process = _CONTEXT.Process(target=serve, args=arguments)
         self._process.start()
         far_end.close()
+        self._incoming = select.poll()  # twenty times as quick as the connection's own
+        self._incoming.register(self.connection, select.POLLIN)
 
     def give(self, work: Callable[..., Any], jobs: Sequence[Any]) -> None:
         self.jobs.extend(jobs)
@@ -62,8 +67,9 @@ class _Worker:
 
     def hear(self) -> tuple[Any, str] | None:
         """The next (result, log), if there is one yet. Losing the worker stops it."""
-        alive = self._process.is_alive()
-        if self.connection.poll():
+        # Asked again once it is dead, since its last words may have come in between.
+        alive = bool(self._incoming.poll(0)) or self._process.is_alive()
+        if self._incoming.poll(0):
             with suppress(EOFError, OSError):
                 return self.connection.recv()
             self._process.join(1)
@@ -148,6 +154,8 @@ class Pool:
                 self._hand_out(work, fresh, waiting)
                 if not waiting and not any(worker.jobs for worker in self._workers):
                     return
+                if all(len(worker.jobs) > _LONG_QUEUE for worker in self._workers):
+                    time.sleep(_NAP)  # waking for every small case would cost a third of a core
                 wait([worker.connection for worker in self._workers], _TICK)
                 for worker in self._workers:
                     yield from self._collect(worker, waiting)

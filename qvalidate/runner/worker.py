@@ -1,6 +1,7 @@
 """The inside of a worker process."""
 
 import faulthandler
+import gc
 import multiprocessing
 import os
 import signal
@@ -41,6 +42,9 @@ def log_tail(descriptor: int) -> str:
 def serve(connection: Connection, setup: Setup, clock: c_double, log_path: str) -> None:
     """Answer with the target's details, then with (result, log) for each job of each batch."""
     _detach(log_path)
+    # What was inherited stays for good; arrays that a cycle holds must go promptly.
+    gc.freeze()
+    gc.set_threshold(700)
     threadpool_limits(1)  # the other workers have the other cores
     # Once glibc has freed a block this large, it reuses memory rather than fault in fresh pages.
     np.empty(30 << 20, np.uint8)

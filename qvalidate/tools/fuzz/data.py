@@ -41,7 +41,7 @@ def draw_data(dice: Dice, op: Operator, tensors: Tensors) -> Fields:
                 pinned[name] = {"scale": _scale(dice, tensor), "offset": _offset(dice, tensor)}
         fields["quantization"] = pinned
     # An operator that narrows its own domain may be undefined, or ill-conditioned, outside it.
-    if dice.chance(0.25) and op.domain("input", tensors, {}).low < 0:
+    if dice.chance(0.3) and op.domain("input", tensors, {}).low < 0:
         fields["fill"] = {"input": _fill(dice, inputs["input"])}
     return {key: value for key, value in fields.items() if value}
 
@@ -64,7 +64,8 @@ def _fill(dice: Dice, tensor: Tensor) -> Any:
     low, high = int(tensor.type.lowest), int(tensor.type.highest)
     start, stop = sorted(dice.randint(low, high) for _ in "12")
     one = dice.choice((low, high, start))
-    return dice.choice(("boundary", {"constant": one}, {"uniform": [start, stop]}))
+    ranges = [start, stop], [start, min(start + 3, high)]
+    return dice.choice(("boundary", {"constant": one}, *({"uniform": ends} for ends in ranges)))
 
 
 def _with_multiplier(dice: Dice, op: Operator, tensors: Tensors) -> Fields:

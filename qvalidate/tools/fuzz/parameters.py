@@ -13,7 +13,7 @@ from qvalidate.tools.fuzz.dice import Dice
 
 _SMALL = (1, 1, 2, 2, 3, 3, 4, 5, 6, 7, 9, 11)
 _AROUND_VECTORS = tuple(n for v in (4, 8, 16, 16, 32, 64) for n in (v - 1, v, v + 1, 2 * v + 1))
-_LONG = (200, 256, 300, 512, 1000, 1025)
+_LONG = (200, 256, 300, 512, 1000, 1025, 2048)
 _MOST_ELEMENTS = 6000
 _REALS = (0.0, 0.1, 0.25, 0.5, 1.0, 1.5, 2.0, 3.0, 6.0, -0.5, -1.0, -2.5)
 _RANK_ODDS = {1: 2, 2: 3, 3: 2, 4: 4}
@@ -28,6 +28,8 @@ def draw_shape(dice: Dice, ranks: range) -> list[int]:
     options = [rank for rank in ranks if rank <= max(5, ranks[0])]
     rank = dice.decide("rank", options, [_RANK_ODDS.get(rank, 0.5) for rank in options])
     shape = [length(dice) for _ in range(rank)]
+    if dice.decide("one long row", (False, True), (10,)):
+        return [*(dice.choice((1, 1, 2)) for _ in shape[1:]), dice.choice(_LONG)]
     if rank > 2:
         shape[0] = dice.decide("batch", (1, 2, 3), (4, 2))
     while math.prod(shape) > _MOST_ELEMENTS:
@@ -71,8 +73,8 @@ class _Parameter:
             return self._integer(marks, nested)
         if annotation is float:
             default = self._field.default
-            scaled = isinstance(default, float) and default and dice.chance(0.5)
-            return default * dice.choice((0.1, 0.5, 2, 10)) if scaled else dice.choice(_REALS)
+            scaled = isinstance(default, float) and default  # keeps its sign and rough size
+            return default * dice.choice((0.1, 0.5, 2, 3, 10)) if scaled else dice.choice(_REALS)
         if annotation is Activation:
             return self._activation()
         return self._field.default
