@@ -65,11 +65,13 @@ tests:
   # Right: [1], as 256 + 1 − 256 is 1. Got [0]: partial sums are rounded to bf16.
   - name: transposed_convolution_bf16
     op: transposed_conv2d
-    shape: [1, 1, 1, 2]
-    kernel: 1
+    shape: [1, 1, 3, 1]
+    kernel: [1, 3]
+    padding: [0, 2]
     filters: 1
+    bias: false
     dtype: bf16
-    fill: {input: {values: [256, 1]}, weights: {constant: 1}, bias: {constant: -256}}
+    fill: {input: {constant: 1}, weights: {values: [256, 1, -256]}}
 
   # Right: [2024], the nearest bf16 to 2023. Got [2016]: it rounds to bf16 after each factor.
   - name: product_bf16
