@@ -71,7 +71,7 @@ tests:
     filters: 1
     bias: false
     dtype: bf16
-    fill: {input: {constant: 1}, weights: {values: [256, 1, -256]}}
+    fill: {input: {constant: 1}, weights: {values: [-256, 1, 256]}}
 
   # Right: [2024], the nearest bf16 to 2023. Got [2016]: it rounds to bf16 after each factor.
   - name: product_bf16
