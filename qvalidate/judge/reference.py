@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterator
+from copy import copy
 from time import perf_counter
 from typing import NamedTuple
 
@@ -37,6 +38,14 @@ class Reference:
     @property
     def compared(self) -> int:
         return self.expected.size if self.valid is None else int(np.count_nonzero(self.valid))
+
+    def under(self, rule: Rule) -> "Reference":
+        """This reference under another rule. Only another `rounding` changes what is expected."""
+        if rule.rounding != self.rule.rounding:
+            return Reference(self.result, self.tensor, rule)
+        other = copy(self)
+        other.rule, other._last = rule, None
+        return other
 
     def blocks(self) -> Iterator[Index]:
         return iter(self.result.blocks(self.tensor.shape))

@@ -3,7 +3,6 @@
 import math
 from collections import Counter, defaultdict
 from collections.abc import Iterator
-from copy import copy
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
@@ -158,10 +157,7 @@ class _Judge:
         return self._scores[rule]
 
     def _score(self, rule: Rule) -> Score:
-        reference = copy(self._reference)
-        if rule.rounding != reference.rule.rounding:  # nothing else changes the expected values
-            reference = Reference(reference.result, reference.tensor, rule)
-        reference.rule, score = rule, Score()
+        reference, score = self._reference.under(rule), Score()
         for at in reference.blocks():
             _, error, allowed = measure(self._got, reference, rule, at)
             score.allowed += float(np.nansum(np.broadcast_to(allowed, error.shape)))
