@@ -13,6 +13,8 @@ from qvalidate.numerics.arrays import Array, blocks
 
 # A smaller offset, if a kernel dropped it, could pass for rounding.
 SMALLEST_OFFSET = 3
+# A sampler is asked for a larger tensor in parts, to bound its temporaries.
+_MOST_SAMPLED = 1 << 20
 
 
 def input_quantization(
@@ -59,10 +61,10 @@ def automatic_values(tensor: Tensor, domain: Domain, random: Generator) -> Array
         return stored((real / tensor.step).clip(-limit, limit), tensor)
     low, high = _stored_range(tensor, domain)
     if domain.sampler:
-        positions = domain.sampler(random, tensor.shape)
         values = np.empty(tensor.shape, tensor.dtype)
-        for at in blocks(tensor.shape):
-            values[at] = stored(low + (high - low) * positions[at].astype(np.float64), tensor)
+        for at in blocks(tensor.shape, elements=_MOST_SAMPLED):
+            positions = domain.sampler(random, values[at].shape).astype(np.float64, copy=False)
+            values[at] = stored(low + (high - low) * positions, tensor)
         return values
     values = uniform(random, tensor, low, high)
     if tensor.type.is_float and domain.extremes:

@@ -18,7 +18,7 @@ from qvalidate.kernels.pipeline import (
 from qvalidate.kernels.registry import kernel
 from qvalidate.kernels.stages import Stages
 from qvalidate.model.tensor import Tensor
-from qvalidate.numerics.arrays import Array, Index
+from qvalidate.numerics.arrays import Array, Index, blocks
 from qvalidate.ops.attention import Attention
 from qvalidate.ops.lstm import Lstm
 from qvalidate.ops.matmul import Matmul
@@ -78,11 +78,22 @@ def attention(k: Stages, op: Attention) -> Array:
 
 @kernel(Lstm)
 def lstm(k: Stages, op: Lstm) -> Mapping[str, Array]:
+    outputs = {
+        name: np.empty_like(k.inputs["cell_state"], k.case.tensors[name].dtype)
+        for name in op.outputs
+    }
+    for at in blocks(outputs["output"].shape, 1, _BLOCK_ELEMENTS // 8):
+        for name, values in _lstm_rows(k, at).items():
+            outputs[name][at] = values
+    return outputs
+
+
+def _lstm_rows(k: Stages, at: Index) -> Mapping[str, Array]:
     tensors, bias = k.case.tensors, k.bias(k.inputs["bias"])
 
     def product(source: str, weights: str, start: Array | int) -> Array:
         x, w = tensors[source], tensors[weights]
-        rows, columns = k.load(source), k.load_weights(weights)
+        rows, columns = k.load(source)[at], k.load_weights(weights)
         if x.type.is_float:
             return float_dot(k, rows, columns, np.asarray(start, np.float32))
         acc = k.accumulate(integer_dot(k, rows, columns, _offsets(k, x, w)), start)
@@ -94,7 +105,7 @@ def lstm(k: Stages, op: Lstm) -> Mapping[str, Array]:
     else:
         total += product("hidden_state", "recurrent_weights", 0)
     admit, keep, candidate, emit = total.reshape(len(total), 4, -1).swapaxes(0, 1)
-    cell = logistic(keep) * decode(k, k.load("cell_state"), tensors["cell_state"])
+    cell = logistic(keep) * decode(k, k.load("cell_state")[at], tensors["cell_state"])
     state = encode(k, cell + logistic(admit) * k.tanh(candidate), tensors["cell_output"])
     hidden = logistic(emit) * k.tanh(decode(k, state, tensors["cell_output"]))
     return {"output": encode(k, hidden, tensors["output"]), "cell_output": state}

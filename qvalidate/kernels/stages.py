@@ -14,6 +14,7 @@ from qvalidate.numerics.requantize import Rounding, requantize
 from qvalidate.numerics.rounding import round_half_away
 
 LANES = 16
+_PANEL_ELEMENTS = 1 << 19
 VECTOR_WIDTHS = (LANES, 4, 8, 32, 64)
 
 # Stored values at which a fused activation clamps; infinite where it does not.
@@ -107,8 +108,12 @@ class Stages:
 
     def raw_dot(self, rows: Array, columns: Array) -> Array:
         """Products of stored values, [..., M, K] by [..., N, K]; float64 holds them exactly."""
-        product = rows.astype(np.float64) @ columns.astype(np.float64).swapaxes(-1, -2)
-        return product.astype(np.int64)
+        rows, count = rows.astype(np.float64), columns.shape[-2]
+        # Widened a panel at a time, large weights stay in cache.
+        width = max(1, count * _PANEL_ELEMENTS // max(columns.size, 1))
+        panels = (columns[..., start : start + width, :] for start in range(0, count, width))
+        products = [rows @ panel.astype(np.float64).mT for panel in panels]
+        return np.concatenate(products, axis=-1, dtype=np.int64, casting="unsafe")
 
     def batch_correction(self, correction: Array) -> Array:
         """The offset-correction term of a product with leading batch axes."""
@@ -168,7 +173,7 @@ class Stages:
 
     def narrow(self, values: Array, limits: Limits, tensor: Tensor) -> Array:
         dtype = tensor.type
-        low, high = (int(min(max(limit, dtype.lowest), dtype.highest)) for limit in limits)
+        low, high = (np.int64(min(max(limit, dtype.lowest), dtype.highest)) for limit in limits)
         return values.clip(low, high).astype(dtype.storage)
 
     def store(self, values: Array, memory: Array) -> None:

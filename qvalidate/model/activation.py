@@ -10,6 +10,7 @@ from pydantic import BeforeValidator, Field, model_validator
 from qvalidate.model.params import Real, Record
 from qvalidate.numerics.arrays import Array
 from qvalidate.numerics.dtypes import F32, DType
+from qvalidate.numerics.normal import normal_cdf
 
 FunctionName = Literal[
     "identity", "abs", "square", "sqrt", "relu", "bounded_relu", "lu_bounded_relu", "linear",
@@ -24,11 +25,6 @@ class Function(NamedTuple):
     # The error of an honest float32 evaluation, in unit roundoffs of max(1, |y|).
     roundoffs: int = 0
     exponential: bool = False
-
-
-def _normal_cdf(x: Array) -> Array:
-    tails = map(math.erfc, (x.ravel() / -math.sqrt(2)).tolist())
-    return np.fromiter(tails, np.float64, x.size).reshape(x.shape) / 2
 
 
 FUNCTIONS: dict[FunctionName, Function] = {
@@ -51,7 +47,7 @@ FUNCTIONS: dict[FunctionName, Function] = {
     "swish": Function(
         lambda x, a, b: x / (1 + np.exp(-a * x)), a=1, roundoffs=16, exponential=True
     ),
-    "gelu": Function(lambda x, a, b: x * _normal_cdf(x), roundoffs=32),
+    "gelu": Function(lambda x, a, b: x * normal_cdf(x), roundoffs=32),
 }
 
 

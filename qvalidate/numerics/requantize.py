@@ -5,7 +5,7 @@ scale) and the output's scale. The output offset and the clamp come after it.
 """
 
 from collections.abc import Callable
-from typing import Literal
+from typing import Any, Literal
 
 import numpy as np
 
@@ -15,21 +15,24 @@ Rounding = Literal["double", "double_f32", "double_up", "single", "float_even", 
 
 # Results beyond this saturate every output type, so limiting them early changes nothing.
 _SATURATED = 2.0**34
+# Any multiplier below this turns every accumulator into 0.
+_VANISHED = 2.0**-62
 
 
 def fixed_point(multiplier: Array | float) -> tuple[Array, Array]:
     """(M, e) such that multiplier ≈ M × 2^(e − 31), with M in [2^30, 2^31)."""
     fraction, exponent = np.frexp(np.asarray(multiplier, np.float64))
-    mantissa = np.floor(fraction * 2**31 + 0.5).astype(np.int64)
+    mantissa = (fraction * 2**31 + 0.5).astype(np.int64)
     carry = mantissa >> 31
     return mantissa >> carry, exponent + carry
 
 
 def _high_product(acc: Array, multiplier: Array, nudge: Array | int) -> tuple[Array, Array]:
     """((acc << max(e, 0)) × M + nudge) >> 31, and the right shift that remains to be done."""
-    mantissa, exponent = fixed_point(np.minimum(multiplier, _SATURATED))
-    left, right = np.maximum(exponent, 0), np.minimum(np.maximum(-exponent, 0), 62)
-    if left.any():
+    mantissa, exponent = fixed_point(np.minimum(np.maximum(multiplier, _VANISHED), _SATURATED))
+    left = exponent * (exponent > 0)
+    right = left - exponent
+    if np.count_nonzero(left):
         limit = (1 << 36) >> left
         acc = np.where(left > 0, acc.clip(-limit, limit) << left, acc)
     # In two halves, because a 16-bit kernel's accumulator times M does not fit in 64 bits.
@@ -76,4 +79,7 @@ RULES: dict[Rounding, Callable[[Array, Array, float], Array]] = {
 
 
 def requantize(acc: Array, unit: Array | float, scale: float, rule: Rounding) -> Array:
-    return RULES[rule](acc.astype(np.int64, copy=False), np.asarray(unit, np.float64), scale)
+    units: Any = np.asarray(unit, np.float64)
+    # Arithmetic on a scalar is ten times as quick as on an array of one.
+    units = units.flat[0] if units.size == 1 else units
+    return RULES[rule](acc.astype(np.int64, copy=False), units, scale)

@@ -64,7 +64,7 @@ class Attention(Operator):
             return self._block(q, k.astype(np.float64), v.astype(np.float64), hidden, output.type)
 
         rows = max(BLOCK_ROWS, (1 << 16) // max(length, depth))
-        return Blockwise(evaluate, len(batch) + 1, rows * output.shape[-1], costly=True)
+        return Blockwise(evaluate, len(batch) + 1, rows * output.shape[-1])
 
     def _block(self, q: Array, k: Array, v: Array, hidden: Array, dtype: DType) -> Exact:
         assert self.scale  # a case's parameters are resolved

@@ -2,15 +2,16 @@
 
 import math
 from collections.abc import Mapping
+from functools import lru_cache, partial
 
 import numpy as np
 
 from qvalidate.model.activation import Activation, evaluation_error
-from qvalidate.model.exact import Exact, Result, propagated
+from qvalidate.model.exact import Blockwise, Exact, Result, propagated
 from qvalidate.model.operator import Domain, Operator, Shapes
 from qvalidate.model.params import Count
 from qvalidate.model.tensor import Operands, Quantization, Tensors, as_float32
-from qvalidate.numerics.arrays import Array
+from qvalidate.numerics.arrays import Array, Index
 from qvalidate.numerics.dtypes import (
     FLOATS,
     QASYMM8,
@@ -35,6 +36,9 @@ _GATES = (_LOGISTIC, _LOGISTIC, _TANH, _LOGISTIC)
 _SUM_ERROR = 2 * 0.75 * 2.0**-12
 _TABLE_ERROR = 4 * 2.0**-15
 _SUM_LIMIT = 8
+
+_BY_BATCH = ("input", "hidden_state", "cell_state")
+_BLOCK_ROWS = 128
 
 
 def _function_error(function: Activation, x: Array, error: Array | float, dtype: DType) -> Array:
@@ -72,14 +76,24 @@ class Lstm(Operator):
         }
 
     def exact(self, inputs: Operands, tensors: Tensors) -> Mapping[str, Result]:
-        dtype, state, before = (
-            tensors["input"].type,
-            tensors["cell_output"],
-            inputs["cell_state"].real,
-        )
-        rows = np.hstack([inputs[name].real for name in ("input", "hidden_state")])
         weights = np.hstack([inputs[name].real for name in ("weights", "recurrent_weights")]).T
         bias = inputs["bias"].stored.astype(np.float64) * product_unit(tensors)
+
+        @lru_cache(maxsize=1)  # a small case's one block serves both outputs
+        def step(start: int | None, stop: int | None) -> Mapping[str, Exact]:
+            x, h, c = (inputs[name].part((slice(start, stop),)).real for name in _BY_BATCH)
+            return self._step(np.hstack([x, h]), c, weights, bias, tensors)
+
+        def block(name: str, at: Index) -> Exact:
+            return step(*((at[0].start, at[0].stop) if at else (None, None)))[name]
+
+        elements = _BLOCK_ROWS * self.units
+        return {name: Blockwise(partial(block, name), 1, elements) for name in self.outputs}
+
+    def _step(
+        self, rows: Array, before: Array, weights: Array, bias: Array, tensors: Tensors
+    ) -> Mapping[str, Exact]:
+        dtype, state = tensors["input"].type, tensors["cell_output"]
         total = rows @ weights + bias
         sums = np.hsplit(total, 4)
         i, f, g, o = (function(x) for function, x in zip(_GATES, sums, strict=True))
@@ -144,4 +158,4 @@ class Lstm(Operator):
         return 8 * super().work(tensors) + tensors["input"].shape[0] * products / 15
 
     def scratch(self, tensors: Tensors) -> int:
-        return 2 * sum(tensor.size for tensor in tensors.values()) + 16 * tensors["output"].size
+        return 2 * sum(tensor.size for tensor in tensors.values())

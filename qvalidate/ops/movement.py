@@ -11,10 +11,9 @@ from qvalidate.model.exact import Blockwise, Copied, Exact, Result
 from qvalidate.model.operator import Operator, Shapes
 from qvalidate.model.params import Follows, Natural, Number
 from qvalidate.model.tensor import Operand, Operands, Tensor, Tensors
-from qvalidate.numerics.arrays import Array, Shape, padded
+from qvalidate.numerics.arrays import Array, Index, Shape, padded
 from qvalidate.numerics.dtypes import BOOL, FLOATS, INTEGERS, QUANTIZED, DType, DTypes, family
 from qvalidate.numerics.rounding import to_codes, to_float
-from qvalidate.ops.bounds import requantization_steps
 from qvalidate.ops.conversion import converted
 from qvalidate.ops.elementwise import mapped
 
@@ -91,5 +90,11 @@ class Pad(Movement):
             code = to_codes(value, 1 / output.step, output.offset, output.type)[0]
             return Copied(x.holding(padded(x.stored, widths, code)))
         codes = x.holding(padded(x.stored, widths, x.tensor.offset))
-        steps = requantization_steps(codes, output)
-        return Exact(padded(x.real, widths, self.value), steps=steps)
+        outside = padded(np.zeros(x.stored.shape, bool), widths, True)
+
+        def evaluate(at: Index) -> Exact:
+            exact = converted([codes.part(at)], output)
+            exact.value[outside[at]] = self.value
+            return exact
+
+        return Blockwise(evaluate, len(output.shape))

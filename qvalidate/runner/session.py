@@ -4,8 +4,9 @@ import shlex
 import time
 from collections.abc import Mapping
 from ctypes import c_double
+from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
-from typing import NamedTuple
 
 import numpy as np
 
@@ -19,12 +20,13 @@ from qvalidate.targets.registry import TargetSpec
 DEFAULT_TIMEOUT = 300.0
 
 
-class Setup(NamedTuple):
+@dataclass(frozen=True)
+class Setup:
     target: TargetSpec
     timeout: float = DEFAULT_TIMEOUT
     plugins: tuple[Path, ...] = ()
 
-    @property
+    @cached_property
     def options(self) -> str:
         """The command-line options that recreate this setup."""
         words = self.target.arguments
