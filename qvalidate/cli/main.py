@@ -1,9 +1,7 @@
 """The entry point."""
 
 import gc
-import io
 import signal
-import sys
 from importlib import import_module
 from pkgutil import iter_modules
 from typing import Any
@@ -12,6 +10,7 @@ import click
 
 from qvalidate import __version__
 from qvalidate.cli import commands
+from qvalidate.cli.streams import guard_streams
 from qvalidate.model.errors import InputError, unknown
 from qvalidate.report.wording import printable
 
@@ -27,13 +26,20 @@ class _Commands(click.Group):
             ctx.fail(unknown("command", cmd_name, names))
         return import_module(f"{commands.__name__}.{cmd_name}").command
 
+    def main(self, *arguments: Any, **options: Any) -> Any:
+        try:
+            return super().main(*arguments, **options)
+        except InputError as error:
+            problems = error.args
+        except OSError as error:  # such as a full disk, or a name that is too long
+            problems = (f"{error.filename or 'the system refuses'}: {error.strerror or error}",)
+        for problem in problems:
+            click.echo(f"error: {printable(str(problem))}", err=True)
+        raise SystemExit(2)
+
     def invoke(self, ctx: click.Context) -> Any:
         try:
             return super().invoke(ctx)
-        except InputError as error:
-            for problem in error.args:
-                click.echo(f"error: {printable(str(problem))}", err=True)
-            ctx.exit(2)
         except KeyboardInterrupt:
             click.echo("interrupted", err=True)
             ctx.exit(130)
@@ -50,6 +56,5 @@ def main() -> None:
     gc.set_threshold(100_000)
     # A cancelled CI job should leave its report too.
     signal.signal(signal.SIGTERM, signal.default_int_handler)
-    if isinstance(sys.stdout, io.TextIOWrapper):
-        sys.stdout.reconfigure(errors="replace")
+    guard_streams()
     cli(prog_name="qvalidate")

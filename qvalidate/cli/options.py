@@ -20,8 +20,8 @@ from qvalidate.model.run import Shard
 from qvalidate.runner.plan import select
 from qvalidate.runner.pool import all_cores
 from qvalidate.runner.session import DEFAULT_TIMEOUT, Setup
-from qvalidate.suite.config import Config, NamedTarget, load_config
-from qvalidate.suite.files import check_writable
+from qvalidate.suite.config import MOST_JOBS, MOST_SEEDS, Config, NamedTarget, load_config
+from qvalidate.suite.files import check_writable, real
 from qvalidate.suite.known import KnownFailure, load_known
 from qvalidate.suite.load import load_suites
 from qvalidate.suite.plugins import import_file
@@ -29,6 +29,14 @@ from qvalidate.targets.registry import TargetSpec
 
 FILE = click.Path(path_type=Path)
 COUNT = click.IntRange(min=1)
+_INPUT_SUFFIXES = (".yaml", ".yml", ".py", ".npz", ".npy")
+
+
+def _seconds(text: str) -> float:
+    if not float(text) > 0:  # nor is NaN
+        raise ValueError(f"{text} is not a positive number of seconds")
+    return float(text)
+
 
 _PARAMETERS: dict[str, Callable[[Any], Any]] = {
     "paths": click.argument("paths", nargs=-1, type=FILE),
@@ -42,11 +50,18 @@ _PARAMETERS: dict[str, Callable[[Any], Any]] = {
     ),
     "filter": click.option("--filter", metavar="REGEX", help="Only cases whose id holds a match."),
     "seed": click.option("--seed", metavar="N|TEXT|random", help="Text is hashed to a number. [0]"),
-    "seeds": click.option("--seeds", type=COUNT, metavar="K", help="Use K consecutive seeds."),
-    "jobs": click.option("--jobs", type=COUNT, metavar="N", help="Worker processes. [all cores]"),
+    "seeds": click.option(
+        "--seeds", type=click.IntRange(1, MOST_SEEDS), metavar="K", help="Use K consecutive seeds."
+    ),
+    "jobs": click.option(
+        "--jobs",
+        type=click.IntRange(1, MOST_JOBS),
+        metavar="N",
+        help="Worker processes. [all cores]",
+    ),
     "timeout": click.option(
         "--timeout",
-        type=click.FloatRange(min=0, min_open=True),
+        type=_seconds,
         metavar="SECONDS",
         help=f"For the kernel of each case. [{DEFAULT_TIMEOUT:g}]",
     ),
@@ -117,7 +132,7 @@ class Options:
             raise InputError("name a suite file or folder, or a --config that lists `suites`")
         try:
             pattern = re.compile(self.filter) if self.filter else None
-        except re.error as error:
+        except (re.error, OverflowError, RecursionError) as error:
             raise InputError(f"--filter is not a regular expression: {error}") from None
         everything = load_suites(self.paths)
         if specs := select(everything, self.tier, pattern):
@@ -138,8 +153,11 @@ class Options:
     def check_reports(self) -> None:
         paths = [path for name in REPORTS if (path := getattr(self, name))]
         for path in paths:
+            # As when `--json suites/*.yaml` lacks the report's own name.
+            if path.suffix.lower() in _INPUT_SUFFIXES and path.is_file():
+                raise InputError(f"a report would overwrite {path}; give it a name of its own")
             check_writable(path)
-            if sum(other.resolve() == path.resolve() for other in paths) > 1:
+            if sum(real(other) == real(path) for other in paths) > 1:
                 raise InputError(f"two reports would be written to {path}")
 
     def known(self) -> list[KnownFailure]:

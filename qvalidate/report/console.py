@@ -53,7 +53,14 @@ def table(
     console: Console, rows: Sequence[Sequence[str]], alignments: str, styles: Sequence[str] = ()
 ) -> None:
     """The first row is the heading. Laid out here, since rich takes a millisecond for each row."""
-    lines = [line.rstrip() for line in aligned(rows, alignments)]
+    rest = cell_len(aligned([["", *row[1:]] for row in rows], alignments)[0])
+    room = max(_LABEL_WIDTH, console.width - rest)
+    # A name that is too long gets a line to itself, so that it does not push the columns out.
+    above = [f"{printable(row[0])}\n" * (cell_len(row[0]) > room) for row in rows]
+    rows = [["", *row[1:]] if name else row for name, row in zip(above, rows, strict=True)]
+    lines = [
+        name + line.rstrip() for name, line in zip(above, aligned(rows, alignments), strict=True)
+    ]
     row_styles = ["bold", *styles, *[""] * len(rows)]
     styled = ((f"{line}\n", style) for line, style in zip(lines, row_styles, strict=False))
     console.print(Text.assemble(*styled), soft_wrap=True, end="")

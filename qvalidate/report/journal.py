@@ -16,7 +16,7 @@ from qvalidate.model.entry import Entry
 from qvalidate.model.errors import InputError
 from qvalidate.model.run import Run
 from qvalidate.report.json_file import empty_report, entry_line, parsed, read_json, run_of
-from qvalidate.suite.files import write_atomically
+from qvalidate.suite.files import real, write_atomically
 
 # A killed process loses nothing, and a machine that loses power about this much.
 _SYNC_SECONDS = 5
@@ -25,7 +25,7 @@ _SYNC_SECONDS = 5
 def journal_of(report: Path | None) -> Path | None:
     if report is None or (report.exists() and not report.is_file()):
         return None
-    return Path(f"{report.resolve()}.journal")
+    return Path(f"{real(report)}.journal")
 
 
 @contextmanager

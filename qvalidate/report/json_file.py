@@ -1,5 +1,6 @@
 """The JSON report."""
 
+import dataclasses
 import json
 import re
 from collections.abc import Iterator, Mapping
@@ -9,9 +10,11 @@ from typing import Any
 from pydantic import ValidationError
 from pydantic_core import PydanticSerializationError, to_json
 
-from qvalidate.model.entry import Entry
+from qvalidate.model.entry import Entry, Evidence
 from qvalidate.model.errors import InputError
+from qvalidate.model.histogram import Histogram
 from qvalidate.model.run import Run
+from qvalidate.numerics.dtypes import DTYPES
 from qvalidate.report.wording import printable
 from qvalidate.runner.compact import compact
 from qvalidate.suite.files import write_atomically
@@ -22,7 +25,20 @@ FORMAT = 1
 
 def encoded(value: Any, indent: int | None = None) -> bytes:
     """Strict JSON, in which infinity and NaN are the strings "Infinity" and "NaN"."""
-    return to_json(value, indent=indent, inf_nan_mode="strings")
+    try:
+        return to_json(value, indent=indent, inf_nan_mode="strings")
+    except PydanticSerializationError:  # a lone surrogate, as in a file name that is not UTF-8
+        return to_json(_printable(value), indent=indent, inf_nan_mode="strings")
+
+
+def _printable(value: Any) -> Any:
+    if dataclasses.is_dataclass(value):
+        value = {field.name: getattr(value, field.name) for field in dataclasses.fields(value)}
+    if isinstance(value, dict):
+        return {_printable(key): _printable(item) for key, item in value.items()}
+    if isinstance(value, list | tuple):
+        return list(map(_printable, value))
+    return printable(value) if isinstance(value, str) else value
 
 
 def write_document(path: Path, **fields: Any) -> None:
@@ -35,10 +51,7 @@ def entry_line(entry: Entry) -> bytes:
     fields["quantization"] = {
         tensor: {"scale": scale, "offset": offset} for tensor, scale, offset in entry.quantization
     }
-    try:
-        return encoded(fields)
-    except PydanticSerializationError:  # a lone surrogate, as in a file name that is not UTF-8
-        return encoded({k: printable(v) if type(v) is str else v for k, v in fields.items()})
+    return encoded(fields)
 
 
 def _head(run: Run) -> dict[str, Any]:
@@ -71,7 +84,22 @@ def _with_entries(fields: dict[str, Any]) -> Any:
         return fields
     encodings = fields.get("quantization", {}).items()
     fields["quantization"] = [(name, e["scale"], e["offset"]) for name, e in encodings]
-    return compact(adapter(Entry).validate_python(fields))
+    entry = adapter(Entry).validate_python(fields)
+    if not all(map(_can_be_shown, entry.evidence)):
+        raise ValueError(f"the evidence of {entry.id} is malformed")
+    return compact(entry)
+
+
+def _can_be_shown(evidence: Evidence) -> bool:
+    histogram = evidence.histogram or Histogram(0, 1, (0,))
+    return bool(
+        evidence.dtype in DTYPES
+        and 0 <= evidence.mismatches <= evidence.compared > 0
+        and evidence.worst
+        and re.fullmatch("[0-9]+", "".join(evidence.map))
+        and histogram.counts
+        and all(0 <= number < 2**63 for number in (abs(histogram.first), *histogram.counts))
+    )
 
 
 def parsed(text: str | bytes) -> Any:

@@ -109,10 +109,19 @@ def _print_tests(console: Console, entries: list[Entry]) -> None:
         )
         judged = any(tally.statuses[s] for s in (Status.PASSED, Status.FAILED, Status.WEAK))
         rows.append([test, target, *counts, wording.share(tally.tolerance_used) if judged else ""])
-    if len(aligned(rows, "<" * len(rows[0]))[0]) > console.width:
-        rows[0][-1] = "Used"
-    table(console, rows, "<<" + ">" * (len(seen) + 1), [_colour(t) for t in tallies.values()])
-    console.print()
+    numbers, colours = ">" * (len(seen) + 1), [_colour(tally) for tally in tallies.values()]
+    if len(aligned(rows, f"<<{numbers}")[0]) <= console.width:
+        table(console, rows, f"<<{numbers}", colours)
+        console.print()
+        return
+    # Each target's name stands above a table of its own.
+    heading = ["Test", *rows[0][2:-1], "Tolerance used" if len(seen) < 3 else "Used"]
+    for target in dict.fromkeys(target for _, target in tallies):
+        own = [pair for pair in zip(rows[1:], colours, strict=True) if pair[0][1] == target]
+        say(console, (f"On {target}", "bold"))
+        body = [[row[0], *row[2:]] for row, _ in own]
+        table(console, [heading, *body], f"<{numbers}", [colour for _, colour in own])
+        console.print()
 
 
 def _colour(tally: Tally) -> str:

@@ -26,10 +26,12 @@ class _Shelved(Sequence[Any]):
     __slots__ = ("_length", "_offset", "_size")
 
     def __init__(self, items: Sequence[Any]) -> None:
-        self._length = len(items)
+        rest = pickle.dumps(items)
+        self._length, self._size = len(items), len(rest)
         try:
             self._offset = _shelf().seek(0, os.SEEK_END)
-            self._size = _shelf().write(pickle.dumps(items))
+            while rest:  # the write that fills a disk is short, and only the next one fails
+                rest = rest[_shelf().write(rest) :]
         except OSError as error:
             raise InputError(f"cannot write a temporary file: {error.strerror}") from None
 

@@ -11,7 +11,7 @@ from qvalidate.ops import OPERATORS
 from qvalidate.suite import tensors as checks
 from qvalidate.suite.document import Map
 from qvalidate.suite.fields import EVERY_TENSOR
-from qvalidate.suite.problems import INVALID, Place, Problems
+from qvalidate.suite.problems import INVALID, SWEEP_HINT, Place, Problems
 from qvalidate.suite.rows import Row, Setting
 from qvalidate.suite.tolerances import CASE_FIELDS
 
@@ -103,5 +103,5 @@ class Builder:
             elif not setting.inherited:
                 message = unknown(f"parameter of {kind.name}", setting.key, kind.model_fields)
                 self._problems.add(setting.place, message)
-        op = self._problems.parse(kind, given, self._place)
+        op = self._problems.parse(kind, given, self._place, if_list=SWEEP_HINT)
         return None if op is INVALID else op

@@ -1,17 +1,29 @@
 """A config file: suite paths, named targets and any command-line option."""
 
+import re
 from pathlib import Path
 from typing import Annotated, Any
 
-from pydantic import BeforeValidator, Field, model_validator
+from pydantic import AfterValidator, BeforeValidator, Field, model_validator
 
 from qvalidate.model.case import Tier
+from qvalidate.model.errors import InputError
 from qvalidate.model.params import Count, Positive, Record
-from qvalidate.suite.document import read_document
+from qvalidate.suite.document import Map, read_document
 from qvalidate.suite.fields import FilePath, Name, listed
 from qvalidate.suite.problems import Place, Problems
 
+MOST_SEEDS = 1_000_000
+MOST_JOBS = 1024
+
+Jobs = Annotated[Count, Field(le=MOST_JOBS)]
 Paths = Annotated[tuple[FilePath, ...], BeforeValidator(listed)]
+
+
+def _target_name(name: str) -> str:
+    if not re.fullmatch(r"[\w.+-]+", name):
+        raise ValueError(f"a name holds only letters, digits and _ . + - (got {name!r})")
+    return name
 
 
 class NamedTarget(Record):
@@ -19,7 +31,7 @@ class NamedTarget(Record):
 
     target: Name | None = None
     exec: Name | None = None
-    jobs: Count | None = None
+    jobs: Jobs | None = None
 
     @model_validator(mode="before")
     @classmethod
@@ -35,14 +47,14 @@ class Config(Record):
     """Each field but `targets` is named like the parameter of the option that replaces it."""
 
     paths: Annotated[Paths, Field(alias="suites")] = ()
-    targets: dict[Annotated[str, Field(pattern=r"^[\w.+-]+$")], NamedTarget] = Field({})
+    targets: dict[Annotated[str, AfterValidator(_target_name)], NamedTarget] = Field({})
     target: Annotated[tuple[Name, ...], BeforeValidator(listed)] = ()
     plugin: Paths = ()
     tier: Tier | None = None
     filter: Name | None = None
     seed: Name | None = None
-    seeds: Count | None = None
-    jobs: Count | None = None
+    seeds: Annotated[Count, Field(le=MOST_SEEDS)] | None = None
+    jobs: Jobs | None = None
     timeout: Positive | None = None
     inject: Name | None = None
     strict: bool = False
@@ -58,10 +70,30 @@ class Config(Record):
     scheduler: Name | None = None
 
 
+def is_config(document: Any) -> bool:
+    keys = {field.alias or name for name, field in Config.model_fields.items()}
+    return isinstance(document, Map) and bool(document) and keys.issuperset(document)
+
+
+def _as_meant(config: Map) -> Map:
+    """A key with nothing under it is absent, and a plural may list what its option repeats."""
+    meant = Map()
+    for key, value in config.items():
+        repeats = key == "plugins" or (key == "targets" and not isinstance(value, Map))
+        name = key[:-1] if repeats and key[:-1] not in config else key
+        if value is not None:
+            meant[name], meant.places[name] = value, config.places[key]
+    return meant
+
+
 def load_config(path: Path) -> Config:
     problems = Problems()
     document = read_document(path, problems)
     problems.raise_any()
+    if isinstance(document, Map):
+        if "tests" in document:
+            raise InputError(f"{document.places['tests']}: this is a suite; leave out --config")
+        document = _as_meant(document)
     config = problems.parse(Config, document or {}, Place(path, 1))
     problems.raise_any()
     return config

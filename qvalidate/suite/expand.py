@@ -53,6 +53,8 @@ class Test:
         self._base = {key: replace(setting, inherited=True) for key, setting in inherited.items()}
         self._base |= read_row(test, problems, TEST_KEYS)
         parts = {k: (m[k], m.places[k]) for m in (defaults, test) for k in TEST_KEYS if k in m}
+        # Commenting out every item leaves its key with nothing under it.
+        parts = {key: part for key, part in parts.items() if part[0] is not None}
         self._axes: list[list[Row]] = []
         if "dataset" in parts:
             self._axes.append(read_rows(*parts["dataset"], datasets, problems))

@@ -1,6 +1,7 @@
 """The case fields that every operator has, each normalized to a hashable value."""
 
 from collections.abc import Callable
+from os.path import expanduser
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
@@ -30,7 +31,7 @@ _NAMED_FILLS: tuple[FillKind, ...] = ("exhaustive", "boundary", "special")
 def _relative_to_file(name: str, info: ValidationInfo) -> Path:
     if "\0" in name:
         raise ValueError("a path cannot hold a null character")
-    return Path(info.context or ".") / name
+    return Path(info.context or ".") / expanduser(name)  # noqa: PTH111 (it spares a file named ~x)
 
 
 FilePath = Annotated[str, Field(min_length=1, max_length=1000), AfterValidator(_relative_to_file)]
@@ -156,7 +157,7 @@ DATA_FIELDS: dict[str, Any] = {
     "fill": _by_tensor(
         _FILL,
         EVERY_TENSOR,
-        lambda value: "file" in value or "constant" in value or _holds_numbers(value),
+        lambda value: bool(value.keys() & {"file", "constant", "uniform"}) or _holds_numbers(value),
     ),
     "data": FilePath | None,
     "rounding": Rounding | None,

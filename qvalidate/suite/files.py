@@ -7,6 +7,11 @@ from pathlib import Path
 from qvalidate.model.errors import InputError
 
 
+def real(path: Path) -> Path:
+    """Like `resolve`, but a loop of links is left for the open to report."""
+    return Path(os.path.realpath(path))
+
+
 def _draft(path: Path) -> Path:
     return path.with_name(f".{path.name}.{os.getpid()}.tmp")
 
@@ -23,15 +28,15 @@ def check_writable(path: Path) -> None:
     try:
         if not _is_stream(path):
             path.parent.mkdir(parents=True, exist_ok=True)
-            _draft(path.resolve()).touch()
-            _draft(path.resolve()).unlink()
+            _draft(real(path)).touch()
+            _draft(real(path)).unlink()
     except OSError as error:
         raise InputError(f"cannot write {path}: {error.strerror}") from None
 
 
 def write_atomically(path: Path, chunks: Iterable[bytes]) -> None:
     in_place = _is_stream(path)
-    draft = path if in_place else _draft(path.resolve())
+    draft = path if in_place else _draft(real(path))
     try:
         with draft.open("wb") as file:
             file.writelines(chunks)
@@ -41,7 +46,9 @@ def write_atomically(path: Path, chunks: Iterable[bytes]) -> None:
         if not in_place:
             if path.exists():
                 draft.chmod(path.stat().st_mode)
-            draft.replace(path.resolve())
+            draft.replace(real(path))
+    except BrokenPipeError:  # its reader has had enough
+        pass
     except OSError as error:
         raise InputError(f"cannot write {path}: {error.strerror}") from None
     finally:

@@ -1,14 +1,16 @@
 """From paths to cases: suite files, their includes and their tests."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from pathlib import Path
 from typing import Any
 
 from qvalidate.model.case import Origin, Spec
 from qvalidate.model.errors import InputError, unknown
+from qvalidate.suite.config import is_config
 from qvalidate.suite.document import Map, read_document
 from qvalidate.suite.expand import Test, read_rows
 from qvalidate.suite.fields import FilePath, Name, listed
+from qvalidate.suite.files import real
 from qvalidate.suite.problems import INVALID, Place, Problems, place_of
 from qvalidate.suite.rows import Row
 
@@ -24,28 +26,47 @@ _NO_FILE = Path("case")
 _Datasets = dict[str, tuple[list[Row], Place]]
 
 
-def suite_files(paths: Iterable[Path]) -> list[Path]:
+def _suite_files(paths: Iterable[Path]) -> list[Path]:
     """The files named, and the YAML files below the folders named, each once."""
     found: dict[Path, Path] = {}
     for path in paths:
         if not path.exists():
             raise InputError(f"no such file or folder: {path}")
-        for file in _below(path) if path.is_dir() else [path]:
-            found.setdefault(file.resolve(), file)
+        for file in _below(path, set()) if path.is_dir() else [path]:
+            found.setdefault(real(file), file)
     return list(found.values())
 
 
-def _below(folder: Path) -> Iterator[Path]:
-    for path in sorted(folder.rglob("*")):
-        hidden = any(part.startswith(".") for part in path.relative_to(folder).parts)
-        if path.suffix.lower() in (".yaml", ".yml") and not hidden:
-            yield path
+def _below(folder: Path, visited: set[Path]) -> Iterator[Path]:
+    """Unlike a glob, it follows links and fails on an unreadable folder, so no suite is missed."""
+    visited.add(real(folder))
+    for path in sorted(folder.iterdir()):
+        if path.name.startswith("."):
+            continue
+        if not path.is_dir():
+            if path.suffix.lower() in (".yaml", ".yml"):
+                yield path
+        elif real(path) not in visited:
+            yield from _below(path, visited)
 
 
-def load_suites(paths: Iterable[Path]) -> list[Spec]:
+def _other_kind(document: Any) -> str | None:
+    """What to say of a file that may lie among suites, but is none."""
+    if document is None:
+        return "the file is empty; a suite is a mapping with `tests` or `datasets`"
+    if is_config(document):
+        return "this is a config, not a suite; pass it with --config"
+    items = document if isinstance(document, list) else [None]
+    if all(isinstance(item, Map) and "when" in item for item in items):
+        return "these are known failures, not a suite; pass them with --known-failures"
+    return None
+
+
+def load_suites(paths: Collection[Path]) -> list[Spec]:
     """Every case of every tier. Raises InputError with all that is wrong."""
-    loader = _Loader()
-    tests = [test for file in suite_files(paths) for test in loader.tests(file)]
+    loader, named = _Loader(), set(map(real, paths))
+    files = [file for file in _suite_files(paths) if real(file) in named or loader.is_suite(file)]
+    tests = [test for file in files for test in loader.tests(file)]
     if (total := sum(test.size for test in tests)) > MOST_CASES:
         origin = max(tests, key=lambda test: test.size).origin
         message = f"the suites hold {total:,} cases, and the limit is {MOST_CASES:,}"
@@ -93,9 +114,18 @@ def _expanded(tests: list[Test], problems: Problems) -> list[Spec]:
 class _Loader:
     def __init__(self) -> None:
         self.problems = Problems()
-        self._suites: dict[Path, Map] = {}
+        self._documents: dict[Path, Any] = {}
         self._datasets: dict[Path, _Datasets] = {}
         self._tests: dict[tuple[str, str], Place] = {}
+
+    def is_suite(self, file: Path) -> bool:
+        # A file of no bytes may be a suite that a full disk has emptied.
+        return not (_other_kind(self._document(file)) and file.stat().st_size)
+
+    def _document(self, file: Path) -> Any:
+        if real(file) not in self._documents:
+            self._documents[real(file)] = read_document(file, self.problems)
+        return self._documents[real(file)]
 
     def tests(self, file: Path, suite: Map | None = None) -> Iterator[Test]:
         suite = suite or self._suite(file)
@@ -135,12 +165,12 @@ class _Loader:
         return kind()
 
     def _suite(self, file: Path) -> Map:
-        if (suite := self._suites.get(file.resolve())) is not None:
-            return suite
-        document = read_document(file, self.problems)
-        suite = self._suites[file.resolve()] = document if isinstance(document, Map) else Map()
-        if document is not INVALID and not suite:
-            self.problems.add(Place(file, 1), "a suite is a mapping with `tests` or `datasets`")
+        suite = self._document(file)
+        if (other := _other_kind(suite)) or not (isinstance(suite, Map) and suite):
+            if suite is not INVALID:
+                message = other or "a suite is a mapping with `tests` or `datasets`"
+                self.problems.add(Place(file, 1), message)
+            return Map()
         for key in suite:
             if key not in SUITE_KEYS and not key.startswith(FREE_PREFIX):
                 self.problems.add(suite.places[key], unknown("key", key, SUITE_KEYS))
@@ -148,7 +178,7 @@ class _Loader:
 
     def _datasets_of(self, suite: Map, chain: tuple[Path, ...]) -> _Datasets:
         """`chain` is the files that include one another, down to this suite's."""
-        if (known := self._datasets.get(chain[-1].resolve())) is not None:
+        if (known := self._datasets.get(real(chain[-1]))) is not None:
             return known
         found: _Datasets = {}
 
@@ -163,7 +193,7 @@ class _Loader:
         for name, value in own.items():
             earlier[name] = read_rows(value, own.places[name], earlier, self.problems)
             define(name, earlier[name], own.places[name])
-        self._datasets[chain[-1].resolve()] = found
+        self._datasets[real(chain[-1])] = found
         return found
 
     def _includes(self, suite: Map, chain: tuple[Path, ...]) -> Iterator[Path]:
@@ -173,7 +203,7 @@ class _Loader:
                 continue
             if not file.is_file():
                 self.problems.add(place, f"include: no such file: {file}")
-            elif any(file.resolve() == outer.resolve() for outer in chain):
+            elif any(real(file) == real(outer) for outer in chain):
                 cycle = " -> ".join(path.name for path in (*chain, file))
                 self.problems.add(place, f"include cycle: {cycle}")
             elif len(chain) > MOST_INCLUDE_DEPTH:

@@ -10,9 +10,23 @@ from pydantic import TypeAdapter, ValidationError
 from pydantic_core import ErrorDetails
 
 from qvalidate.model.errors import InputError, unknown
+from qvalidate.model.params import MAX_RANK
 
 MOST_PROBLEMS = 100
 INVALID: Any = object()
+SWEEP_HINT = "; a list is a sweep only under `matrix`"
+
+# What other libraries call things, where spelling alone suggests nothing, or the wrong thing.
+_OUR_NAMES = {
+    "atol": "abs",
+    "rtol": "rel",
+    "exact": "abs: 0",
+    "relu6": "bounded_relu",
+    "sigmoid": "logistic",
+    "silu": "swish",
+    "softplus": "soft_relu",
+}
+_TAKES_ONE_VALUE = ("string_type", "literal_error", "int_type", "float_type", "bool_type")
 
 
 class Place(NamedTuple):
@@ -59,8 +73,13 @@ class Problems:
         found = sorted(self._found.items())
         return [f"{place}: {message}{context}" for (place, message), context in found]
 
-    def parse(self, annotation: Any, value: Any, place: Place, label: str = "") -> Any:
-        """`value` checked and normalized as `annotation`, or INVALID."""
+    def parse(
+        self, annotation: Any, value: Any, place: Place, label: str = "", if_list: str = ""
+    ) -> Any:
+        """`value` checked and normalized as `annotation`, or INVALID.
+
+        `if_list` is added to the message where a list stands for one value.
+        """
         checker = adapter(annotation)
         try:
             return checker.validate_python(value, context=_folder(place.file))
@@ -75,32 +94,49 @@ class Problems:
                     label,
                     *(s for s in error["loc"] if isinstance(s, str) and s.isidentifier()),
                 ]
-                self.add(place_of(value, place, error["loc"]), _worded(error, steps, checker))
+                message = _worded(error, steps, checker, if_list)
+                self.add(place_of(value, place, error["loc"]), message)
             return INVALID
 
 
-def _worded(error: ErrorDetails, steps: list[str], checker: TypeAdapter[Any]) -> str:
+def _worded(error: ErrorDetails, steps: list[str], checker: TypeAdapter[Any], if_list: str) -> str:
     steps = [step for step in steps if step]
     if error["type"] == "extra_forbidden":
         steps = steps[:-1] if steps[-1:] == [error["loc"][-1]] else steps
-        message = unknown("key", error["loc"][-1], dict.fromkeys(_keys(checker.json_schema())))
+        schema = checker.json_schema()
+        inner = schema.pop("$defs", None)
+        keys = _keys(inner if inner and len(error["loc"]) > 1 else schema)
+        message = _unknown("key", error["loc"][-1], list(dict.fromkeys(keys)))
     elif error["type"] == "missing" and isinstance(error["loc"][-1], str):
         message = f"`{steps.pop()}` is required"
     else:
-        message = reason(error)
+        message = reason(error, if_list)
     return f"{'.'.join(steps)}: {message}" if steps else message
 
 
-def reason(error: ErrorDetails) -> str:
+def _unknown(kind: str, name: Any, known: list[str]) -> str:
+    if (ours := _OUR_NAMES.get(str(name).lower())) and ours.partition(":")[0] in known:
+        return f"unknown {kind} {name!r}; did you mean {ours!r}?"
+    return unknown(kind, name, known)
+
+
+def reason(error: ErrorDetails, if_list: str = "") -> str:
+    given = error["input"]
+    if error["type"] in _TAKES_ONE_VALUE and isinstance(given, list):
+        return f"should be one value (got {brief(given)}){if_list}"
+    if error["type"] in ("tuple_type", "int_parsing") and isinstance(given, str):
+        numbers = re.split(r"[x×, ]+", given.strip("()"))
+        if 1 < len(numbers) <= MAX_RANK and all(map(str.isdecimal, numbers)):
+            return f"{brief(given)} is text; did you mean [{', '.join(numbers)}]?"
     if error["type"] == "value_error":
         return str(error["ctx"]["error"])
     if error["type"] == "literal_error":
-        return unknown("value", error["input"], re.findall(r"'(.*?)'", error["ctx"]["expected"]))
+        return _unknown("value", given, re.findall(r"'(.*?)'", error["ctx"]["expected"]))
     if error["type"] == "missing":
-        return f"{brief(error['input'])} has too few items"
+        return f"{brief(given)} has too few items"
     message = re.sub(r"\b[Tt]uple\b", "list", error["msg"]).replace(" after validation", "")
     message = re.sub(r"dictionary( or instance of \w+)?", "mapping", message)
-    return f"{message.removeprefix('Input ').removeprefix('list ')} (got {brief(error['input'])})"
+    return f"{message.removeprefix('Input ').removeprefix('list ')} (got {brief(given)})"
 
 
 def brief(value: Any) -> str:

@@ -8,11 +8,12 @@ from typing import Any
 
 from qvalidate.model.errors import unknown
 from qvalidate.suite.document import Map
-from qvalidate.suite.problems import Place, Problems
+from qvalidate.suite.problems import SWEEP_HINT, Place, Problems
 from qvalidate.suite.selectors import facets_of, parameter_types
 from qvalidate.suite.tolerances import CASE_FIELDS
 
 TEST_KEYS = ("name", "dataset", "matrix", "exclude")
+_RUN_OPTIONS = ("target", "targets", "seed", "seeds", "timeout")
 _LONGEST_LABEL = 80
 
 
@@ -57,7 +58,9 @@ def is_field(key: str) -> bool:
 
 
 def read_setting(key: str, stated: Any, place: Place, problems: Problems) -> Setting:
-    value = problems.parse(CASE_FIELDS[key], stated, place, key) if key in CASE_FIELDS else stated
+    value = stated
+    if key in CASE_FIELDS:
+        value = problems.parse(CASE_FIELDS[key], stated, place, key, SWEEP_HINT)
     return Setting(key, stated, value, place)
 
 
@@ -67,6 +70,9 @@ def read_row(mapping: Map, problems: Problems, besides: Iterable[str] = ()) -> R
     for key, stated in mapping.items():
         if is_field(key):
             row[key] = read_setting(key, stated, mapping.places[key], problems)
+        elif key in _RUN_OPTIONS:
+            message = f"unknown key {key!r}; it belongs on the command line or in a config"
+            problems.add(mapping.places[key], message)
         elif key not in besides:
             known = [*besides, *CASE_FIELDS, *parameter_types()]
             problems.add(mapping.places[key], unknown("key", key, known))

@@ -49,7 +49,7 @@ def readings(key: str, value: Any, folder: Path | None) -> set[Hashable]:
         try:
             found.add(adapter(annotation).validate_python(value, context=folder))
         except ValidationError as failure:
-            errors.append(reason(failure.errors()[0]))
+            errors.append(reason(failure.errors()[0], "; to match several, write {any: [...]}"))
     if not found:
         raise ValueError(next((error for error in errors if "did you mean" in error), errors[0]))
     if key in ("shape", "dtype"):  # by itself, either means the input's

@@ -92,7 +92,7 @@ def test_config_paths_are_relative_to_it_and_the_command_line_wins(cli):
         (["--inject", "pad_zero"], "did you mean 'pad_with_zero'"),
         (["--inject", "truncation", "--target", "recorded"], "builtin"),
         (["--json", "s.yaml/x.json"], "cannot write"),
-        (["--config", "s.yaml"], "unknown key 'tests'"),
+        (["--config", "s.yaml"], "this is a suite"),
     ],
 )
 def test_bad_usage(cli, options, words):

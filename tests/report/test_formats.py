@@ -16,11 +16,13 @@ import yaml
 from markdown_it import MarkdownIt
 
 from qvalidate.judge.histogram import histogram
+from qvalidate.report.console import new_console
 from qvalidate.report.json_file import read_json, write_json
 from qvalidate.report.junit import junit
 from qvalidate.report.markdown import markdown
 from qvalidate.report.overview import Overview
 from qvalidate.report.page import page
+from qvalidate.report.terminal import print_report
 from qvalidate.report.wording import printable
 from tests.report.support import HOSTILE, entry, invoke, run_of
 from tests.support import ENVIRONMENT, QVALIDATE, ROOT, needs, solved, spec
@@ -210,3 +212,13 @@ def test_two_nights_of_the_workflows_own_commands(here):
     environment = json.loads((here.folder / "second/nightly.json").read_text())["environment"]
     assert {"qvalidate", "python", "numpy", "cpu", "cpu_features"} <= environment.keys()
     assert "NumPy" in environment["targets"]["model"]
+
+
+@pytest.mark.parametrize(("test", "target"), [("t" * 70, "board"), ("t", "b" * 70)])
+def test_long_names_leave_the_table_within_80_columns(monkeypatch, capsys, test, target):
+    monkeypatch.setenv("COLUMNS", "80")
+    entries = entry("a", test=test, target=target), entry("b", test="short", target=target)
+    print_report(new_console(), run_of(*entries))
+    *lines, _ = capsys.readouterr().out.splitlines()
+    assert max(map(len, lines)) <= 80
+    assert all(name in "\n".join(lines) for name in (test, target, "short"))

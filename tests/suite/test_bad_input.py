@@ -22,6 +22,15 @@ def with_line(line):
 @pytest.mark.parametrize(
     ("line", "words"),
     [
+        ("shape: 1x5x5x2", "did you mean [1, 5, 5, 2]"),
+        ("kernel: 3x3", "did you mean [3, 3]"),
+        ("dtype: [f16, f32]", "a sweep only under `matrix`"),
+        ("filters: [2, 4]", "a sweep only under `matrix`"),
+        ("exclude: {dtype: [f16, f32]}", "{any: [...]}"),
+        ("activation: relu6", "did you mean 'bounded_relu'"),
+        ("tolerance: {atol: 1}", "did you mean 'abs'"),
+        ("tolerance: {when: {target: a}, exact}", "did you mean 'abs: 0'"),
+        ("target: litert", "on the command line or in a config"),
         ("strde: 2", "did you mean 'stride'"),
         ("units: 2", "unknown parameter of conv2d 'units'"),
         ("op: conv2", "did you mean 'conv2d'"),
