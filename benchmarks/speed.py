@@ -27,6 +27,7 @@ from qvalidate.data.trial import prepare
 from qvalidate.judge.compare import compare
 from qvalidate.runner.execute import Job, examine, references_for
 from qvalidate.runner.session import Session, Setup
+from qvalidate.runner.worker import keep_freed_memory
 from qvalidate.suite.load import load_suites, spec_of
 from qvalidate.targets.registry import TargetSpec
 
@@ -191,5 +192,6 @@ def memory():
 if __name__ == "__main__":
     threadpool_limits(1)
     np.seterr(all="ignore")
+    keep_freed_memory()
     for part in sys.argv[1:] or ["memory", "references", "comparison", "processes"]:
         globals()[part]()

@@ -22,12 +22,16 @@ def sample(result: Blockwise, tensor: Tensor) -> Array:
     """
     chosen, parts = list(result.sample(tensor.shape)), []
     for exact in chosen:
-        clamps = exact.activation and exact.activation.bounds
-        values = (exact.before_activation if clamps else exact.real).ravel()
-        stride = -(-values.size * len(chosen) // _MOST_SAMPLES)
-        while math.gcd(stride, values.size) > 1:  # or it would keep meeting the same channels
+        size = exact.value.size
+        stride = -(-size * len(chosen) // _MOST_SAMPLES)
+        while math.gcd(stride, size) > 1:  # or it would keep meeting the same channels
             stride += 1
-        parts.append(values[::stride])
+        unit = exact.unit
+        if isinstance(unit, np.ndarray):
+            unit = np.broadcast_to(unit, exact.value.shape).flat[::stride]
+        values = np.multiply(exact.value.ravel()[::stride], unit, dtype=np.float64)
+        activation = exact.activation
+        parts.append(activation(values) if activation and not activation.bounds else values)
     values = np.concatenate(parts)
     values.sort()
     finite = math.isfinite(values[0]) and math.isfinite(values[-1])

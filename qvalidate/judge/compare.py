@@ -91,7 +91,9 @@ def compare(got: Array, reference: Reference, poisoned: bool = False) -> Compari
         if not (largest := float(errors.gap.max())):
             continue
         result.max_abs_error = max(result.max_abs_error, largest)
-        used = float(np.fmax.reduce(errors.error / errors.allowed, axis=None))
+        shares = errors.error / errors.allowed
+        if math.isnan(used := float(shares.max())):  # 0 of 0 allowed; `fmax` is far slower
+            used = float(np.fmax.reduce(shares, axis=None))
         result.tolerance_used = max(result.tolerance_used, used)
         # Poison lies at least 128 from an expected integer, and is NaN where a float is finite.
         if used < 1 and largest < 128:

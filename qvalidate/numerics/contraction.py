@@ -26,6 +26,7 @@ class Contraction:
         self.groups, _, self.terms = weights.shape
         self.precision: Any = np.float64
         self._piece = self.terms
+        self._along_row: Array = np.empty(0)
         if largest_product:
             single = largest_product * min(self.terms, _SHORTEST_PIECE) <= 2**24
             self.precision = np.float32 if single else np.float64
@@ -35,10 +36,6 @@ class Contraction:
     @cached_property
     def _columns(self) -> Array:
         return self._weights.transpose(0, 2, 1).astype(self.precision, order="C")
-
-    @cached_property
-    def _by_tap(self) -> Array:
-        return self._weights.transpose(2, 1, 0).astype(self.precision, order="C")
 
     def is_depthwise(self, channels: int) -> bool:
         return channels == self.groups > 1 and self._piece == self.terms
@@ -52,12 +49,7 @@ class Contraction:
 
         places, channels = patches.shape[:positions], patches.shape[-1]
         if self.is_depthwise(channels):
-            # One tap a channel is too little for BLAS, and this needs no copy of the patches.
-            taps = patches.shape[positions:-1]
-            letters = "ijk"[: len(taps)]
-            weights = powered(self._by_tap).reshape(*taps, -1, channels)
-            sums = np.einsum(f"...{letters}g,{letters}fg->...gf", powered(patches), weights)
-            return sums.reshape(*places, -1)
+            return self._depthwise(powered(patches), positions, squared).reshape(*places, -1)
         count = math.prod(places)
         rows: Array = powered(patches, "C").reshape(count, -1, self.groups, channels // self.groups)
         rows = rows.transpose(2, 0, 1, 3).reshape(self.groups, count, self.terms)
@@ -68,6 +60,17 @@ class Contraction:
             parts = (self._weights[:, i : i + step] for i in range(0, self._weights.shape[1], step))
             sums = np.concatenate([self._product(rows, powered(p).mT) for p in parts], axis=-1)
         return sums.transpose(1, 0, 2).reshape(*places, -1)
+
+    def _depthwise(self, patches: Array, positions: int, squared: bool) -> Array:
+        """One tap a channel is too little for BLAS, and this needs no copy of the patches."""
+        width, *taps, channels = patches.shape[positions - 1 :]
+        if self._along_row.shape[-2:-1] != (width,):
+            # Repeated for each position of a row, the weights let one loop run over all of it.
+            by_tap = self._weights.transpose(1, 2, 0).reshape(-1, *taps, 1, channels)
+            self._along_row = by_tap.astype(self.precision).repeat(width, axis=-2)
+        weights, letters = self._along_row**2 if squared else self._along_row, "ijk"[: len(taps)]
+        sums = [np.einsum(f"...w{letters}c,{letters}wc->...wc", patches, one) for one in weights]
+        return sums[0] if len(sums) == 1 else np.stack(sums, axis=-1)
 
     def _product(self, rows: Array, columns: Array) -> Array:
         sums = rows[..., : self._piece] @ columns[:, : self._piece]

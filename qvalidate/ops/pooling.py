@@ -13,7 +13,32 @@ from qvalidate.numerics.arrays import Array, Index, Shape
 from qvalidate.numerics.dtypes import DType
 from qvalidate.ops.bounds import multiplier_error, sum_error
 from qvalidate.ops.movement import moved
-from qvalidate.ops.window import Slide, Window2d, patchy, taps, windows
+from qvalidate.ops.window import Slide, Window2d, patchy, slide, taps, windows
+
+
+def _unmoved(size: int) -> Slide:
+    return slide(size, kernel=1, stride=1, dilation=1, padding=(0, 0))
+
+
+def _along_height(values: Array, rows: Slide, outside: float) -> Array:
+    """The windows of each column: a view [batch, row, column, cell, 1, channels]."""
+    return windows(values, [rows, _unmoved(values.shape[2])], outside)
+
+
+def _pooled(combine: np.ufunc, strips: Array, columns: Slide, outside: float, dtype: Any) -> Array:
+    """Down and then across, which takes KH + KW passes in place of KH × KW."""
+    down = _folded(combine, strips, dtype)
+    return _folded(combine, windows(down, [_unmoved(down.shape[1]), columns], outside), dtype)
+
+
+def _folded(combine: np.ufunc, view: Array, dtype: Any) -> Array:
+    if math.prod(kernel := view.shape[3:5]) > 32:
+        return combine.reduce(view, axis=(3, 4), dtype=dtype)
+    cells = taps(view, kernel)
+    total = next(cells).astype(dtype)
+    for cell in cells:
+        combine(total, cell, out=total)
+    return total
 
 
 class Pool2d(Window2d):
@@ -45,30 +70,22 @@ class Pool2d(Window2d):
             return self._mean(x, slides, output)
         floats = x.tensor.type.is_float
         values, lowest = (x.centred, -math.inf) if floats else (x.stored, x.tensor.type.lowest)
-        largest = self._fold(np.maximum, windows(values, slides, lowest), values.dtype)
+        strips = _along_height(values, slides[0], lowest)
+        largest = _pooled(np.maximum, strips, slides[1], lowest, values.dtype)
         return moved(x.holding(largest.astype(x.stored.dtype, copy=False)), output)
 
-    def _fold(self, combine: np.ufunc, view: Array, dtype: Any) -> Array:
-        if math.prod(self.kernel) > math.prod(view.shape[1:3]):
-            return combine.reduce(view, axis=(3, 4), dtype=dtype)
-        cells = taps(view, self.kernel)
-        total = next(cells).astype(dtype)
-        for cell in cells:
-            combine(total, cell, out=total)
-        return total
-
     def _mean(self, x: Operand, slides: list[Slide], output: Tensor) -> Result:
-        view, area = windows(x.centred, slides, outside=0), math.prod(self.kernel)
+        strips, area = _along_height(x.centred, slides[0], 0), math.prod(self.kernel)
         rows, columns = (s.cells(self.count_padding) for s in slides)
         counts = np.outer(rows, columns).astype(np.float64)[np.newaxis, :, :, np.newaxis]
         even, step = counts.min() == counts.max(), x.tensor.step
         # 128 centred 8-bit codes cannot overflow their own 16 bits.
-        narrow = view.dtype if view.dtype.kind == "i" and area <= 128 else np.float64
+        narrow = strips.dtype if strips.dtype.kind == "i" and area <= 128 else np.float64
 
         def sums(at: Index, power: int) -> Array:
             if power == 1:
-                return self._fold(np.add, view[at], narrow)
-            return self._fold(np.add, view[at].astype(np.float64) ** power, np.float64)
+                return _pooled(np.add, strips[at], slides[1], 0, narrow)
+            return _pooled(np.add, strips[at].astype(np.float64) ** power, slides[1], 0, np.float64)
 
         def evaluate(at: Index) -> Exact:
             count = counts.item(0) if even else counts[(slice(None), *at[1:])]
@@ -84,7 +101,7 @@ class Pool2d(Window2d):
 
             return Exact(value, unit, error if output.type.bits > 8 else None)
 
-        return Blockwise(evaluate, axes=3, costly=output.type.is_float)
+        return Blockwise(evaluate, axes=2, costly=output.type.is_float)
 
     def domain(self, name: str, tensors: Tensors, drawn: Operands) -> Domain:
         # A float mean keeps its detail however narrow its range.

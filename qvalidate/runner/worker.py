@@ -39,6 +39,11 @@ def log_tail(descriptor: int) -> str:
     return text.decode(errors="replace")
 
 
+def keep_freed_memory() -> None:
+    """Once glibc has freed a block this large, it reuses memory in place of fresh pages."""
+    np.empty(30 << 20, np.uint8)
+
+
 def serve(connection: Connection, setup: Setup, clock: c_double, log_path: str) -> None:
     """Answer with the target's details, then with (result, log) for each job of each batch."""
     _detach(log_path)
@@ -46,8 +51,7 @@ def serve(connection: Connection, setup: Setup, clock: c_double, log_path: str) 
     gc.freeze()
     gc.set_threshold(700)
     threadpool_limits(1)  # the other workers have the other cores
-    # Once glibc has freed a block this large, it reuses memory rather than fault in fresh pages.
-    np.empty(30 << 20, np.uint8)
+    keep_freed_memory()
     try:
         session = Session(setup, clock)
     except InputError as error:
