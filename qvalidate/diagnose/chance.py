@@ -37,6 +37,12 @@ def value_bits(seen: Observation, among: Array) -> float:
     return bits
 
 
+def is_inconclusive(seen: Observation) -> bool:
+    """Whether to predict every wrong element would still prove nothing."""
+    bits = value_bits(seen, seen.wrong)
+    return bits <= CONVINCING and bits + place_bits(seen, seen.wrong, None) <= CONVINCING
+
+
 def is_flat(seen: Observation) -> bool:
     """Whether every output is the stored value of real 0."""
     return bool((seen.got == seen.tensor.offset).all())

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
+from qvalidate.diagnose.chance import is_inconclusive
 from qvalidate.diagnose.observation import Observation
 from qvalidate.numerics.arrays import Array
 
@@ -12,8 +13,7 @@ _FEWEST_FITTED = 8
 _GOOD_FIT = 0.35
 
 
-def describe(seen: Observation, places: tuple[str, ...], doubted: bool) -> str:
-    """`doubted` says that a replay matched, but on too little evidence."""
+def describe(seen: Observation, places: tuple[str, ...]) -> str:
     if not seen.wrong.any():
         nothing = "No rounding rule matches bit for bit, but" if seen.case.rounding else "No fault:"
         return (
@@ -22,7 +22,7 @@ def describe(seen: Observation, places: tuple[str, ...], doubted: bool) -> str:
         )
     where = f"all {' and '.join(places)}" if places else _spread(seen)
     verdict = "No known fault was found to reproduce this output."
-    if doubted:
+    if is_inconclusive(seen):
         verdict = "No cause can be named: so few distinct values could match a fault by chance."
     return " ".join([verdict, f"The errors are {where}, and {_sign(seen)}.", *_relation(seen)])
 

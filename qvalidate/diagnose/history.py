@@ -7,11 +7,11 @@ from weakref import WeakKeyDictionary
 
 from qvalidate.data.trial import Trial, prepare
 from qvalidate.kernels.fault import FAULTS, Fault
-from qvalidate.model.case import Case, Spec
+from qvalidate.model.case import Case, Origin, Spec
 from qvalidate.numerics.arrays import Array
 
 # So many alike failures are compared with the whole catalogue before a shortlist is trusted.
-_FULL_SEARCHES = 8
+_FULL_SEARCHES = 32
 
 
 class History:
@@ -21,7 +21,7 @@ class History:
         self._prepared: Trial | None = None
         self._searches: Counter[Hashable] = Counter()
         self._fruitless: Counter[Hashable] = Counter()
-        self._fruitful: set[str] = set()
+        self._fruitful: set[Origin] = set()
         self._matched: dict[Hashable, set[type[Fault]]] = defaultdict(set)
 
     def ran(self, spec: Spec, seed: int) -> None:
@@ -54,14 +54,15 @@ class History:
         return [form for name in FAULTS if name in last for form in FAULTS[name][: last[name] + 1]]
 
     def is_hopeless(self, spec: Spec, look: Hashable) -> bool:
-        """Whether many seeds of this very case have failed so, and no replay ever came close."""
-        return spec.id not in self._fruitful and self._fruitless[spec.id, look] >= _FULL_SEARCHES
+        """Whether many runs of this test have failed so, and no replay ever came close."""
+        fruitless = self._fruitless[spec.origin, _kind(spec), look]
+        return spec.origin not in self._fruitful and fruitless >= _FULL_SEARCHES
 
     def concluded(self, spec: Spec, look: Hashable, fruitful: bool) -> None:
         if fruitful:
-            self._fruitful.add(spec.id)
+            self._fruitful.add(spec.origin)
         else:
-            self._fruitless[spec.id, look] += 1
+            self._fruitless[spec.origin, _kind(spec), look] += 1
 
     def searched(self, spec: Spec, matched: list[type[Fault]]) -> None:
         if matched:

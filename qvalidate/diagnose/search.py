@@ -57,7 +57,7 @@ def diagnose(seen: Observation, history: History, places: tuple[str, ...] = ()) 
         causes = tuple(_causes(seen, search))
     except Exception as error:  # the verdict stands, whatever becomes of its explanation
         return Diagnosis((), f"The diagnosis broke off with {type(error).__name__}: {error}")
-    return Diagnosis(causes, "" if causes else describe(seen, places, search.doubted))
+    return Diagnosis(causes, "" if causes else describe(seen, places))
 
 
 def _causes(seen: Observation, search: "_Search") -> Iterator[Cause]:
@@ -107,20 +107,24 @@ class _Search:
     def __init__(self, seen: Observation, history: History) -> None:
         self.seen, self.history = seen, history
         self._rivals = set[float]()  # the values that replays have given for a lone output
-        self.doubted = False  # whether a replay matched, but might have by chance
 
     def causes(self) -> tuple[Cause, ...]:
         seen, history = self.seen, self.history
         matches = self._matches(filter(self._is_possible, history.shortlist(seen.spec)))
-        if not any(match.bits > _decisive(match.form) for match in matches):
-            look = seen.largest <= 2, seen.only_at_limits, round(2 * float(seen.wrong.mean()))
-            if (not matches and history.is_hopeless(seen.spec, look)) or seen.mirror is not None:
-                return ()
-            matches = self._convincing(self._matches(self._forms()))
-            history.searched(seen.spec, [match.form for match in matches])
-            matches = matches or list(self._stale())
-            history.concluded(seen.spec, look, self.doubted or bool(matches))
+        if any(match.bits > _decisive(match.form) for match in matches):
+            return self._ranked(self._convincing(matches))
+        look = seen.largest <= 2, seen.only_at_limits, round(2 * float(seen.wrong.mean()))
+        if (not matches and history.is_hopeless(seen.spec, look)) or seen.mirror is not None:
+            return ()
+        matches = self._matches(self._forms())
+        came_close = any(match.bits > CONVINCING / 2 for match in matches)
         matches = self._convincing(matches)
+        history.searched(seen.spec, [match.form for match in matches])
+        matches = matches or list(self._stale())
+        history.concluded(seen.spec, look, came_close or bool(matches))
+        return self._ranked(matches)
+
+    def _ranked(self, matches: list[Match]) -> tuple[Cause, ...]:
         best: dict[str, Match] = {}
         for match in sorted(matches, key=lambda match: (bool(match.place), match.fit.residual)):
             best.setdefault(match.form.name, match)
@@ -137,7 +141,6 @@ class _Search:
     def _convincing(self, matches: list[Match]) -> list[Match]:
         lone = len(self.seen.got) == 1
         needed = _LONE_BITS + math.log2(len(self._rivals) or 1) if lone else CONVINCING
-        self.doubted |= bool(matches)
         if not lone and len({match.form.name for match in matches}) == 1 and is_flat(self.seen):
             needed = 0  # no other fault ends at this value, and it is none that chance prefers
         return [match for match in matches if match.bits > needed]
@@ -183,7 +186,8 @@ class _Search:
         views = self.history.stale_views(seen.spec, seen.case, seen.inputs, self.calls.weights)
         for kept, case, inputs in views:
             replay = Replay(seen, StaleState, case, inputs)
-            if match := self._match(replay, f"The kernel kept the {kept} of an earlier run."):
+            match = self._match(replay, f"The kernel kept the {kept} of an earlier run.")
+            if match and match.bits > CONVINCING:
                 yield match
                 return
 

@@ -2,10 +2,11 @@
 
 import numpy as np
 
+from qvalidate.diagnose.chance import CONVINCING
 from qvalidate.diagnose.observation import Observation, allowed, under_auto
 from qvalidate.diagnose.replay import Replay
 from qvalidate.kernels.faults.precision import F16Accumulation
-from qvalidate.numerics.arrays import bits
+from qvalidate.numerics.arrays import Array, bits
 from qvalidate.numerics.dtypes import F16, F32
 from qvalidate.numerics.rounding import spacing
 
@@ -61,21 +62,25 @@ def half_sums(seen: Observation) -> str | None:
     changed = np.count_nonzero(replayed)
     if changed < _FEWEST_SUMS or np.count_nonzero(seen.errors) < changed / 2:
         return None
-    # Unlike noise in the last bits, a sum's errors are as large where the sum itself is small.
     live = (bounds > 0) & (seen.expected != 0)
-    small = live & (np.abs(seen.expected) <= np.quantile(np.abs(seen.expected[live]), 1 / 4))
-    ratio, among_small = (
-        np.linalg.norm(seen.errors[at] / bounds[at]) / np.linalg.norm(replayed[at] / bounds[at])
-        for at in (live, small)
-    )
+    errors, scales = seen.errors[live], bounds[live]
+    # Unlike noise in the last bits, a sum's errors are as large where the sum itself is small.
+    if _surprise(errors, np.abs(seen.expected[live])) - _surprise(errors, scales) < CONVINCING:
+        return None
+    ratio = np.linalg.norm(errors / scales) / np.linalg.norm(replayed[live] / scales)
     signed = (seen.got - seen.expected) / np.where(bounds > 0, bounds, 1)
     leans = max(abs(signed.mean()), abs((signed * np.sign(seen.expected)).mean()))
-    if not 0.1 < ratio < 1.6 or among_small < ratio / 3 or leans > 0.6 * np.abs(signed).mean():
+    if not 0.1 < ratio < 1.6 or leans > 0.6 * np.abs(signed).mean():
         return None
     return (
         f"The order of the sums is unknown, but the errors are {ratio:.2g} times the size that "
         "replaying it gives, and all fit a half-precision accumulator."
     )
+
+
+def _surprise(errors: Array, scales: Array) -> float:
+    """In bits, up to a constant, were the errors normal and in proportion to `scales`."""
+    return float(np.log2(scales * np.linalg.norm(errors / scales)).sum())
 
 
 def _is_coarse(seen: Observation) -> bool:

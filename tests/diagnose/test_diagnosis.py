@@ -1,16 +1,23 @@
 """What a diagnosis says, case by case."""
 
 import shlex
+from pathlib import Path
 
 import numpy as np
 import pytest
 
 from benchmarks.diagnosis import catalogue
+from qvalidate.diagnose import history, search
+from qvalidate.diagnose.shortcuts import Calls
 from qvalidate.kernels import FAULTS
 from qvalidate.numerics.requantize import RULES
+from qvalidate.suite.load import specs_of
 from tests.diagnose.planted import Planted
 from tests.diagnose.trials import PAD, S8, U8, add, conv, dense, live, planted, unary
 from tests.support import ROOT, run_case, spec
+
+# Enough failures for a worker to take its shortcuts.
+SEARCHED = history._FULL_SEARCHES + 2
 
 
 def altered(change):
@@ -127,7 +134,7 @@ def test_an_output_left_in_place_is_unwritten():
 
 
 def test_causes_do_not_depend_on_what_ran_before():
-    jobs = [(case, seed) for case in (conv(), dense(), dense(S8)) for seed in range(12)]
+    jobs = [(case, seed) for case in (conv(), dense(S8)) for seed in range(SEARCHED + 4)]
     run = planted("bias_dropped", rounding="fixed")
     together = [run(*job).causes for job in jobs]
     assert together == [planted("bias_dropped", rounding="fixed")(*job).causes for job in jobs]
@@ -137,21 +144,45 @@ def test_causes_do_not_depend_on_what_ran_before():
 def test_a_new_fault_is_found_after_many_of_another():
     kernels = Planted("pad_with_zero")
     run = live(lambda case, inputs, _: kernels(case, **inputs))
-    assert all(names(run(conv(), seed)) == ["pad_with_zero"] for seed in range(10))
+    assert all(names(run(conv(), seed)) == ["pad_with_zero"] for seed in range(SEARCHED))
     kernels.fault = "last_term_dropped"
-    assert names(run(conv(), 10)) == ["last_term_dropped"]
+    assert names(run(conv(), SEARCHED)) == ["last_term_dropped"]
 
 
 def test_a_fault_is_found_after_many_unexplained_failures_of_another_look():
     def run(case, inputs, _):
-        result = Planted("bias_dropped" if case.seed == 10 else "")(case, **inputs)
-        result.flat[case.seed] ^= 64 * (case.seed < 10)
+        result = Planted("bias_dropped" if case.seed == SEARCHED else "")(case, **inputs)
+        result.flat[case.seed] ^= 64 * (case.seed < SEARCHED)
         return result
 
     target = live(run)
-    assert [names(target(dense(), seed))[:1] for seed in range(11)] == [[]] * 10 + [
-        ["bias_dropped"]
-    ]
+    assert not any(target(dense(), seed).causes for seed in range(SEARCHED))
+    assert names(target(dense(), SEARCHED))[0] == "bias_dropped"
+
+
+def test_unexplained_cases_of_one_test_are_not_all_searched(monkeypatch):
+    searched = []
+    monkeypatch.setattr(search, "Calls", lambda seen: searched.append(seen) or Calls(seen))
+    run = altered(lambda y: y ^ np.uint8(4))
+    shapes = [[4, 20 + extra] for extra in range(2 * SEARCHED)]
+    test = {"name": "t", "op": "add", "dtype": U8, "matrix": {"shape": shapes}}
+    entries = list(map(run, specs_of([test], Path("s.yaml"))))
+    assert len(searched) <= SEARCHED
+    assert entries[-1].diagnosis.startswith("No known fault")
+
+
+def test_a_flat_output_is_not_blamed_on_an_earlier_run():
+    case = dense(S8, shape=[1, 300], units=10, activation={"function": "bounded_relu", "a": 6})
+    run = live(lambda case, *_: np.full((1, 10), case.tensors["output"].offset, np.int8))
+    assert not [seed for seed in range(30) if "stale_state" in names(run(case, seed))]
+
+
+@pytest.mark.parametrize(("terms", "noise"), [(256, 0.002), (1024, 0.006)])
+def test_relative_noise_is_not_taken_for_half_sums(terms, noise):
+    random, case = np.random.default_rng(0), dense("f16", shape=[4, terms], units=8)
+    run = altered(lambda y: (y * random.normal(1, noise, y.shape)).astype(y.dtype))
+    entries = [run(case, seed) for seed in range(30)]
+    assert all(entry.status == "failed" and not entry.causes for entry in entries)
 
 
 def test_a_replay_that_raises_is_passed_over(monkeypatch):
