@@ -11,6 +11,20 @@ GUARD_BYTES = 512
 # Varied, so that no run of equal values that a kernel might write can match it.
 _GUARD = bytes((167 * i + 91) % 256 for i in range(GUARD_BYTES))
 
+# NumPy keeps up to 7 freed blocks of each small size, and so does malloc behind it.
+_MOST_SPOILED, _SPOILED_BYTES = 16, 1 << 19
+
+
+def _spoil_freed_memory(size: int) -> None:
+    """Overwrite the blocks that the next allocations of `size` bytes will get.
+
+    They may hold what the reference has just computed. A kernel that allocates its own output
+    would then pass without writing it.
+    """
+    count = min(_MOST_SPOILED, 1 + _SPOILED_BYTES // size)
+    for block in [np.empty(size, np.uint8) for _ in range(count)]:
+        block.fill(0xA5)
+
 
 class Buffer:
     def __init__(self, contents: Array) -> None:
@@ -33,6 +47,8 @@ class Buffers:
         self._expected = expected
         self._made: dict[str, Buffer] = {}
         self.poisoned: set[str] = set()
+        for values in expected.values():
+            _spoil_freed_memory(values.nbytes)
 
     def __getitem__(self, name: str) -> Buffer:
         if name not in self._made:
