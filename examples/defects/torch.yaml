@@ -62,16 +62,17 @@ tests:
     dtype: u8
     fill: {values: [2, 3, 0, 3]}
 
-  # Right: [1], as 256 + 1 − 256 is 1. Got [0]: partial sums are rounded to bf16.
+  # Right: [1, 1, 1], as 1024 + 1 − 1024 is 1 in any order. Got [1, 0, 0]: partial sums are rounded
+  # to bf16.
   - name: transposed_convolution_bf16
     op: transposed_conv2d
     shape: [1, 1, 3, 1]
     kernel: [1, 3]
     padding: [0, 2]
-    filters: 1
+    filters: 3
     bias: false
     dtype: bf16
-    fill: {input: {constant: 1}, weights: {values: [-256, 1, 256]}}
+    fill: {input: {constant: 1}, weights: {values: [1, 1024, -1024, 1024, 1, -1024, 1024, -1024, 1]}}
 
   # Right: [2024], the nearest bf16 to 2023. Got [2016]: it rounds to bf16 after each factor.
   - name: product_bf16

@@ -40,7 +40,7 @@ RIGHT = {
         "transposed_convolution_channels": [1 + 2 * 4, 2 + 2 * 5, 3 + 2 * 6],
         "prelu_positive_values": [100],
         "resize_rounds_twice": [1, 1.2, 2, 2.8, 3],
-        "transposed_convolution_bf16": [256 + 1 - 256],
+        "transposed_convolution_bf16": [1024 + 1 - 1024] * 3,
         "product_bf16": [17 * 17 * 7],
     },
 }

@@ -40,6 +40,11 @@ def test_a_defect_is_caught(name):
     where = "onednn" if name == "transposed_convolution_channels" else "qnnpack"
     engine(where)
     skip_other_versions("torch")
+    if name == "transposed_convolution_bf16":
+        import torch
+
+        if torch.ops.mkldnn._is_mkldnn_bf16_supported():
+            pytest.skip("on this processor, oneDNN's kernel replaces PyTorch's own")
     status = run_case(defects("torch")[name], target=f"torch:{where}").status
     assert status == ("crashed" if name == "pool_of_one" else "failed")
 

@@ -16,6 +16,7 @@ from zlib import crc32
 from qvalidate.model.case import Spec
 from qvalidate.model.entry import Entry, Status
 from qvalidate.model.errors import InputError
+from qvalidate.model.operator import Operator
 from qvalidate.ops import OPERATORS
 from qvalidate.runner.execute import Job, execute
 from qvalidate.runner.pool import Done, Pool
@@ -25,9 +26,10 @@ from qvalidate.runner.worker import Lost
 from qvalidate.suite.known import KnownFailure, mark_known
 from qvalidate.suite.load import spec_of
 from qvalidate.suite.write import Fields
-from qvalidate.tools.fuzz.dice import Dice, Experience, Leanings
+from qvalidate.tools.fuzz.dice import LEAST_LEANING, Dice, Experience, Leanings
 from qvalidate.tools.fuzz.draw import draw_case
-from qvalidate.tools.fuzz.findings import Findings
+from qvalidate.tools.fuzz.findings import Finding, Findings
+from qvalidate.tools.fuzz.suspects import first_that_fits
 from qvalidate.tools.shrink.search import shrink
 
 _ROUND = 1000
@@ -97,21 +99,25 @@ class Campaign:
         self._take(entry, fields, _SHRINK_SECONDS)
 
     def run(self, operators: Sequence[str], seed: int, cases: float, seconds: float) -> None:
-        self._deadline = time.monotonic() + seconds
+        start = time.monotonic()
+        self._deadline = start + seconds
         while self._drawn < cases and time.monotonic() < self._deadline:
             # Short rounds at first, to learn early what the target declines.
             size = int(min(cases - self._drawn, _ROUND, max(2 * len(operators), self._drawn, 50)))
+            # And at the end, to leave time for shrinking what they find.
+            if self._drawn:
+                pace = self._drawn / (time.monotonic() - start)
+                size = int(min(size, max(pace * (self._deadline - time.monotonic()) / 2, _BATCH)))
             results = self._run_round(self._tickets(operators, seed, size))
-            for ticket, entry, fields, trail in results:
+            # Diagnosed failures come first, since their causes may explain the others.
+            for ticket, entry, fields, trail in sorted(results, key=lambda r: not r[1].causes):
                 useful = self._take(entry, fields, min(_SHRINK_SECONDS, seconds / 10))
                 self._experience[ticket.op].learn(trail.items(), useful)
-                self._experience[""].learn([("op", ticket.op)], useful)
             self._drawn += size
 
     def _tickets(self, operators: Sequence[str], seed: int, size: int) -> list[Ticket]:
-        dice = Dice(f"{seed}/round/{self._drawn}", self._experience[""].leanings())
-        # Operators with more parameters have more ways to go wrong.
-        odds = [1 + len(OPERATORS[name].model_fields) for name in operators]
+        dice = Dice(f"{seed}/round/{self._drawn}", {})
+        odds = [self._odds(OPERATORS[name]) for name in operators]
         leanings = {name: self._experience[name].leanings() for name in operators}
         tickets = []
         for number in range(self._drawn, self._drawn + size):
@@ -120,6 +126,15 @@ class Campaign:
             )
             tickets.append(Ticket(name, seed, number, leanings[name]))
         return tickets
+
+    def _odds(self, op: type[Operator]) -> float:
+        """An operator with more parameters and types has more ways to go wrong."""
+        ways = (1 + len(op.model_fields)) * min(len(op.input_types), 3)
+        counts = self.coverage.get(op.name, Counter())
+        if counts.total() > (declined := counts[Status.UNSUPPORTED]):
+            return ways
+        # The target may lack it, or take only a rare kind of case.
+        return ways * max(LEAST_LEANING, 1 / (1 + declined / 4))
 
     def _run_round(
         self, tickets: list[Ticket]
@@ -155,13 +170,33 @@ class Campaign:
 
     def _investigate(self, spec: Spec, entry: Entry, seconds: float) -> None:
         remaining = self._deadline - time.monotonic()
+        job, causes = Job(spec, entry.seed), self.findings.causes
+        if entry.causes:
+            blamed = self.findings.with_cause(entry.op, [cause.fault for cause in entry.causes])
+        else:
+            blamed = self._blamed(job, causes) if entry.evidence else None
+        if blamed:
+            blamed.count(entry.op)
+            return
         if likely := self.findings.likely(spec, entry):
             # Now and then one is shrunk all the same, since a second defect may hide behind it.
             due = likely.cases & (likely.cases + 1) == 0
             if not (due and self._effort < self._drawn and remaining > seconds):
-                likely.cases += 1
+                likely.count(entry.op)
                 return
         # Past the deadline a new finding is still kept, and gets a moment.
-        shrunk = shrink(self._pool, spec, entry, min(seconds, max(remaining, 0.2)), self._known)
+        shrunk = shrink(self._pool, spec, entry, min(seconds, max(remaining, 1)), self._known)
         self._effort += shrunk.effort if likely else 0
-        self.findings.add(spec, shrunk)
+        self.findings.add(job, shrunk)
+        if news := [cause for cause in self.findings.causes if cause not in causes]:
+            for finding in self.findings.undiagnosed():
+                if blamed := self._blamed(finding.first, news):
+                    self.findings.merge(finding, into=blamed)
+
+    def _blamed(self, job: Job, suspects: Sequence[str]) -> Finding | None:
+        if not suspects:
+            return None
+        (done,) = self._pool.map(first_that_fits, [[(job, suspects)]])
+        if isinstance(done.result, Lost) or not done.result:
+            return None
+        return self.findings.nearest_with(done.result, job.spec.op.name)

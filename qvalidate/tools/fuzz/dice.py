@@ -11,7 +11,7 @@ Choice = tuple[str, str]  # what was decided, and how
 Leanings = Mapping[Choice, float]
 
 # Even a choice that has always been declined is still tried this often, against one never declined.
-_LEAST_LEANING = 0.02
+LEAST_LEANING = 0.02
 
 
 class Dice(random.Random):
@@ -53,4 +53,4 @@ class Experience:
         best: dict[str, float] = {}
         for (question, _), rate in rates.items():
             best[question] = max(best.get(question, 0), rate)
-        return {c: max(rate / best[c[0]], _LEAST_LEANING) for c, rate in rates.items()}
+        return {c: max(rate / best[c[0]], LEAST_LEANING) for c, rate in rates.items()}

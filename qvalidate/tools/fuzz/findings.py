@@ -6,13 +6,15 @@ cause, or with the same symptom and the same needed traits, are taken for one de
 
 import math
 from collections import defaultdict
-from collections.abc import Hashable
+from collections.abc import Hashable, Sequence
 from dataclasses import dataclass, replace
 from typing import Literal, get_origin
 
+from qvalidate.kernels.faults.reading import StaleState
 from qvalidate.model.case import Spec
 from qvalidate.model.entry import Entry
 from qvalidate.numerics.dtypes import BF16, F16, F32, QASYMM8_SIGNED
+from qvalidate.runner.execute import Job
 from qvalidate.suite.write import fields_of
 from qvalidate.tools.shrink.search import Shrunk
 from qvalidate.tools.shrink.symptom import Symptom
@@ -29,6 +31,10 @@ def _identity(spec: Spec) -> tuple[Hashable, ...]:
     fields = type(spec.op).model_fields.items()
     chosen = [k for k, f in fields if f.is_required() and get_origin(f.annotation) is Literal]
     return (spec.tensors["input"].type, *(getattr(spec.op, key) for key in chosen))
+
+
+def _mixes_floats(spec: Spec) -> bool:
+    return len({spec.tensors[n].type for n in spec.inputs if spec.tensors[n].type.is_float}) > 1
 
 
 def traits(spec: Spec) -> frozenset[str]:
@@ -51,12 +57,17 @@ def traits(spec: Spec) -> frozenset[str]:
 
 @dataclass
 class Finding:
+    first: Job  # as it was drawn
     shrunk: Shrunk
     symptom: Symptom
     traits: frozenset[str]
     identities: frozenset[Hashable]  # of the cases that shrank to it
     cases: int
     operators: frozenset[str]
+
+    def count(self, op: str) -> None:
+        self.cases += 1
+        self.operators |= {op}
 
     def absorb(self, other: "Finding") -> None:
         self.cases += other.cases
@@ -80,11 +91,38 @@ class Findings:
         """Before the last merging."""
         return sum(map(len, self._found.values()))
 
+    @property
+    def causes(self) -> list[str]:
+        return sorted({finding.symptom.cause for finding in self._all()} - {""})
+
+    def _all(self) -> list[Finding]:
+        return [finding for found in self._found.values() for finding in found.values()]
+
+    def undiagnosed(self) -> list[Finding]:
+        return [f for f in self._all() if not f.symptom.cause and f.shrunk.entry.evidence]
+
+    def with_cause(self, op: str, causes: Sequence[str]) -> Finding | None:
+        """One that needs no further case from `op`: its own, or one in shared code."""
+        for cause in causes:
+            holders = [name for name, found in self._found.items() if cause in found]
+            if op in holders or len(holders) >= _SHARED_CODE:
+                return self.nearest_with(cause, op)
+        return None
+
+    def nearest_with(self, cause: str, op: str) -> Finding:
+        own = self._found[op].get(cause)
+        return own or next(f for f in self._all() if f.symptom.cause == cause)
+
+    def merge(self, finding: Finding, into: Finding) -> None:
+        into.absorb(finding)
+        op = finding.first.spec.op.name
+        self._found[op] = {key: f for key, f in self._found[op].items() if f is not finding}
+
     def likely(self, spec: Spec, entry: Entry) -> Finding | None:
-        """The finding that this failure would probably shrink to."""
+        """The finding that this failure would probably shrink to, if it has no diagnosis."""
         symptom, own = Symptom.of(entry), self._found[entry.op].values()
         if symptom.cause:
-            return next((f for f in own if f.symptom.cause == symptom.cause), None)
+            return None
         present, identity = traits(spec), _identity(spec)
         fitting = [
             f
@@ -94,10 +132,12 @@ class Findings:
         ]
         return max(fitting, key=lambda finding: len(finding.traits), default=None)
 
-    def add(self, spec: Spec, shrunk: Shrunk) -> None:
-        small, symptom = shrunk.case.spec, Symptom.of(shrunk.entry)
+    def add(self, job: Job, shrunk: Shrunk) -> None:
+        spec, small, symptom = job.spec, shrunk.case.spec, Symptom.of(shrunk.entry)
+        if shrunk.needs_rerun:
+            symptom = symptom._replace(cause=StaleState.name)
         identities = frozenset((symptom.status, _identity(s)) for s in (spec, small))
-        new = Finding(shrunk, symptom, traits(small), identities, 1, frozenset([spec.op.name]))
+        new = Finding(job, shrunk, symptom, traits(small), identities, 1, frozenset([spec.op.name]))
         _, *choices = _identity(small)
         problem = "values" if shrunk.entry.evidence else symptom.problem
         key: Hashable = (
@@ -106,6 +146,9 @@ class Findings:
             *choices,
             new.traits,
         )
+        # A kernel that misreads one operand's type goes wrong in every way at once.
+        if shrunk.finished and _mixes_floats(small):
+            key = "mixed floats"
         if symptom.cause or not shrunk.recurs:
             key = symptom.cause or symptom.status
         if (old := self._found[spec.op.name].setdefault(key, new)) is not new:

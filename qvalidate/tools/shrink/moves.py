@@ -11,7 +11,7 @@ from qvalidate.model.activation import FUNCTIONS
 from qvalidate.model.case import Spec
 from qvalidate.model.tensor import Operand
 from qvalidate.numerics.arrays import Array, Shape, same_bits
-from qvalidate.numerics.dtypes import DTYPES, F32, QASYMM8
+from qvalidate.numerics.dtypes import DTYPES, F32, INTEGERS, QASYMM8
 from qvalidate.suite.write import Fields, plain
 from qvalidate.tools.shrink.frozen import Frozen
 
@@ -199,12 +199,17 @@ def _retyped(case: Frozen, name: str) -> Frozen | None:
 
 def plainer_values(case: Frozen) -> Iterator[Move]:
     """Whole tensors, then ever smaller pieces, become real 0, one step above it, or rounder."""
+    tensors = case.spec.tensors
+    operands = {name: Operand(tensors[name], array) for name, array in case.arrays.items()}
     for name, array in sorted(case.arrays.items(), key=lambda item: -item[1].size):
-        tensor, flat = case.spec.tensors[name], array.ravel()
+        tensor, flat = tensors[name], array.ravel()
         zero = np.full_like(flat, tensor.offset)
         targets = [zero, np.full_like(flat, min(tensor.offset + 1, tensor.type.highest))]
         if tensor.type.is_float:
             targets += [flat.astype(np.float64).round(n).astype(flat.dtype) for n in (0, 1, 3)]
+        # At 0 a logarithm, say, would show another defect, or one that nobody cares about.
+        if case.spec.op.domain(name, tensors, operands).low > 0 and tensor.type not in INTEGERS:
+            targets = [np.where(target == zero, flat, target) for target in targets[1:]]
         for level, target in enumerate(targets):
             # A value that is already plainer stays, so that every move makes progress.
             for plainer in targets[:level]:

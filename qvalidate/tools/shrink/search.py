@@ -9,9 +9,10 @@ from typing import NamedTuple
 from qvalidate.model.case import Spec
 from qvalidate.model.entry import Entry, Status
 from qvalidate.numerics.dtypes import F32
-from qvalidate.runner.execute import Job, execute
+from qvalidate.runner.execute import Job, examine, execute
 from qvalidate.runner.pool import Pool
 from qvalidate.runner.run import entry_of
+from qvalidate.runner.session import Session
 from qvalidate.suite.known import KnownFailure, mark_known
 from qvalidate.suite.write import Fields
 from qvalidate.tools.shrink import moves
@@ -71,6 +72,10 @@ class _OutOfBudget(Exception):
     pass
 
 
+def _undiagnosed(session: Session, job: Job) -> Entry:
+    return examine(session, job, diagnosed=False).entry
+
+
 class _Search:
     def __init__(
         self, pool: Pool, known: Sequence[KnownFailure], case: Frozen, entry: Entry
@@ -80,7 +85,7 @@ class _Search:
         self.case, self.entry = case, entry
         self.effort, self.deadline, self.needs_rerun = 0, float("inf"), False
 
-    def _run(self, case: Frozen) -> Entry:
+    def _run(self, case: Frozen, work: Callable[[Session, Job], Entry]) -> Entry:
         if self.effort > _MOST_EFFORT or time.monotonic() > self.deadline:
             raise _OutOfBudget
         # A target may keep state by id, which must not carry over from another candidate.
@@ -88,18 +93,21 @@ class _Search:
         jobs = [Job(spec, seed)]
         if self.needs_rerun:
             jobs = [Job(spec._replace(fills={}), each) for each in (seed - 1, seed)]
-        *_, done = self._pool.map(execute, [jobs])
+        *_, done = self._pool.map(work, [jobs])
         entry = entry_of(done, self._pool.setup)
         self.effort += _RESTART_EFFORT if entry.status in (Status.CRASHED, Status.TIMEOUT) else 1
         mark_known(self._known, spec, entry, self._pool.setup.target.names)
         return entry
+
+    def _passes(self, case: Frozen) -> bool:
+        return self._run(case, _undiagnosed).status in _PASSING
 
     def accepts(self, case: Frozen | None) -> bool:
         # Many moves lead to the same case, and some lead back to an earlier one.
         if case is None or (key := (case.fingerprint, self.needs_rerun)) in self._tried:
             return False
         self._tried.add(key)
-        if not self._symptom.shows_in(entry := self._run(case)):
+        if not self._symptom.shows_in(entry := self._run(case, execute)):
             return False
         self.case, self.entry = case, entry
         return True
@@ -137,12 +145,12 @@ class _Search:
             if what in named:
                 continue
             cases = [made for move in variants if (made := move.make())]
-            if cases and all(self._run(c).status in _PASSING for c in cases):
+            if cases and all(map(self._passes, cases)):
                 named.add(what)
                 yield f"fails at {what} {before}, passes at {after}"
         if not named:
             for move in moves.plainer_values(case):
-                if (made := move.make()) and self._run(made).status in _PASSING:
+                if (made := move.make()) and self._passes(made):
                     yield f"fails with these values, passes with {move.after}"
                     return
 

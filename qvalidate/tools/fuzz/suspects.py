@@ -1,0 +1,37 @@
+"""Blaming a failure on a fault that the target is already known to have.
+
+A diagnosis must rule out luck among all the faults, which a small or flat output cannot do. For a
+fault that other cases have proved, it is enough that its replay fits.
+"""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from qvalidate.diagnose.observation import Observation
+from qvalidate.diagnose.replay import Replay
+from qvalidate.judge.compare import compare
+from qvalidate.kernels import FAULTS
+from qvalidate.runner.call import case_of
+from qvalidate.runner.execute import Job, examine
+from qvalidate.runner.session import Session
+
+
+@np.errstate(all="ignore")
+def first_that_fits(session: Session, inquiry: tuple[Job, Sequence[str]]) -> str:
+    """The first of the suspected faults that gives the job's wrong output, or ""."""
+    job, suspects = inquiry
+    entry, trial, references, answer = examine(session, job, diagnosed=False)
+    if not (answer and entry.evidence):
+        return ""
+    case = case_of(trial, next(iter(references.values())).rule)
+    comparisons = {name: compare(answer.outputs[name], r) for name, r in references.items()}
+    seen = Observation(trial, case, references, answer.outputs, comparisons)
+    regions = [None, *(region for _, region in seen.tails())]
+    for fault in suspects:
+        for form in FAULTS[fault]:
+            if form.applies(case):
+                replay = Replay(seen, form, case, seen.inputs)
+                if any(map(replay.fit, regions)):
+                    return fault
+    return ""
