@@ -1,6 +1,5 @@
 # Defects of Arm Compute Library 20.08's NEON functions, each as a minimal case that its validate()
-# accepts. Every case fails on `acl`, and passes on `builtin`:
-#     qvalidate run examples/defects/acl.yaml --config configs/acl.yaml
+# accepts. docs/defects.md says how to run them.
 # Above each is the calculation, and one element in row-major order with its right and wrong value.
 name: acl_defects
 
@@ -31,7 +30,7 @@ tests:
     dtype: f32
     fill: {input: {values: [1, 2, 3]}, weights: {constant: 1}}
 
-  # 256 / (1 + 15 e^(−255 × 0.02)) − 128 = 106.55
+  # The int8 softmax is wrong from a width of 16. 256 / (1 + 15 e^(−255 × 0.02)) − 128 = 106.55
   # output[0]: right 107, got -10
   - name: softmax_int8
     op: softmax
@@ -41,7 +40,7 @@ tests:
     fill:
       values: [127, -128, -128, -128, -128, -128, -128, -128, -128, -128, -128, -128, -128, -128, -128, -128]
 
-  # ln(1/2) × 16 + 127 = 115.9
+  # The int8 log-softmax is wrong at any width. ln(1/2) × 16 + 127 = 115.9
   # output[0]: right 116, got -1
   - name: log_softmax_int8
     op: softmax
@@ -228,6 +227,7 @@ tests:
 
   # ---- Memory errors ----
 
+  # A level lower than the blur is overrun.
   # problem: past the end of level_0
   - name: pyramid_overrun
     op: laplacian_pyramid
@@ -236,6 +236,7 @@ tests:
     border: undefined
     dtype: u8
 
+  # validate() accepts a function that has no kernel.
   # problem: signal 11
   - name: hard_swish_int16
     op: activation
@@ -243,6 +244,7 @@ tests:
     shape: [1]
     dtype: qsymm16
 
+  # validate() accepts a type that has no kernel.
   # problem: signal 11
   - name: select_quantized
     op: select
@@ -323,7 +325,7 @@ tests:
     quantization: {scale: 1}
     fill: {values: [0, 1, 1, 1, 1, 1, 1, 1, 1]}
 
-  # 9 / 10
+  # The mean is truncated. 9 / 10
   # output[0]: right 1, got 0
   - name: mean_truncates
     op: reduce_mean
@@ -332,7 +334,7 @@ tests:
     quantization: {scale: 1}
     fill: {values: [0, 1, 1, 1, 1, 1, 1, 1, 1, 1]}
 
-  # 256 / 37 = 6.92
+  # The result is truncated. 256 / 37 = 6.92
   # output[0]: right 7, got 6
   - name: softmax_truncates
     op: softmax
@@ -341,7 +343,7 @@ tests:
     quantization: {input: {scale: 1}}
     fill: {constant: 1}
 
-  # The last but one of 11 aligned pixels lies at 0.9.
+  # The blend is truncated. The last but one of 11 aligned pixels lies at 0.9.
   # output[9]: right 1, got 0
   - name: resize_truncates
     op: resize
@@ -351,7 +353,7 @@ tests:
     dtype: u8
     fill: {values: [0, 1]}
 
-  # ACL's own reference truncates too, so this may be by design. 8 / 9
+  # The mean is truncated, as in ACL's own reference. It may be by design. 8 / 9
   # output[4]: right 1, got 0
   - name: box_truncates
     op: box

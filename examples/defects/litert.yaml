@@ -1,59 +1,75 @@
-# Defects of LiteRT 2.4.1, one minimal case each. The reference and optimized kernels share them
-# unless a comment names one. Values are stored ones.
-# qvalidate run examples/defects/litert.yaml --target litert:reference
+# Defects of LiteRT 2.4.1, each as a minimal case. docs/defects.md says how to run them.
+# Above each is the calculation, and one element in row-major order with its right and wrong value.
+name: litert_defects
+
+defaults:
+  allow_weak: true
 
 tests:
-  # Reference. Right: -127, or -128, as 1/512 is half a step. The process aborts.
+  # A row of 512 equal values aborts the process. Each result is half a step above −128.
+  # problem: signal 6
   - name: softmax_long_row
+    exclude: &only_reference [{target: {any: ["litert:optimized", "litert:xnnpack"]}}]
     op: softmax
     shape: [1, 512]
     dtype: qasymm8_signed
     quantization: {scale: 1}
     fill: {constant: 0}
-    allow_weak: true
 
-  # Right: [1]. A scale of 1 or more aborts the process.
+  # A scale of 1 or more aborts the process, in every comparison. 1 < 2
+  # problem: signal 6
   - name: comparison_large_scale
+    exclude: &only_kernels [{target: "litert:xnnpack"}]
     op: less
     shape: [1]
     dtype: qasymm8
     quantization: {scale: 1}
     fill: {input: {constant: 1}, other: {constant: 2}}
 
-  # Right: [1]. Got [0]: operands are rounded to multiples of 1/256 before they are compared.
+  # Operands are rounded to multiples of 1/256 before they are compared. 1 < 2
+  # output[0]: right 1, got 0
   - name: comparison_small_scale
+    exclude: *only_kernels
     op: less
     shape: [1]
     dtype: qasymm8
     quantization: {scale: 1/2048}
     fill: {input: {constant: 1}, other: {constant: 2}}
 
-  # Right: [1], as 50 > 25. Got [0]: the scales are ignored.
+  # The scales are ignored. 50 > 25
+  # output[0]: right 1, got 0
   - name: comparison_16_bit
+    exclude: *only_kernels
     op: greater
     shape: [1]
     dtype: qsymm16
     quantization: {input: {scale: 1/2}, other: {scale: 1/4}}
     fill: {constant: 100}
 
-  # Right: [0], as 1/64 is nearly 0. Got [127].
+  # A quotient near 0 can come out as any value. 1 / 64
+  # output[0]: right 0, got 127
   - name: div_small_quotient
+    exclude: *only_kernels
     op: div
     shape: [1]
     dtype: qasymm8_signed
     quantization: {scale: 1}
     fill: {input: {constant: 1}, other: {constant: 64}}
 
-  # Right: [255]. Got [0]: the value overflows int32 before it is clamped.
+  # The value overflows int32 before it is clamped. 2^32 saturates.
+  # output[0]: right 255, got 0
   - name: quantize_huge_value
+    exclude: *only_kernels
     op: quantize
     shape: [1]
     dtype: {input: f32, output: qasymm8}
     quantization: {scale: 1}
     fill: {constant: 4294967296}
 
-  # Right: [3], as √8 is 2.83. Got [2]: it truncates.
+  # The quantized square root truncates. √8 = 2.83
+  # output[0]: right 3, got 2
   - name: sqrt_truncates
+    exclude: *only_kernels
     op: activation
     function: sqrt
     shape: [1]
@@ -61,25 +77,30 @@ tests:
     quantization: {scale: 1}
     fill: {constant: 8}
 
-  # Optimized. Right: [96]. Got [48]: the product of one factor is copied, not requantized.
+  # The product of one factor is copied, not requantized. 48 / 16 × 32
+  # output[0]: right 96, got 48
   - name: product_of_one
+    exclude: &only_optimized [{target: {any: ["litert:reference", "litert:xnnpack"]}}]
     op: reduce_prod
     shape: [1]
     dtype: qasymm8_signed
     quantization: {input: {scale: 1/16}, output: {scale: 1/32}}
     fill: {constant: 48}
 
-  # Right: [13], as 104 / 8 is 13. Got [26]: it rounds after each factor.
+  # It rounds after each factor. It may be by design. 104 / 8
+  # output[0]: right 13, got 26
   - name: product_rounds_each_factor
+    exclude: *only_kernels
     op: reduce_prod
     shape: [3]
     dtype: qasymm8_signed
     quantization: {input: {scale: 1}, output: {scale: 8}}
     fill: {values: [1, 1, 104]}
 
-  # Right: [0, 1000, 5000, 9000, 10000]. Got [0, 1006, 5010, 9014, 10000]: the ratio of the sizes
-  # keeps only 10 fractional bits.
+  # The ratio of the sizes keeps only 10 fractional bits. It may be by design. 0.9 × 10000
+  # output[3]: right 9000, got 9014
   - name: resize_positions
+    exclude: *only_kernels
     op: resize
     shape: [1, 1, 2, 1]
     size: [1, 5]
@@ -87,25 +108,31 @@ tests:
     quantization: {scale: 1}
     fill: {values: [0, 10000]}
 
-  # Right: [0, 32767], as e^-16 is 0.004 steps. Got [2, 32766].
+  # The 16-bit softmax strays by several steps. It may be by design. 32768 e^−16 = 0.004
+  # output[0]: right 0, got 2
   - name: softmax_16_bit
+    exclude: *only_kernels
     op: softmax
     shape: [2]
     dtype: qsymm16
     quantization: {input: {scale: 1/1024}}
     fill: {values: [0, 16384]}
 
-  # Right: [1024], as 1 / √(1/16) is 4. Got [12810]: exp, log, rsqrt and gelu interpolate in a
-  # table of 512 segments that spans the whole type.
+  # exp, log, rsqrt and gelu interpolate in a table of 512 segments that spans the whole type. It
+  # may be by design. 256 / √(1/16)
+  # output[0]: right 1024, got 12810
   - name: table_16_bit
+    exclude: *only_kernels
     op: rsqrt
     shape: [1]
     dtype: qsymm16
     quantization: {input: {scale: 1/1024}, output: {scale: 1/256}}
     fill: {constant: 64}
 
-  # Optimized. Right: [3], as (6 + 11 − 6) / 3 × 0.75 is 2.75. Got [4].
+  # The mean over height and width strays by more than a step. (6 + 11 − 6) / 3 × 0.75 = 2.75
+  # output[0]: right 3, got 4
   - name: mean_of_an_image
+    exclude: *only_optimized
     op: reduce_mean
     shape: [1, 1, 3, 1]
     axes: [1, 2]
@@ -114,17 +141,67 @@ tests:
     quantization: {input: {scale: 0.75, offset: -2}, output: {scale: 1}}
     fill: {values: [4, 9, -8]}
 
-  # XNNPACK. Right: [0], as e^-20 is 2e-9. Got [3.05e-5].
+  # Results stop at 2^−15 instead of reaching 0. It depends on the processor. e^−20 = 2e-9
+  # output[0]: right 0, got 3.052e-05
   - name: exp_half_underflow
+    exclude: &only_xnnpack [{target: {any: ["litert:reference", "litert:optimized"]}}]
     op: exp
     shape: [1]
     dtype: f16
     fill: {constant: -20}
 
-  # XNNPACK. Right: [-0.001887], as Φ(-3.248) is 0.000581. Got [-0.003963].
+  # The f16 gelu strays by 0.002 near 0. It may be by design. It depends on the processor. −3.248
+  # Φ(−3.248)
+  # output[0]: right -0.001887, got -0.003963
   - name: gelu_half
+    exclude: *only_xnnpack
     op: activation
     function: gelu
     shape: [1]
     dtype: f16
     fill: {constant: -3.248046875}
+
+  # Values far below the row's largest get the lowest code too early. 255 − 16 × 63 / 4
+  # output[1]: right 3, got 0
+  - name: log_softmax_cut_off
+    exclude: *only_reference
+    op: softmax
+    log: true
+    shape: [2]
+    dtype: qasymm8
+    quantization: {input: {scale: 1/4}}
+    fill: {values: [63, 0]}
+
+  # Both bytes of the padding hold the offset's low byte. Real 0 is the offset, 1.
+  # output[1]: right 1, got 257
+  - name: space_to_batch_16_bit
+    exclude: *only_kernels
+    op: space_to_batch
+    shape: [1, 1, 1, 1]
+    block: 1
+    padding: [0, 0, 0, 1]
+    dtype: qasymm16
+    quantization: {scale: 1, offset: 1}
+    fill: {constant: 7}
+
+  # Convolutions and average pools sum in f16, which `accumulator: f16` allows. It may be by design.
+  # It depends on the processor. 1 + 8192 − 8192
+  # output[0]: right 1, got 0
+  - name: half_sums
+    exclude: *only_xnnpack
+    op: depthwise_conv2d
+    shape: [1, 1, 3, 3]
+    kernel: [1, 3]
+    bias: false
+    dtype: f16
+    fill: {input: {constant: 1}, weights: {values: [1, 8192, 8192, 8192, 1, -8192, -8192, -8192, 1]}}
+
+  # The f16 softmax strays by 3 representable values. It may be by design. It depends on the
+  # processor. 1 / (1 + e^0.8754)
+  # output[1]: right 0.2942, got 0.2935
+  - name: softmax_half
+    exclude: *only_xnnpack
+    op: softmax
+    shape: [2]
+    dtype: f16
+    fill: {values: [-0.01665, -0.892]}

@@ -1,8 +1,13 @@
-# Defects of ONNX Runtime 1.32.0, one minimal case each. Values are stored ones.
-# qvalidate run examples/defects/onnxruntime.yaml --target onnxruntime
+# Defects of ONNX Runtime 1.32.0, each as a minimal case. docs/defects.md says how to run them.
+# Above each is the calculation, and one element in row-major order with its right and wrong value.
+name: onnxruntime_defects
+
+defaults:
+  allow_weak: true
 
 tests:
-  # Right: [100, 100, 100, 100]. Got [100, 50, 50, 25]: cells past the padding are counted.
+  # Cells past the padding are counted. The last window holds only 100.
+  # output[3]: right 100, got 25
   - name: average_pool_ceil_mode
     op: pool2d
     function: avg
@@ -15,7 +20,8 @@ tests:
     quantization: {scale: 1}
     fill: {constant: 100}
 
-  # Right: [0, 1, 5, 8, 9], from 0, 0.9, 4.5, 8.1 and 9. Got [0, 0, 4, 8, 9]: it truncates.
+  # The integer blend truncates. The second pixel is 0.1 × 9.
+  # output[1]: right 1, got 0
   - name: resize_truncates
     op: resize
     shape: [1, 1, 2, 1]
@@ -24,8 +30,9 @@ tests:
     quantization: {scale: 1}
     fill: {values: [0, 9]}
 
-  # On x86 without VNNI. Right: [253], as 2 × 255 × 127 / 256 is 253.01. Got [128]: each pair of
-  # products saturates at 32767.
+  # On x86 without VNNI, each pair of products saturates at 32767, as in PyTorch's x86 engines. It
+  # may be by design. It depends on the processor. 2 × 255 × 127 / 256 = 253.01
+  # output[0]: right 253, got 128
   - name: pair_saturation
     op: fully_connected
     shape: [1, 2]
@@ -34,3 +41,15 @@ tests:
     dtype: {input: qasymm8, weights: qsymm8}
     quantization: {input: {scale: 1}, weights: {scale: 1}, output: {scale: 256}}
     fill: {input: {constant: 255}, weights: {constant: 127}}
+
+  # 16-bit convolutions run in f32, which rounds sums past 2^24. It may be by design. 5 × 32767 ×
+  # 127 − 20807044
+  # output[0]: right 1, got 0
+  - name: sums_in_floats
+    op: conv2d
+    shape: [1, 1, 1, 5]
+    kernel: 1
+    filters: 1
+    dtype: {input: qsymm16, weights: qsymm8}
+    quantization: {scale: 1}
+    fill: {input: {constant: 32767}, weights: {constant: 127}, bias: {constant: -20807044}}

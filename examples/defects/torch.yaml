@@ -1,10 +1,15 @@
-# Defects of PyTorch 2.13.0 on the CPU, one minimal case each. Every engine has them unless a
-# comment names one. Values are stored ones.
-# qvalidate run examples/defects/torch.yaml --target torch:qnnpack
+# Defects of PyTorch 2.13.0, each as a minimal case. docs/defects.md says how to run them.
+# Above each is the calculation, and one element in row-major order with its right and wrong value.
+name: torch_defects
+
+defaults:
+  allow_weak: true
 
 tests:
-  # qnnpack. Right: [90, 90, 90, 90]. Got [40, 40, 40, 40]: padding is always counted.
+  # Padding is always counted. Each window holds four times 90.
+  # output[0]: right 90, got 40
   - name: average_pool_padding
+    exclude: &only_qnnpack [{target: {any: ["torch:x86", "torch:fbgemm", "torch:onednn"]}}]
     op: pool2d
     function: avg
     shape: [1, 2, 2, 1]
@@ -14,8 +19,10 @@ tests:
     quantization: {scale: 1}
     fill: {constant: 90}
 
-  # qnnpack. Right: [7]. An internal assertion fails.
+  # A 1×1 window fails an internal assertion.
+  # problem: INTERNAL ASSERT FAILED
   - name: pool_of_one
+    exclude: *only_qnnpack
     op: pool2d
     function: max
     shape: [1, 1, 1, 1]
@@ -24,8 +31,10 @@ tests:
     quantization: {scale: 1}
     fill: {constant: 7}
 
-  # qnnpack. Right: [1, 2, 3, 4]. Got [1, 3, 2, 4]: a clamp mislabels channels-last memory.
+  # A clamp mislabels channels-last memory. Each value is multiplied by 1.
+  # output[1]: right 2, got 3
   - name: clamp_channels_last
+    exclude: *only_qnnpack
     op: depthwise_conv2d
     shape: [1, 1, 2, 2]
     kernel: 1
@@ -35,8 +44,10 @@ tests:
     quantization: {scale: 1}
     fill: {input: {values: [1, 2, 3, 4]}, weights: {constant: 1}}
 
-  # onednn. Right: [9, 12, 15]. Got [7, 9, 16]: wrong where channels and filters differ.
+  # Weights are misread where channels and filters differ. 1 × 2 + 2 × 5
+  # output[1]: right 12, got 9
   - name: transposed_convolution_channels
+    exclude: &only_onednn [{target: {any: ["torch:x86", "torch:fbgemm", "torch:qnnpack"]}}]
     op: transposed_conv2d
     shape: [1, 1, 1, 2]
     kernel: 1
@@ -46,7 +57,8 @@ tests:
     quantization: {scale: 1}
     fill: {input: {values: [1, 2]}, weights: {values: [1, 4, 2, 5, 3, 6]}}
 
-  # Right: [100]. Got [25]: positive values are scaled by the nearest slope to 1 that alpha can hold.
+  # Positive values are scaled by the nearest slope to 1 that alpha can hold.
+  # output[0]: right 100, got 25
   - name: prelu_positive_values
     op: prelu
     shape: [1]
@@ -54,7 +66,8 @@ tests:
     quantization: {input: {scale: 1}, alpha: {scale: 1/1024}, output: {scale: 1}}
     fill: {input: {constant: 100}, alpha: {constant: 0}}
 
-  # Right: [1, 1, 2, 3, 3]. Got [1, 1, 3, 3, 3]: it rounds to u8 after each axis.
+  # It rounds to u8 after each axis. It may be by design. (2.5 + 1.5) / 2
+  # output[2]: right 2, got 3
   - name: resize_rounds_twice
     op: resize
     shape: [1, 2, 2, 1]
@@ -62,8 +75,9 @@ tests:
     dtype: u8
     fill: {values: [2, 3, 0, 3]}
 
-  # Right: [1, 1, 1], as 1024 + 1 − 1024 is 1 in any order. Got [1, 0, 0]: partial sums are rounded
-  # to bf16.
+  # Partial sums are rounded to bf16, and likewise to f16. It depends on the processor. The three
+  # filters add 1024, −1024 and 1 in different orders.
+  # output[1]: right 1, got 0
   - name: transposed_convolution_bf16
     op: transposed_conv2d
     shape: [1, 1, 3, 1]
@@ -74,7 +88,9 @@ tests:
     dtype: bf16
     fill: {input: {constant: 1}, weights: {values: [1, 1024, -1024, 1024, 1, -1024, 1024, -1024, 1]}}
 
-  # Right: [2024], the nearest bf16 to 2023. Got [2016]: it rounds to bf16 after each factor.
+  # It rounds to bf16 after each factor, and likewise to f16. It may be by design. 17 × 17 × 7 =
+  # 2023
+  # output[0]: right 2024, got 2016
   - name: product_bf16
     op: reduce_prod
     shape: [3]

@@ -1,10 +1,7 @@
 """What the tests of the runtimes' adapters share."""
 
-import re
 from functools import cache
 from importlib import import_module
-
-import pytest
 
 from qvalidate.suite.known import load_known, mark_known
 from qvalidate.suite.load import load_suites
@@ -36,12 +33,6 @@ def shipped():
 
 
 @cache
-def defects(runtime):
-    suite = load_suites([ROOT / f"examples/defects/{runtime}.yaml"])
-    return {case.origin.test: case for case in suite}
-
-
-@cache
 def sampled(target):
     """Entries of the shipped cases, until one passes of each test, operator and type."""
     live, operators, known = started(target), operators_of(target), load_known(KNOWN)
@@ -67,11 +58,3 @@ def check_adapter(target, every_operator=True):
     if every_operator:
         idle = operators_of(target) - passing(target)
         assert not idle, idle
-
-
-def skip_other_versions(runtime):
-    """A later release may have mended a defect."""
-    heading = (ROOT / f"examples/defects/{runtime}.yaml").read_text()
-    version = re.search(r"\d+\.\d+\.\d+", heading)[0]
-    if version not in started(runtime).details:
-        pytest.skip(f"the defects are those of {runtime} {version}")

@@ -1,81 +1,84 @@
 """The minimal cases of examples/defects."""
 
-import math
 import re
+import shutil
 
+import numpy as np
 import pytest
 
+from qvalidate.numerics.arrays import poison
+from qvalidate.runner.execute import Job, examine
 from qvalidate.suite.known import load_known
-from tests.support import ROOT, solved
-from tests.targets.runtimes import KNOWN, defects, skip_other_versions
-
-# Worked out from each case's definition, without the references.
-RIGHT = {
-    "litert": {
-        "softmax_long_row": [-128 + 256 / 512] * 512,
-        "comparison_large_scale": [1 < 2],
-        "comparison_small_scale": [1 < 2],
-        "comparison_16_bit": [100 / 2 > 100 / 4],
-        "div_small_quotient": [1 / 64],
-        "quantize_huge_value": [255],
-        "sqrt_truncates": [math.sqrt(8)],
-        "product_of_one": [48 / 16 * 32],
-        "product_rounds_each_factor": [104 / 8],
-        "resize_positions": [0, 1000, 5000, 9000, 10000],
-        "softmax_16_bit": [32768 / (1 + math.exp(16)), 32767],
-        "table_16_bit": [256 / math.sqrt(64 / 1024)],
-        "mean_of_an_image": [(6 + 11 - 6) / 3 * 0.75],
-        "exp_half_underflow": [0],
-        "gelu_half": [-3.248046875 * math.erfc(3.248046875 / math.sqrt(2)) / 2],
-    },
-    "onnxruntime": {
-        "average_pool_ceil_mode": [100] * 4,
-        "resize_truncates": [0, 0.9, 4.5, 8.1, 9],
-        "pair_saturation": [2 * 255 * 127 / 256],
-    },
-    "torch": {
-        "average_pool_padding": [90] * 4,
-        "pool_of_one": [7],
-        "clamp_channels_last": [1, 2, 3, 4],
-        "transposed_convolution_channels": [1 + 2 * 4, 2 + 2 * 5, 3 + 2 * 6],
-        "prelu_positive_values": [100],
-        "resize_rounds_twice": [1, 1.2, 2, 2.8, 3],
-        "transposed_convolution_bf16": [1024 + 1 - 1024] * 3,
-        "product_bf16": [17 * 17 * 7],
-    },
-}
+from tests.oracle import assert_agrees
+from tests.oracles import oracle_for
+from tests.support import ROOT, needs, run_case, session
+from tests.targets import catalogue
+from tests.targets.catalogue import TARGETS, defects, every_defect, release_of, suite_of
+from tests.targets.runtimes import started
 
 
-@pytest.mark.parametrize("runtime", RIGHT)
-def test_the_references_are_right(runtime):
-    assert RIGHT[runtime].keys() == defects(runtime).keys()
-    for name, case in defects(runtime).items():
-        output = solved(case)[1]["output"]
-        dtype = output.tensor.type
-        rounding = {"rel": dtype.unit_roundoff} if dtype.is_float else {"abs": 0.5}
-        expected = output.expected.astype(float).ravel().tolist()
-        assert expected == pytest.approx(list(map(float, RIGHT[runtime][name])), **rounding), name
+def each(chosen):
+    return pytest.mark.parametrize("defect", chosen, ids=lambda d: f"{d.library}-{d.name}")
 
 
-def test_every_known_failure_has_a_minimal_case():
-    named = {re.search(r"\((\w+)\)$", failure.reason)[1] for failure in load_known(KNOWN)}
-    assert named <= {name for cases in RIGHT.values() for name in cases}
+def live(library, target):
+    """A later release may have mended a defect."""
+    if library == "acl":
+        needs(shutil.which("qemu-aarch64") and catalogue.RUNNER.exists(), "qemu and `make acl`")
+    running = session(target) if library == "acl" else started(target)
+    if release_of(library) not in running.details:
+        pytest.skip(f"the defects are those of {release_of(library)}")
+    return running
 
 
-@pytest.mark.parametrize(
-    ("runtime", "targets"),
-    [("litert", ["litert:reference", "litert:optimized"]), ("onnxruntime", ["onnxruntime"])],
-)
-def test_the_defects_are_caught(cli, runtime, targets):
-    skip_other_versions(runtime)
+@each(every_defect())
+def test_the_reference_is_right_and_a_sound_kernel_passes(defect):
+    assert_agrees(defect.case, oracle_for(defect.case))
+    assert run_case(defect.case).status == "passed"
+
+
+@each([defect for defect in every_defect() if defect.element])
+def test_the_values_are_as_the_comment_says(defect):
+    name, index, right, wrong = defect.element
+    for target in defect.targets:
+        entry, _, references, answer = examine(live(defect.library, target), Job(defect.case, 0))
+        expected = references[name].expected
+        assert expected.flat[int(index)] == np.float64(right).astype(expected.dtype)
+        wrong_value = poison(expected).flat[int(index)] if wrong == "unwritten" else float(wrong)
+        got = answer and answer.outputs[name].flat[int(index)]
+        as_claimed = entry.status == "failed" and got == np.array(wrong_value).astype(
+            expected.dtype
+        )
+        if defect.depends_on_processor and not as_claimed:
+            pytest.skip("this processor gets another kernel")
+        assert as_claimed, (target, got)
+
+
+@pytest.mark.parametrize("library", TARGETS)
+def test_every_failure_is_known(cli, library):
+    """In processes of their own, since some abort."""
+    targets = [target for target in TARGETS[library] if target not in ("torch:x86", "torch:fbgemm")]
+    live(library, targets[0])
     options = [word for target in targets for word in ("--target", target)]
-    suite = ROOT / f"examples/defects/{runtime}.yaml"
-    outcome, report = cli.json("run", suite, *options, "--jobs", 1)
-    assert outcome.code == 1
-    caught = {
-        e["test"]: e["status"] for e in report["cases"] if e["status"] in ("failed", "crashed")
-    }
-    by_processor = {"pair_saturation", "exp_half_underflow", "gelu_half"}
-    aborts = ("softmax_long_row", "comparison_large_scale")
-    for name in RIGHT[runtime].keys() - by_processor:
-        assert caught.get(name) == ("crashed" if name in aborts else "failed"), name
+    known = "--known-failures", catalogue.KNOWN
+    outcome, report = cli.json("run", suite_of(library), *options, *known, "--jobs", 1)
+    assert outcome.code == 0
+    assert {entry["test"] for entry in report["cases"]} == set(defects(library))
+    for entry in report["cases"]:
+        defect = defects(library)[entry["test"]]
+        assert entry["status"] == "known" or defect.depends_on_processor, entry
+        if not defect.element:
+            assert defect.claim.removeprefix("problem: ") in entry["message"].partition(" (")[2]
+
+
+@pytest.mark.parametrize("file", ["acl", "runtimes"])
+def test_known_failures_of_the_shipped_suites_name_their_minimal_cases(file):
+    names = {d.name for d in every_defect() if (d.library == "acl") == (file == "acl")}
+    for failure in load_known(ROOT / f"configs/{file}-known-failures.yaml"):
+        assert set(re.search(r"\(([\w, ]+)\)$", failure.reason)[1].split(", ")) <= names
+
+
+def test_the_generated_files_are_current():
+    stale = f"run: {catalogue.COMMAND}"
+    assert catalogue.TABLES.search(catalogue.PAGE.read_text())[0] == catalogue.tables(), stale
+    assert catalogue.KNOWN.read_text() == catalogue.known_failures(), stale

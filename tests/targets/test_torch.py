@@ -2,7 +2,8 @@ import pytest
 
 from qvalidate.model.errors import InputError
 from tests.support import run_case, spec
-from tests.targets.runtimes import check_adapter, defects, skip_other_versions, started
+from tests.targets.catalogue import defects
+from tests.targets.runtimes import check_adapter, started
 
 # Weights of 7 bits, whose pairs of products cannot saturate on any processor.
 SEVEN_BITS = {"dtype": {"input": "qasymm8", "weights": "qsymm8"}, "fill": {"weights": {"uniform": [-63, 63]}}}  # fmt: skip
@@ -35,23 +36,9 @@ def test_each_engine_runs_quantized_layers(name, layer):
     assert run_case(spec(**layer, **SEVEN_BITS), target=f"torch:{name}").status == "passed"
 
 
-@pytest.mark.parametrize("name", defects("torch"))
-def test_a_defect_is_caught(name):
-    where = "onednn" if name == "transposed_convolution_channels" else "qnnpack"
-    engine(where)
-    skip_other_versions("torch")
-    if name == "transposed_convolution_bf16":
-        import torch
-
-        if torch.ops.mkldnn._is_mkldnn_bf16_supported():
-            pytest.skip("on this processor, oneDNN's kernel replaces PyTorch's own")
-    status = run_case(defects("torch")[name], target=f"torch:{where}").status
-    assert status == ("crashed" if name == "pool_of_one" else "failed")
-
-
 def test_engines_do_not_leak_into_each_other():
     engine("qnnpack"), engine("x86")
-    case = defects("torch")["average_pool_padding"]
+    case = defects("torch")["average_pool_padding"].case
     run_case(case, target="torch:qnnpack")
     assert run_case(case, target="torch:x86").status == "passed"
 

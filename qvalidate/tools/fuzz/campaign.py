@@ -171,8 +171,8 @@ class Campaign:
     def _investigate(self, spec: Spec, entry: Entry, seconds: float) -> None:
         remaining = self._deadline - time.monotonic()
         job, causes = Job(spec, entry.seed), self.findings.causes
-        if entry.causes:
-            blamed = self.findings.with_cause(entry.op, [cause.fault for cause in entry.causes])
+        if proved := [cause.fault for cause in entry.causes if cause.fault in causes]:
+            blamed = self.findings.with_cause(entry.op, proved)
         else:
             blamed = self._blamed(job, causes) if entry.evidence else None
         if blamed:
@@ -189,8 +189,10 @@ class Campaign:
         self._effort += shrunk.effort if likely else 0
         self.findings.add(job, shrunk)
         if news := [cause for cause in self.findings.causes if cause not in causes]:
-            for finding in self.findings.undiagnosed():
-                if blamed := self._blamed(finding.first, news):
+            for finding in self.findings.unreplayed():
+                if finding.symptom.cause not in news and (
+                    blamed := self._blamed(finding.first, news)
+                ):
                     self.findings.merge(finding, into=blamed)
 
     def _blamed(self, job: Job, suspects: Sequence[str]) -> Finding | None:

@@ -11,6 +11,7 @@ from dataclasses import dataclass, replace
 from typing import Literal, get_origin
 
 from qvalidate.kernels.faults.reading import StaleState
+from qvalidate.kernels.faults.writing import OutputUnwritten
 from qvalidate.model.case import Spec
 from qvalidate.model.entry import Entry
 from qvalidate.numerics.dtypes import BF16, F16, F32, QASYMM8_SIGNED
@@ -44,8 +45,9 @@ def traits(spec: Spec) -> frozenset[str]:
         f"{key}={value}" if isinstance(value, str) else key
         for key, value in stated.items()
         if key in ("layout", "in_place")
-        or (key in parameters and not parameters[key].is_required())
+        or (key in parameters and not parameters[key].is_required() and value is not False)
     }
+    found |= {key for key, value in vars(spec.op).items() if value is True}
     shape = spec.tensors[spec.op.outputs[0]].shape
     holds = {
         "other shapes": isinstance(stated["shape"], dict),
@@ -98,8 +100,10 @@ class Findings:
     def _all(self) -> list[Finding]:
         return [finding for found in self._found.values() for finding in found.values()]
 
-    def undiagnosed(self) -> list[Finding]:
-        return [f for f in self._all() if not f.symptom.cause and f.shrunk.entry.evidence]
+    def unreplayed(self) -> list[Finding]:
+        """Wrong values that no replay has explained. They may resemble poison by chance."""
+        doubtful = "", OutputUnwritten.name
+        return [f for f in self._all() if f.symptom.cause in doubtful and f.shrunk.entry.evidence]
 
     def with_cause(self, op: str, causes: Sequence[str]) -> Finding | None:
         """One that needs no further case from `op`: its own, or one in shared code."""

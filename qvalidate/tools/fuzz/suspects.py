@@ -8,10 +8,12 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from qvalidate.diagnose.observation import Observation
+from qvalidate.diagnose.observation import Observation, under_auto
 from qvalidate.diagnose.replay import Replay
 from qvalidate.judge.compare import compare
 from qvalidate.kernels import FAULTS
+from qvalidate.kernels.faults.precision import F16Accumulation
+from qvalidate.numerics.dtypes import BF16, F16
 from qvalidate.runner.call import case_of
 from qvalidate.runner.execute import Job, examine
 from qvalidate.runner.session import Session
@@ -29,6 +31,16 @@ def first_that_fits(session: Session, inquiry: tuple[Job, Sequence[str]]) -> str
     seen = Observation(trial, case, references, answer.outputs, comparisons)
     regions = [None, *(region for _, region in seen.tails())]
     for fault in suspects:
+        # No replay knows the order of a sum, but the bound for half precision covers them all.
+        if (
+            fault == F16Accumulation.name
+            and case.tensors["input"].type in (F16, BF16)
+            and all(
+                compare(answer.outputs[name], under_auto(r, "f16")).passed
+                for name, r in references.items()
+            )
+        ):
+            return fault
         for form in FAULTS[fault]:
             if form.applies(case):
                 replay = Replay(seen, form, case, seen.inputs)

@@ -125,11 +125,16 @@ def _simpler(value: Any) -> Iterator[Any]:
 
 
 def default_options(case: Frozen) -> Iterator[Move]:
-    """Each optional parameter and option, left at its default."""
+    """Each optional parameter and option, left at its default. A switch is simplest when off."""
     parameters = type(case.spec.op).model_fields
+    for key, field in parameters.items():
+        if field.default is True and getattr(case.spec.op, key):
+            yield next(_change(case, key, True, False, {key: False}))
     for key, value in case.fields.items():
-        if key not in ("op", "shape", "dtype") and not (
-            key in parameters and parameters[key].is_required()
+        if (
+            value is not False
+            and key not in ("op", "shape", "dtype")
+            and not (key in parameters and parameters[key].is_required())
         ):
             default = parameters[key].default if key in parameters else Spec._field_defaults[key]
             shown = value["function"] if isinstance(value, dict) else value
