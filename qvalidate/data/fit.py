@@ -45,7 +45,7 @@ def is_enough(values: Array) -> bool:
 def fitted(values: Array, tensor: Tensor) -> Quantization:
     """The quantization under which a few percent of the sorted `values` clamp at each end."""
     low, high = _range(values) if len(values) else (0, 0)
-    low, high = (min(low, 0), max(high, 0)) if low or high else (-1, 1)
+    low, high = (min(low, 0), max(high, 0)) if max(-low, high) > 1e-25 else (-1, 1)
     dtype = tensor.type
     offset = 0
     if dtype.symmetric:
@@ -56,7 +56,7 @@ def fitted(values: Array, tensor: Tensor) -> Quantization:
         scale = (high - low) / (dtype.highest - dtype.lowest)
         offset = round(dtype.lowest - low / scale)
         offset = SMALLEST_OFFSET if abs(offset) < SMALLEST_OFFSET else offset
-    scale = min(max(scale, 1e-30), 1e30)
+    scale = min(scale, 1e30)
     if dtype.per_channel:
         scales = scale * np.geomspace(0.7, 1.4, tensor.shape[tensor.axis])
         return Quantization(tuple(scales.astype(np.float32).tolist()))

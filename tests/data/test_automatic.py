@@ -111,3 +111,11 @@ def test_a_tiny_output_is_fitted_to_what_the_inputs_allow():
 def test_fills(fill, dtype, holds):
     (values,) = inputs(op="pad", paddings=[[0, 0]], shape=[300], dtype=dtype, fill=fill)
     assert holds(values)
+
+
+def test_vanishing_results_still_get_a_usable_scale():
+    quantization = {"input": {"scale": 1, "offset": 255}}
+    case = spec(
+        op="exp", shape=[40], dtype="qasymm8", quantization=quantization, fill={"uniform": [0, 9]}
+    )
+    assert solved(case)[0].tensors["output"].scale > 1e-30
