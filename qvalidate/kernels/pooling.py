@@ -22,7 +22,8 @@ def pool2d(k: Stages, op: Pool2d) -> Array:
     stored = k.load("input")
     lowest = -math.inf if x.type.is_float else np.iinfo(stored.dtype).min
     # Cells that are not counted are skipped, so only counted padding is a border.
-    blank = lowest if op.function == "max" else outside(k) if op.count_padding else x.offset
+    neutral = lowest if op.function == "max" else k.input_offset(x) if x.type.quantized else 0
+    blank = outside(k) if op.count_padding and op.function != "max" else neutral
     patches = Patches(stored, positions, np.array(blank).astype(stored.dtype).item())
 
     def cells(at: Index) -> Array:

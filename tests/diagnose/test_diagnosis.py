@@ -13,7 +13,7 @@ from qvalidate.kernels import FAULTS
 from qvalidate.numerics.requantize import RULES
 from qvalidate.suite.load import specs_of
 from tests.diagnose.planted import Planted
-from tests.diagnose.trials import PAD, S8, U8, add, conv, dense, live, planted, unary
+from tests.diagnose.trials import PAD, S8, U8, WINDOWS, add, conv, dense, live, planted, pool, unary
 from tests.support import ROOT, run_case, spec
 
 # Enough failures for a worker to take its shortcuts.
@@ -116,6 +116,34 @@ def test_scattered_errors_are_given_no_place():
     random, run = np.random.default_rng(0), altered(scatter)
     case = spec(op="add", shape=[3, 6, 6, 19], dtype=U8)
     assert sum(bool(run(case, seed).evidence[0].where) for seed in range(60)) <= 2
+
+
+@pytest.mark.parametrize("dtype", [S8, "f32"])
+def test_a_maximum_that_pads_with_zero(dtype):
+    def run(case, inputs, _):
+        padded = np.pad(inputs["input"], [(0, 0), (1, 1), (1, 1), (0, 0)])
+        return np.lib.stride_tricks.sliding_window_view(padded, (3, 3), (1, 2)).max((4, 5))
+
+    case = pool(dtype, "max", padding=1, fill={"uniform": [-100, 10]})
+    assert names(live(run)(case)) == ["pad_with_zero"]
+
+
+@pytest.mark.parametrize(
+    ("fault", "rounded"),
+    [("truncation", np.floor), ("half_added_twice", lambda v: np.floor(v + 1))],
+)
+def test_wrong_rounding_of_a_clamped_real_value(fault, rounded):
+    def run(case, inputs, _):
+        real = ((inputs["input"] - 128.0) * case.tensors["input"].scale).clip(0, 6)
+        return rounded(real / case.tensors["output"].scale).astype(np.uint8)
+
+    scales = {"input": {"scale": 0.0931, "offset": 128}, "output": {"scale": 0.0429}}
+    assert names(live(run)(unary("bounded_relu", quantization=scales))) == [fault]
+
+
+@pytest.mark.parametrize("fault", ["strides_swapped", "padding_sides_swapped"])
+def test_misplaced_windows_of_a_mean_that_counts_its_padding(fault):
+    assert names(planted(fault)(pool("f32", count_padding=True, **WINDOWS))) == [fault]
 
 
 def test_zeros_that_a_fault_explains_are_not_called_unwritten():

@@ -1,5 +1,6 @@
 """Faults in how a kernel reads its inputs and parameters."""
 
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -10,7 +11,8 @@ from qvalidate.model.activation import FUNCTIONS, Activation
 from qvalidate.model.case import Case
 from qvalidate.model.params import Record
 from qvalidate.model.tensor import Tensor
-from qvalidate.numerics.arrays import Array
+from qvalidate.numerics.arrays import Array, padded
+from qvalidate.ops.pooling import Pool2d
 
 
 class PadWithZero(Fault):
@@ -29,6 +31,27 @@ class PadWithZero(Fault):
 
     def border(self, stored: float) -> float:
         return 0
+
+
+class MaximumPadsWithZero(PadWithZero):
+    """Cells outside the input, which a maximum must skip, take part as stored 0."""
+
+    fix = "Skip the cells outside the input, or fill them with the type's lowest value."
+
+    @staticmethod
+    def applies(case: Case) -> bool:
+        return isinstance(case.op, Pool2d) and case.op.function == "max"
+
+    @staticmethod
+    def figures(case: Case) -> str:
+        return stated(case, "padding")
+
+    def load(self, name: str) -> Array:
+        top, bottom, left, right = self.case.params["padding"]
+        return padded(self.inputs[name], [(0, 0), (top, bottom), (left, right), (0, 0)], 0)
+
+    def leading_padding(self, sides: Sequence[int]) -> Sequence[int]:
+        return 0, 0
 
 
 class InputOffsetDropped(Fault):

@@ -94,6 +94,27 @@ class HalfAddedOutward(HalfAddedTwice):
         return np.rint(steps + np.sign(steps) / 2)
 
 
+class RoundsAfterClamp(RoundsWrongly):
+    """Mixed into a form: the activation acts on real values, so its bounds are rounded wrongly."""
+
+    @staticmethod
+    def applies(case: Case) -> bool:
+        return bool(getattr(getattr(case.op, "activation", case.op), "bounds", None))
+
+    def activation_limit(self, real: float, tensor: Tensor) -> float:
+        return float(self.round(np.array(real / tensor.step))) + tensor.offset
+
+
+for _form in (
+    Truncation,
+    TruncationDown,
+    TruncationAfterOffset,
+    HalfAddedTwice,
+    HalfAddedBeforeEven,
+):
+    type(_form.__name__, (RoundsAfterClamp, _form), {"__doc__": _form.__doc__})
+
+
 class BlurRounded(Fault):
     """The blur before a pyramid's subsampling rounds to nearest, where the reference truncates."""
 

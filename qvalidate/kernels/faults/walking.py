@@ -140,3 +140,8 @@ class PaddingSidesSwapped(Fault):
 
     def leading_padding(self, sides: Sequence[int]) -> Sequence[int]:
         return sides[1::2]
+
+
+# Misplaced windows leave the padded input, and each kernel makes something else of that.
+for _form in (StridesSwapped, PaddingSidesSwapped):
+    vary(_form, _form.__doc__ or "", reads_beyond=True)
