@@ -2,7 +2,7 @@ PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
 
-.PHONY: run test lint acl
+.PHONY: run test lint acl bench
 
 run: $(VENV)/.has-core
 	$(BIN)/qvalidate run suites
@@ -19,11 +19,19 @@ lint: $(VENV)/.has-lint
 acl:
 	$(MAKE) -C examples/acl
 
+bench: $(VENV)/.has-test build/tosa
+	PYTHONPATH=build/tosa $(BIN)/python benchmarks/speed.py
+
+# Apart and without its dependencies, since it would pin NumPy to an older version.
+build/tosa: | $(BIN)/python
+	$(BIN)/pip install --quiet --no-deps --target $@ tosa-tools
+
 $(BIN)/python:
 	$(PYTHON) -m venv $(VENV)
 
 $(VENV)/.has-core: pyproject.toml | $(BIN)/python
 	$(BIN)/pip install --quiet --editable .
+	$(BIN)/python -m compileall -q qvalidate
 	touch $@
 
 $(VENV)/.has-%: pyproject.toml | $(BIN)/python

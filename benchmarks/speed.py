@@ -34,6 +34,7 @@ from qvalidate.targets.registry import TargetSpec
 HERE = Path(__file__).parent
 RUN = [sys.executable, "-m", "qvalidate", "run"]
 REPEATS = 5
+_NOT_INHERITED = ("OMP_NUM_THREADS", "PYTHONDONTWRITEBYTECODE")
 
 
 def fastest(function, repeats=REPEATS):
@@ -46,7 +47,7 @@ def fastest(function, repeats=REPEATS):
 
 
 def process(*command, repeats=3):
-    environment = {k: v for k, v in os.environ.items() if k != "OMP_NUM_THREADS"}
+    environment = {k: v for k, v in os.environ.items() if k not in _NOT_INHERITED}
     options = {"check": True, "capture_output": True, "env": environment}
     return fastest(lambda: subprocess.run(command, **options), repeats)
 
