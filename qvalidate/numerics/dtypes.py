@@ -1,7 +1,7 @@
 """Data types as records."""
 
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cache, cached_property
 from typing import Any
 
 import numpy as np
@@ -95,6 +95,7 @@ FLOATS: DTypes = (F32, F16, BF16)
 DTYPES = {t.name: t for t in (*QUANTIZED, QSYMM8_PER_CHANNEL, *INTEGERS, *FLOATS, BOOL)}
 
 
+@cache
 def family(dtype: DType) -> DTypes:
     """The types that mix with `dtype` in one operator, itself first."""
     kin = next((group for group in (QUANTIZED, INTEGERS, FLOATS) if dtype in group), ())

@@ -13,6 +13,7 @@ from qvalidate.numerics.arrays import Array, Index, Shape
 from qvalidate.numerics.dtypes import DType
 from qvalidate.ops.bounds import multiplier_error, sum_error
 from qvalidate.ops.movement import moved
+from qvalidate.ops.overflow import unless_overflowing
 from qvalidate.ops.window import Slide, Window2d, patchy, slide, taps, windows
 
 
@@ -67,14 +68,14 @@ class Pool2d(Window2d):
         x, output = inputs["input"], tensors["output"]
         slides = self.slides(x.tensor.shape)
         if self.function != "max":
-            return self._mean(x, slides, output)
+            return unless_overflowing(lambda xs: self._mean(xs["input"], slides, output), inputs)
         floats = x.tensor.type.is_float
         values, lowest = (x.centred, -math.inf) if floats else (x.stored, x.tensor.type.lowest)
         strips = _along_height(values, slides[0], lowest)
         largest = _pooled(np.maximum, strips, slides[1], lowest, values.dtype)
         return moved(x.holding(largest.astype(x.stored.dtype, copy=False)), output)
 
-    def _mean(self, x: Operand, slides: list[Slide], output: Tensor) -> Result:
+    def _mean(self, x: Operand, slides: list[Slide], output: Tensor) -> Blockwise:
         strips, area = _along_height(x.centred, slides[0], 0), math.prod(self.kernel)
         rows, columns = (s.cells(self.count_padding) for s in slides)
         counts = np.outer(rows, columns).astype(np.float64)[np.newaxis, :, :, np.newaxis]

@@ -14,7 +14,7 @@ from qvalidate.targets.registry import TargetSpec
 
 # Work is counted in passes over one element. Any case costs about this much on top of its own.
 CASE_OVERHEAD = 30_000
-_BATCH_WORK = 64 * CASE_OVERHEAD
+_BATCH_WORK = 160 * CASE_OVERHEAD
 # So many seeds of a case stay together on one live target, where stale state can show.
 _SEEDS_TOGETHER = 8
 

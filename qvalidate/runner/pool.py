@@ -31,8 +31,8 @@ R = TypeVar("R")
 # Forking saves importing NumPy again. It is safe because no target is ever loaded in the parent.
 _CONTEXT: Any = multiprocessing.get_context("fork" if sys.platform == "linux" else "spawn")
 _TICK = 0.1
-_NAP = 0.002
-_LONG_QUEUE = 6
+_NAP = 0.003
+_LONG_QUEUE = 2
 
 
 class Done(NamedTuple, Generic[J, R]):
