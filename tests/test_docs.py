@@ -14,8 +14,10 @@ import sys
 from importlib.util import find_spec
 from pathlib import Path
 
+import click
 import pytest
 
+from qvalidate.cli.main import cli as commands
 from qvalidate.suite.load import load_suites
 from tests.support import ENVIRONMENT, ROOT, needs
 
@@ -57,3 +59,14 @@ def test_page(page, cli):
             assert load_suites([cli.write("unnamed.yaml", block)])
         if language == "console":
             run_session(block, cli.folder)
+
+
+def options_of(command):
+    yield from (name for p in command.params for name in p.opts if name.startswith("--"))
+    for name in command.list_commands(None) if isinstance(command, click.Group) else ():
+        yield from options_of(command.get_command(None, name))
+
+
+def test_every_option_is_documented():
+    documented = set(re.findall(r"--[a-z-]+", "".join(page.read_text() for page in PAGES)))
+    assert set(options_of(commands)) - documented == {"--version"}

@@ -1,5 +1,6 @@
 """The mismatch report: the cause first, then the evidence, then the next command."""
 
+from functools import partial
 from itertools import zip_longest
 
 from rich.console import Console
@@ -17,6 +18,7 @@ _NOTES_SHOWN = 10
 _LOG_LINES = 8
 _SHADES = "·░░░▒▒▒▓▓█"
 _CHANGES_SHOWN = 30
+_SHORT_TABLE = 20
 
 
 def print_report(
@@ -24,20 +26,38 @@ def print_report(
 ) -> None:
     """Against a baseline, only what has changed."""
     overview = Overview(run, changes)
-    groups = overview.new_failures if changes else overview.failures
+    if changes:
+        _print_failures(console, overview.new_failures)
+        _print_changes(console, changes)
+    else:
+        tallies = by_test(run.entries)
+        sections = [
+            partial(_print_failures, console, overview.failures),
+            partial(_print_remarks, console, run.entries),
+            partial(_print_tests, console, tallies),
+        ]
+        # A long table comes first, or it would scroll the failures off the screen.
+        for section in sections if len(tallies) <= _SHORT_TABLE else reversed(sections):
+            section()
+    _print_verdict(console, overview, seconds)
+
+
+def _print_failures(console: Console, groups: list[list[Entry]]) -> None:
     for group in groups[:_GROUPS_IN_FULL]:
         print_failure(console, group)
     if rest := groups[_GROUPS_IN_FULL:]:
         say(console, (f"{wording.counted(len(rest), 'more group')} of failures:", "bold"))
         _print_notes(console, rest, "red")
-    if changes:
-        _print_changes(console, changes)
-    else:
-        for status in (Status.KNOWN, Status.WEAK, Status.UNSUPPORTED):
-            _print_notes(console, alike(e for e in run.entries if e.status is status), "yellow")
-        _print_forgiven(console, run.entries)
-        _print_tests(console, run.entries)
-    _print_verdict(console, overview, seconds)
+
+
+def _print_remarks(console: Console, entries: list[Entry]) -> None:
+    # A gap in an operator that the target has says more than an operator that it lacks.
+    ran = {(e.target, e.op) for e in entries if e.status is not Status.UNSUPPORTED}
+    for status in (Status.KNOWN, Status.WEAK, Status.UNSUPPORTED):
+        groups = alike(e for e in entries if e.status is status)
+        groups.sort(key=lambda group: (group[0].target, group[0].op) not in ran)
+        _print_notes(console, groups, "yellow")
+    _print_forgiven(console, entries)
 
 
 def print_failure(console: Console, group: list[Entry]) -> None:
@@ -98,8 +118,12 @@ def _print_forgiven(console: Console, entries: list[Entry]) -> None:
         console.print()
 
 
-def _print_tests(console: Console, entries: list[Entry]) -> None:
-    if not (tallies := by_test(entries)):
+def _print_tests(console: Console, tallies: dict[tuple[str, str], Tally]) -> None:
+    idle = {key for key, t in tallies.items() if set(+t.statuses) == {Status.UNSUPPORTED}}
+    if len(idle) > _SHORT_TABLE:
+        say(console, f"Left out: {len(idle):,} rows in which every case is unsupported")
+        tallies = {key: tally for key, tally in tallies.items() if key not in idle}
+    if not tallies:
         return
     seen = [s for s in Status if any(tally.statuses[s] for tally in tallies.values())]
     rows = [["Test", "Target", *(status.capitalize() for status in seen), "Tolerance used"]]

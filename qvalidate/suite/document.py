@@ -157,5 +157,10 @@ def read_document(path: Path, problems: Problems) -> Any:
             message += f", {error.context} from line {error.context_mark.line + 1}"
         if re.search(rb"(?m)^ *\t", data):
             message += "; YAML is indented with spaces, not tabs"
+        if (at := data.find("\N{NO-BREAK SPACE}".encode())) >= 0:
+            spaced = data.count(b"\n", 0, at) + 1
+            message += (
+                f"; line {spaced} holds a no-break space, which YAML does not take for a space"
+            )
         problems.add(Place(path, line), message)
     return INVALID

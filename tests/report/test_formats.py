@@ -222,3 +222,21 @@ def test_long_names_leave_the_table_within_80_columns(monkeypatch, capsys, test,
     *lines, _ = capsys.readouterr().out.splitlines()
     assert max(map(len, lines)) <= 80
     assert all(name in "\n".join(lines) for name in (test, target, "short"))
+
+
+@pytest.mark.parametrize(("tests", "table_first"), [(3, False), (30, True)])
+def test_a_long_table_does_not_scroll_the_failures_away(capsys, tests, table_first):
+    entries = [entry(f"s/{n}", test=str(n)) for n in range(tests)]
+    print_report(new_console(), run_of(entry(status="failed"), *entries))
+    out = capsys.readouterr().out
+    assert (out.index("Tolerance used") < out.index("Rerun")) == table_first
+
+
+def test_what_a_target_lacks_does_not_bury_what_it_has(capsys):
+    lacking = [entry(f"s/{n}", "unsupported", test=f"n{n}", op="add") for n in range(30)]
+    gap = entry("s/t/b", "unsupported", message="no dilation")
+    print_report(new_console(), run_of(*lacking, entry(), gap))
+    out = capsys.readouterr().out
+    assert "Left out: 30 rows" in out
+    assert "no dilation" in out
+    assert "n29" not in out

@@ -119,3 +119,10 @@ def test_shards_from_other_folders_merge_unless_a_suite_differs(here):
 def test_a_bad_shard(shard):
     outcome = invoke(*RUN, "--shard", shard)
     assert (outcome.code, "I from 1 to N" in outcome.err) == (2, True)
+
+
+def test_list_shows_what_a_shard_runs(tmp_path):
+    chosen = ROOT / "suites/pad.yaml", "--shard", "2/7"
+    invoke("run", *chosen, "--jobs", 1, "--json", tmp_path / "r.json")
+    ran = [case["id"] for case in timeless(tmp_path / "r.json")["cases"]]
+    assert invoke("list", "cases", *chosen).out.split() == ran

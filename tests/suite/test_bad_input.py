@@ -120,6 +120,7 @@ def test_data_that_does_not_fit(cli, arrays, words):
         ("tests: [", "not valid YAML"),
         ("tests:\n\t- name: t", "not tabs"),
         (b"name: caf\xe9\n", "not UTF-8"),
+        ("name: a\ntests:\xa0[]\n", "line 2 holds a no-break space"),
         ("test: []", "did you mean 'tests'"),
         ("tests: []\n---\ntests: []", "one document"),
         ("include: [s.yaml]", "include cycle"),

@@ -7,6 +7,7 @@ from qvalidate.report.catalogue import describe_faults, describe_operators
 from qvalidate.report.console import labelled, new_console, say
 from qvalidate.report.json_file import write_document
 from qvalidate.report.wording import printable
+from qvalidate.runner.plan import Plan
 from qvalidate.targets.registry import KINDS, how_to_install
 
 
@@ -16,10 +17,16 @@ def command() -> None:
 
 
 @command.command()
-@with_options(*SELECTING)
+@with_options(*SELECTING, "target", "seeds", "shard")
 def cases(options: Options) -> None:
-    """The id of each selected case, one a line."""
-    click.echo("\n".join(printable(spec.id) for spec in options.specs()))
+    """The id of each case that `run` would run, one a line."""
+    specs = options.specs()
+    if options.target or options.named_targets or options.shard:
+        plan = Plan(specs, options.seed_range(), options.setups(), options.part())
+        batches = (b for setup in plan.setups for b in plan.batches(setup.target, 1, set()))
+        planned = {job.spec.id for batch in batches for job in batch}
+        specs = [spec for spec in specs if spec.id in planned]
+    click.echo("".join(f"{printable(spec.id)}\n" for spec in specs), nl=False)
 
 
 @command.command()
