@@ -71,7 +71,7 @@ _PARAMETERS: dict[str, Callable[[Any], Any]] = {
     "inject": click.option(
         "--inject", metavar="FAULT[@tail]", help="Plant a fault in the built-in kernels."
     ),
-    "strict": click.option("--strict", is_flag=True, help="Fail on weak and unsupported cases."),
+    "strict": click.option("--strict/--no-strict", help="Fail on weak and unsupported cases."),
     "known_failures": click.option(
         "--known-failures", type=FILE, help="A list of the failures that are expected."
     ),

@@ -116,3 +116,13 @@ def test_schema_accepts_the_shipped_suites_and_refuses_a_typo(cli):
         validator.validate(yaml.safe_load(path.read_text()))
     assert not validator.is_valid({"tests": [{"name": "t", "strde": 2}]})
     assert not validator.is_valid({"tests": [{"name": "t", "dtype": "qasym8"}]})
+
+
+def test_the_command_line_overrides_a_strict_config(cli):
+    cli.write(
+        "s.yaml",
+        "tests: [{name: t, op: neg, shape: [99], dtype: f32, matrix: {fill: [auto, {constant: 1}]}}]",
+    )
+    cli.write("c.yaml", "{suites: s.yaml, strict: true, jobs: 1}")
+    assert cli("run", "--config", "c.yaml").code == 1
+    assert cli("run", "--config", "c.yaml", "--no-strict").code == 0
