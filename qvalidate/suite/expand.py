@@ -20,6 +20,9 @@ from qvalidate.suite.tolerances import CASE_FIELDS
 
 Datasets = Mapping[str, list[Row]]
 
+# Once the suites are known to be bad, only so many cases of a test are searched for more problems.
+_CHECKED_WHEN_REFUSED = 5000
+
 
 def _items(value: Any, place: Place) -> list[tuple[Any, Place]]:
     """A list's items with their places. Anything else is a list of one."""
@@ -136,7 +139,9 @@ class Test:
         later = tuple(selector for selector in self._exclusions if selector.mentions("target"))
         now = [selector for selector in self._exclusions if selector not in later]
         name, anything_left = f"{self.origin.suite}/{self.origin.test}", self.size == 0
-        for combination in product(*self._axes):
+        for number, combination in enumerate(product(*self._axes)):
+            if number >= _CHECKED_WHEN_REFUSED and self._problems.any:
+                return
             swept = {key: setting for row in combination for key, setting in row.items()}
             row = self._base | swept
             if any(self._is_excluded(row, selector) for selector in now):

@@ -65,6 +65,10 @@ class Problems:
         if len(self._found) >= MOST_PROBLEMS:
             raise InputError(*self._lines(), f"stopped looking after {MOST_PROBLEMS} problems")
 
+    @property
+    def any(self) -> bool:
+        return bool(self._found)
+
     def raise_any(self) -> None:
         if self._found:
             raise InputError(*self._lines())

@@ -2,6 +2,7 @@ import numpy as np
 import pytest
 
 from qvalidate.model.errors import InputError
+from qvalidate.suite.build import Builder
 from qvalidate.suite.load import load_suites
 
 GOOD = {"op": "conv2d", "shape": "[1, 5, 5, 2]", "dtype": "qasymm8", "kernel": 3, "filters": 2}
@@ -92,6 +93,15 @@ def test_every_error_comes_at_once_before_anything_runs(cli):
     assert (outcome.code, outcome.out) == (2, "")
     lines = {line.split(":")[2] for line in outcome.err.splitlines()}
     assert lines == {"3", "9", "10", "11"}
+
+
+def test_a_bad_test_with_many_cases_is_not_expanded_whole(cli, monkeypatch):
+    built = []
+    monkeypatch.setattr(Builder, "spec", lambda *_: built.append(None))
+    sweep = list(range(1, 301))
+    text = with_line("dtype: f33") + f"    matrix: {{stride: {sweep}, padding: {sweep}}}\n"
+    assert "did you mean 'f32'" in problems(cli, text)[0]
+    assert len(built) < 10_000
 
 
 class Bomb:
