@@ -60,6 +60,30 @@
 - when: {target: acl, suite: acl_defects, test: lstm_weights_swapped}
   reason: 'output[0]: right 175, got 128'
 
+- when: {target: acl, suite: acl_defects, test: mul_broadcast}
+  reason: 'output[1]: right 6, got 1809'
+
+- when: {target: acl, suite: acl_defects, test: mixed_float_types}
+  reason: 'output[0]: right 0, got 0.0078125'
+
+- when: {target: acl, suite: acl_defects, test: max_pool_ceil}
+  reason: 'output[1]: right 3, got 22684030976'
+
+- when: {target: acl, suite: acl_defects, test: norm_of_equal_values}
+  reason: 'output[0]: right 0, got nan'
+
+- when: {target: acl, suite: acl_defects, test: transposed_convolution_crop}
+  reason: 'output[0]: right 2, got 3'
+
+- when: {target: acl, suite: acl_defects, test: product_unused_lanes}
+  reason: 'output[0]: right 48, got 1'
+
+- when: {target: acl, suite: acl_defects, test: fused_function_clamped}
+  reason: 'output[0]: right 43, got 75'
+
+- when: {target: acl, suite: acl_defects, test: narrow_output_overrun}
+  reason: 'problem: past the end of output'
+
 - when: {target: acl, suite: acl_defects, test: pyramid_overrun}
   reason: 'problem: past the end of level_0'
 
@@ -88,6 +112,12 @@
 
 - when: {target: acl, suite: acl_defects, test: average_pool_negative}
   reason: 'output[0]: right -5, got -4'
+
+- when: {target: acl, suite: acl_defects, test: average_pool_rounds_twice}
+  reason: 'output[0]: right 8, got 16'
+
+- when: {target: acl, suite: acl_defects, test: sqrt_of_zero}
+  reason: 'output[0]: right 0, got 1e-12'
 
 - when: {target: acl, suite: acl_defects, test: average_pool_truncates}
   reason: 'output[0]: right 1, got 0'

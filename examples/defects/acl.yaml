@@ -225,7 +225,88 @@ tests:
       hidden_state: {constant: 128}
       cell_state: {constant: 0}
 
+  # A broadcast along the innermost axis is accepted, but reads on into row padding. 2 × 3
+  # output[1]: right 6, got 1809
+  - name: mul_broadcast
+    op: mul
+    shape: {input: [1], other: [2]}
+    dtype: qsymm16
+    quantization: {scale: 1}
+    fill: {input: {constant: 2}, other: {constant: 3}}
+
+  # An f16 operand beside f32 is accepted and read as f32, as are biases and gammas. 1 × 0
+  # output[0]: right 0, got 0.0078125
+  - name: mixed_float_types
+    op: mul
+    shape: [2]
+    dtype: {input: f32, other: f16}
+    fill: {input: {constant: 1}, other: {values: [0, 1]}}
+
+  # In NCHW, the cell that ceil_mode adds is read from unfilled memory. The last window holds only 3.
+  # output[1]: right 3, got 22684030976
+  - name: max_pool_ceil
+    op: pool2d
+    function: max
+    shape: [1, 1, 3, 1]
+    kernel: [1, 2]
+    stride: [1, 2]
+    ceil_mode: true
+    layout: nchw
+    dtype: f32
+    fill: {values: [1, 2, 3]}
+
+  # The variance of equal values comes out negative, as in instance_norm. x − mean = 0
+  # output[0]: right 0, got nan
+  - name: norm_of_equal_values
+    op: layer_norm
+    shape: [1]
+    dtype: f32
+    fill: {input: {constant: 113.1}, gamma: {constant: 1}, beta: {constant: 0}}
+
+  # Padding as wide as the kernel crops at the wrong place, or crashes. The middle pixel stays.
+  # output[0]: right 2, got 3
+  - name: transposed_convolution_crop
+    op: transposed_conv2d
+    shape: [1, 1, 3, 1]
+    kernel: 1
+    filters: 1
+    padding: [0, 1]
+    bias: false
+    dtype: f32
+    fill: {input: {values: [1, 2, 3]}, weights: {constant: 1}}
+
+  # Unused lanes hold the code nearest to 1, here 0.75. The product of one factor is that factor.
+  # output[0]: right 48, got 1
+  - name: product_unused_lanes
+    op: reduce_prod
+    shape: [1]
+    dtype: qasymm8
+    quantization: {scale: 0.75}
+    fill: {constant: 48}
+
+  # The sum is clamped to the output's range before a fused function. hard_swish(−2) = −1/3
+  # output[0]: right 43, got 75
+  - name: fused_function_clamped
+    op: depthwise_conv2d
+    shape: [1, 1, 1, 1]
+    kernel: 1
+    bias: false
+    activation: hard_swish
+    dtype: qasymm8
+    quantization: {input: {scale: 1, offset: 2}, weights: {scale: 1}, output: {scale: 1/256, offset: 128}}
+    fill: {input: {constant: 0}, weights: {constant: 1}}
+
   # ---- Memory errors ----
+
+  # A bf16 output of f32 operands is accepted, and overrun.
+  # problem: past the end of output
+  - name: narrow_output_overrun
+    op: conv2d
+    shape: [1, 1, 1, 1]
+    kernel: 1
+    filters: 1
+    bias: false
+    dtype: {input: f32, output: bf16}
 
   # A level lower than the blur is overrun.
   # problem: past the end of level_0
@@ -312,6 +393,27 @@ tests:
     dtype: qasymm8_signed
     quantization: {scale: 1}
     fill: {constant: -5}
+
+  # The mean is rounded to an input step before it is requantized. 16 × (0 + 1) / 2
+  # output[0]: right 8, got 16
+  - name: average_pool_rounds_twice
+    op: pool2d
+    function: avg
+    shape: [1, 2, 1, 1]
+    kernel: [2, 1]
+    layout: nchw
+    dtype: qasymm8
+    quantization: {input: {scale: 1}, output: {scale: 1/16}}
+    fill: {values: [0, 1]}
+
+  # Vectors give the root of 1e-24 for that of 0. It may be by design.
+  # output[0]: right 0, got 1e-12
+  - name: sqrt_of_zero
+    op: activation
+    function: sqrt
+    shape: [4]
+    dtype: f32
+    fill: {constant: 0}
 
   # In NCHW, 3×3 windows truncate. 8 / 9
   # output[0]: right 1, got 0

@@ -46,8 +46,8 @@ def test_the_values_are_as_the_comment_says(defect):
         assert expected.flat[int(index)] == np.float64(right).astype(expected.dtype)
         wrong_value = poison(expected).flat[int(index)] if wrong == "unwritten" else float(wrong)
         got = answer and answer.outputs[name].flat[int(index)]
-        as_claimed = entry.status == "failed" and got == np.array(wrong_value).astype(
-            expected.dtype
+        as_claimed = entry.status == "failed" and np.array_equal(
+            got, np.array(wrong_value).astype(expected.dtype), equal_nan=True
         )
         if defect.depends_on_processor and not as_claimed:
             pytest.skip("this processor gets another kernel")

@@ -1,12 +1,15 @@
 import shlex
+from functools import partial
 
 import pytest
 import yaml
 
 from qvalidate.ops import OPERATORS
+from qvalidate.runner.execute import Job
 from qvalidate.tools.fuzz.dice import Dice
 from qvalidate.tools.fuzz.draw import MOST_ELEMENTS, draw_case
-from tests.support import run_case
+from qvalidate.tools.fuzz.suspects import first_that_fits
+from tests.support import run_case, session, spec
 
 TWO_DEFECTS = """
 import numpy as np
@@ -76,6 +79,28 @@ def test_leans_toward_what_the_target_accepts(cli):
     declined = [case["status"] == "unsupported" for case in report["cases"]]
     assert sum(declined[-200:]) < 100 < 3 * sum(declined[:50])
     assert "1 of 2 operators ran" in outcome.out
+
+
+@pytest.mark.parametrize("fault", ["output_offset_dropped", "truncation@tail"])
+def test_a_fault_in_shared_code_is_one_finding(cli, fault):
+    ops = [word for op in ("add", "mul", "reduce_mean", "requantize") for word in ("--op", op)]
+    outcome = cli("fuzz", *ops, "--cases", 150, "--inject", fault, "--jobs", 1)
+    assert (outcome.code, "FAIL  1 finding " in outcome.out) == (1, True), outcome.out
+    assert "of add, mul, reduce_mean, requantize" in outcome.out
+
+
+def test_a_proved_fault_is_blamed_only_where_it_fits():
+    one_sum = spec(
+        op="add",
+        shape=[1],
+        dtype="qasymm8",
+        quantization={"input": {"scale": 1}, "other": {"scale": 1}, "output": {"scale": 10}},
+        fill={"input": {"constant": 4}, "other": {"constant": 5}},
+    )
+    assert run_case(one_sum, inject="truncation").causes == ()
+    blame = partial(first_that_fits, session(inject="truncation"))
+    assert blame((Job(one_sum, 0), ["half_added_twice", "truncation"])) == "truncation"
+    assert blame((Job(one_sum, 0), ["half_added_twice"])) == ""
 
 
 def test_stale_state_shows_on_a_second_run(cli):

@@ -11,17 +11,18 @@ from dataclasses import dataclass, replace
 from typing import Literal, get_origin
 
 from qvalidate.kernels.faults.reading import StaleState
-from qvalidate.kernels.faults.writing import OutputUnwritten
+from qvalidate.kernels.faults.writing import OutputUnwritten, WritePastEnd
 from qvalidate.model.case import Spec
 from qvalidate.model.entry import Entry
 from qvalidate.numerics.dtypes import BF16, F16, F32, QASYMM8_SIGNED
 from qvalidate.runner.execute import Job
 from qvalidate.suite.write import fields_of
+from qvalidate.tools.shrink.frozen import Frozen
 from qvalidate.tools.shrink.search import Shrunk
 from qvalidate.tools.shrink.symptom import Symptom
 
-# One cause in this many operators is taken to lie in code that they share.
-_SHARED_CODE = 3
+# A defect that has been reached from this many types is taken to be in all of them.
+_ANY_TYPE = 4
 _VECTOR = 8
 # Shrinking moves a case to f32 or uint8 where it can, so any other type is one that matters.
 _TYPE_CLASSES = {F32: "f32", F16: "half", BF16: "half", QASYMM8_SIGNED: "int8"}
@@ -34,8 +35,17 @@ def _identity(spec: Spec) -> tuple[Hashable, ...]:
     return (spec.tensors["input"].type, *(getattr(spec.op, key) for key in chosen))
 
 
-def _mixes_floats(spec: Spec) -> bool:
-    return len({spec.tensors[n].type for n in spec.inputs if spec.tensors[n].type.is_float}) > 1
+def _mixes_types(case: Frozen) -> bool:
+    """Whether it states an unusual type beside `input`'s. Per-channel weights are usual."""
+    spec = case.spec
+    per_channel = any(tensor.type.per_channel for tensor in spec.tensors.values())
+    return isinstance(case.fields["dtype"], dict) and len(spec.inputs) > 1 and not per_channel
+
+
+def _is_shared(cause: str, operators: int) -> bool:
+    """Whether a cause that is in so many operators lies in code that they share."""
+    # These two are seen rather than replayed, and unrelated mistakes end in them.
+    return operators >= (8 if cause in (OutputUnwritten.name, WritePastEnd.name) else 3)
 
 
 def traits(spec: Spec) -> frozenset[str]:
@@ -63,9 +73,13 @@ class Finding:
     shrunk: Shrunk
     symptom: Symptom
     traits: frozenset[str]
-    identities: frozenset[Hashable]  # of the cases that shrank to it
+    identities: frozenset[tuple[Hashable, ...]]  # of the cases that shrank to it
     cases: int
     operators: frozenset[str]
+
+    def covers(self, identity: tuple[Hashable, ...]) -> bool:
+        alike = [known for known in self.identities if known[1:] == identity[1:]]
+        return identity in alike or len(alike) >= _ANY_TYPE
 
     def count(self, op: str) -> None:
         self.cases += 1
@@ -109,7 +123,7 @@ class Findings:
         """One that needs no further case from `op`: its own, or one in shared code."""
         for cause in causes:
             holders = [name for name, found in self._found.items() if cause in found]
-            if op in holders or len(holders) >= _SHARED_CODE:
+            if op in holders or _is_shared(cause, len(holders)):
                 return self.nearest_with(cause, op)
         return None
 
@@ -127,32 +141,28 @@ class Findings:
         symptom, own = Symptom.of(entry), self._found[entry.op].values()
         if symptom.cause:
             return None
-        present, identity = traits(spec), _identity(spec)
+        present, identity = traits(spec), (*_identity(spec), symptom.status)
         fitting = [
             f
             for f in own
-            if (f.symptom.status, identity) in f.identities and f.traits <= present
+            if f.covers(identity) and f.traits <= present
             if f.symptom == symptom or (f.shrunk.entry.evidence and entry.evidence)
         ]
         return max(fitting, key=lambda finding: len(finding.traits), default=None)
 
     def add(self, job: Job, shrunk: Shrunk) -> None:
         spec, small, symptom = job.spec, shrunk.case.spec, Symptom.of(shrunk.entry)
-        if shrunk.needs_rerun:
+        if shrunk.needs_rerun and shrunk.entry.evidence:
             symptom = symptom._replace(cause=StaleState.name)
-        identities = frozenset((symptom.status, _identity(s)) for s in (spec, small))
+        identities = frozenset((*_identity(s), symptom.status) for s in (spec, small))
         new = Finding(job, shrunk, symptom, traits(small), identities, 1, frozenset([spec.op.name]))
         _, *choices = _identity(small)
         problem = "values" if shrunk.entry.evidence else symptom.problem
-        key: Hashable = (
-            problem,
-            _TYPE_CLASSES.get(small.tensors["input"].type),
-            *choices,
-            new.traits,
-        )
+        kind = _TYPE_CLASSES.get(small.tensors["input"].type) if shrunk.entry.evidence else None
+        key: Hashable = problem, kind, *choices, new.traits
         # A kernel that misreads one operand's type goes wrong in every way at once.
-        if shrunk.finished and _mixes_floats(small):
-            key = "mixed floats"
+        if shrunk.finished and _mixes_types(shrunk.case):
+            key = "mixed types"
         if symptom.cause or not shrunk.recurs:
             key = symptom.cause or symptom.status
         if (old := self._found[spec.op.name].setdefault(key, new)) is not new:
@@ -165,7 +175,8 @@ class Findings:
         for _, found in sorted(self._found.items()):
             kept: list[Finding] = []
             for finding in sorted(
-                found.values(), key=lambda f: (not f.symptom.cause, len(f.traits))
+                found.values(),
+                key=lambda f: (not f.shrunk.recurs, not f.symptom.cause, len(f.traits)),
             ):
                 if wider := next((k for k in kept if _explains(k, finding)), None):
                     wider.absorb(finding)
@@ -175,7 +186,7 @@ class Findings:
         for finding in merged:
             by_cause[finding.symptom.cause].append(finding)
         for cause, (first, *others) in by_cause.items():
-            if cause and 1 + len(others) >= _SHARED_CODE:
+            if cause and _is_shared(cause, 1 + len(others)):
                 for other in others:
                     first.absorb(other)
                     merged.remove(other)

@@ -13,6 +13,8 @@ from qvalidate.diagnose.replay import Replay
 from qvalidate.judge.compare import compare
 from qvalidate.kernels import FAULTS
 from qvalidate.kernels.faults.precision import F16Accumulation
+from qvalidate.kernels.faults.writing import OutputUnwritten
+from qvalidate.numerics.arrays import bits
 from qvalidate.numerics.dtypes import BF16, F16
 from qvalidate.runner.call import case_of
 from qvalidate.runner.execute import Job, examine
@@ -29,21 +31,21 @@ def first_that_fits(session: Session, inquiry: tuple[Job, Sequence[str]]) -> str
     case = case_of(trial, next(iter(references.values())).rule)
     comparisons = {name: compare(answer.outputs[name], r) for name, r in references.items()}
     seen = Observation(trial, case, references, answer.outputs, comparisons)
-    regions = [None, *(region for _, region in seen.tails())]
-    for fault in suspects:
+    return next((fault for fault in suspects if _fits(fault, seen)), "")
+
+
+def _fits(fault: str, seen: Observation) -> bool:
+    case = seen.case
+    if fault == OutputUnwritten.name and case.in_place:
+        kept = bits(seen.output) == bits(seen.inputs["input"])
+        return bool(kept[seen.masks[seen.name]].all())
+    if fault == F16Accumulation.name and case.tensors["input"].type in (F16, BF16):
         # No replay knows the order of a sum, but the bound for half precision covers them all.
-        if (
-            fault == F16Accumulation.name
-            and case.tensors["input"].type in (F16, BF16)
-            and all(
-                compare(answer.outputs[name], under_auto(r, "f16")).passed
-                for name, r in references.items()
-            )
-        ):
-            return fault
-        for form in FAULTS[fault]:
-            if form.applies(case):
-                replay = Replay(seen, form, case, seen.inputs)
-                if any(map(replay.fit, regions)):
-                    return fault
-    return ""
+        halved = {name: under_auto(r, "f16") for name, r in seen.references.items()}
+        if all(compare(seen.outputs[name], r).passed for name, r in halved.items()):
+            return True
+    regions = [None, *(region for _, region in seen.tails())]
+    replays = (
+        Replay(seen, form, case, seen.inputs) for form in FAULTS[fault] if form.applies(case)
+    )
+    return any(replay.fit(region) for replay in replays for region in regions)

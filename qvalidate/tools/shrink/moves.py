@@ -213,7 +213,7 @@ def plainer_values(case: Frozen) -> Iterator[Move]:
         if tensor.type.is_float:
             targets += [flat.astype(np.float64).round(n).astype(flat.dtype) for n in (0, 1, 3)]
         # At 0 a logarithm, say, would show another defect, or one that nobody cares about.
-        if case.spec.op.domain(name, tensors, operands).low > 0 and tensor.type not in INTEGERS:
+        if case.spec.op.domain(name, tensors, operands).low >= 0 and tensor.type not in INTEGERS:
             targets = [np.where(target == zero, flat, target) for target in targets[1:]]
         for level, target in enumerate(targets):
             # A value that is already plainer stays, so that every move makes progress.

@@ -135,7 +135,7 @@ class _Search:
         near = chain(
             moves.resizings(case, lambda size: [size - 1] * (size > 1)),
             moves.default_options(case),
-            moves.smaller_parameters(case),
+            reversed(list(moves.smaller_parameters(case))),
             # That an integer kernel's fault is absent from the float one would be no news.
             (move for move in moves.commoner_types(case) if floats or move.after != F32.name),
             moves.resizings(case, lambda size: [size + 1]),

@@ -1,5 +1,6 @@
 """The kind of a failure, which shrinking keeps and by which defects are told apart."""
 
+import math
 import re
 from typing import NamedTuple
 
@@ -20,6 +21,9 @@ class Symptom(NamedTuple):
         cause = entry.causes[0].fault if entry.causes else ""
         if not entry.evidence:
             return cls(entry.status, re.sub(r"\d+", "#", entry.message), cause)
+        # Or shrinking would drift to the logarithm of 0, which is another matter.
+        if not math.isfinite(entry.evidence[0].worst[0].expected):
+            return cls(entry.status, "wrong at a singularity", cause)
         integers = not DTYPES[entry.evidence[0].dtype].is_float
         near = integers and entry.max_abs_error <= _SLIGHT_STEPS
         slight = near or entry.tolerance_used <= _SLIGHT_SHARE
