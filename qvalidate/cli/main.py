@@ -57,4 +57,7 @@ def main() -> None:
     # A cancelled CI job should leave its report too.
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     guard_streams()
-    cli(prog_name="qvalidate")
+    try:
+        cli(prog_name="qvalidate")
+    finally:
+        gc.freeze()  # or exiting would search every object for garbage

@@ -21,7 +21,7 @@ from qvalidate.model.case import Spec
 from qvalidate.model.entry import Encoding, Entry, Seconds, Status
 from qvalidate.model.errors import KernelCrash, KernelFailure
 from qvalidate.runner.call import Answer, call, case_of
-from qvalidate.runner.session import Session, Setup
+from qvalidate.runner.session import Session, Setup, path_argument
 
 # Fewer than `re.escape` makes, so that a command stays readable.
 _REGEX_ESCAPES = {ord(special): f"\\{special}" for special in "[]\\.^$*+?{}|()"}
@@ -43,9 +43,7 @@ def _command(setup: Setup, spec: Spec, seed: int, seeds: int = 1) -> str:
     only_this = f"^{spec.id.translate(_REGEX_ESCAPES)}$"
     if not only_this.isprintable():  # as escapes, control characters keep the command on one line
         only_this = "".join(c if c.isprintable() else ascii(c)[1:-1] for c in only_this)
-    command = (
-        f"qvalidate run {shlex.quote(str(spec.origin.file))} --filter {shlex.quote(only_this)}"
-    )
+    command = f"qvalidate run {path_argument(spec.origin.file)} --filter {shlex.quote(only_this)}"
     command += f" --seed {seed}{f' --seeds {seeds}' * (seeds > 1)} {setup.options}"
     return command if spec.tier == "precommit" else f"{command} --tier {spec.tier}"
 

@@ -15,6 +15,7 @@ from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
 from ctypes import c_double
+from itertools import islice
 from multiprocessing.connection import wait
 from pathlib import Path
 from typing import Any, Generic, NamedTuple, Self, TypeVar
@@ -170,13 +171,13 @@ class Pool:
         self, work: Callable[..., Any], fresh: Iterator[Sequence[J]], waiting: deque[Sequence[J]]
     ) -> None:
         idle = [worker for worker in self._workers if worker.started and not worker.jobs]
-        while True:
-            if not waiting and (batch := next(fresh, None)):
-                waiting.append(batch)
-            if not (waiting and idle):
-                break
+        # Enough for the idle workers and for those that could be started, and one to look ahead.
+        wanted = len(idle) + self.size - len(self._workers) + 1
+        waiting.extend(islice(filter(None, fresh), max(0, wanted - len(waiting))))
+        while waiting and idle:
             idle.pop().give(work, waiting.popleft())
-        while waiting and len(self._workers) < self.size:
+        unserved = len(waiting) - sum(not worker.started for worker in self._workers)
+        for _ in range(min(unserved, self.size - len(self._workers))):
             self._workers.append(_Worker(self.setup))
 
     def _collect(self, worker: _Worker, waiting: deque[Sequence[J]]) -> Iterator[Done[J, Any]]:

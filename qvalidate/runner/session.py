@@ -5,7 +5,7 @@ import time
 from collections.abc import Mapping
 from ctypes import c_double
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cache, cached_property
 from pathlib import Path
 
 import numpy as np
@@ -18,6 +18,12 @@ from qvalidate.targets.buffers import Buffers
 from qvalidate.targets.registry import TargetSpec
 
 DEFAULT_TIMEOUT = 300.0
+
+
+@cache
+def path_argument(path: Path) -> str:
+    """As a shell word that no command takes for an option."""
+    return shlex.quote(f"./{path}" if str(path).startswith("-") else str(path))
 
 
 @dataclass(frozen=True)
@@ -54,6 +60,8 @@ class Session(Target):
 
     def run(self, case: Case, inputs: Mapping[str, Array], buffers: Buffers) -> Outputs:
         self.returned = None
+        if self.setup.target.kind != "builtin":  # which is known to write all that it allocates
+            buffers.spoil_freed_memory()
         self._clock.value = start = time.monotonic()
         try:
             with np.errstate(all="ignore"):

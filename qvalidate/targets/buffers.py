@@ -47,7 +47,9 @@ class Buffers:
         self._expected = expected
         self._made: dict[str, Buffer] = {}
         self.poisoned: set[str] = set()
-        for values in expected.values():
+
+    def spoil_freed_memory(self) -> None:
+        for values in self._expected.values():
             _spoil_freed_memory(values.nbytes)
 
     def __getitem__(self, name: str) -> Buffer:

@@ -21,6 +21,7 @@ from qvalidate.suite.files import check_writable
 from qvalidate.suite.known import KnownFailure
 
 _NIGHTLY = ("known_failures", "shard", "resume", "save_failures", "scheduler")
+_LARGE_RUN = 10_000  # entries; fewer are not worth the time that compacting takes
 
 
 @click.command()
@@ -82,6 +83,6 @@ def _fill(
         ):
             for entry in run_plan(plan, pools, run.entries, known, options.save_failures):
                 record(entry)
-                run.entries.append(compact(entry))
+                run.entries.append(compact(entry) if plan.size > _LARGE_RUN else entry)
                 failures += entry.status.is_failure
                 advance(1, f"{len(run.entries):,} of {plan.size:,} cases, {failures:,} failing")
