@@ -180,7 +180,7 @@ def test_refuses_large_unexplained_errors(damaged, dtype, damage):
 
 
 def test_refuses_to_forgive_a_dropped_term():
-    long = {"shape": [1, 2048], "units": 4, "fill": {"uniform": [0.2, 0.3]}}
+    long = {"shape": [1, 2048], "units": 4, "bias": False, "fill": {"uniform": [0.2, 0.3]}}
     tuning = tuned(spec(**DENSE | long, dtype="f16"), inject="f16_accumulation", seeds=4)
     assert "last_term_dropped" in tuning.hidden.gross
     assert tuning.is_refused(force=False)
