@@ -12,6 +12,7 @@ from qvalidate.judge.reference import Reference
 from qvalidate.kernels.fault import tail
 from qvalidate.kernels.stages import VECTOR_WIDTHS
 from qvalidate.model.case import Case
+from qvalidate.model.exact import Copied
 from qvalidate.model.tolerance import Accumulator, Rule
 from qvalidate.numerics.arrays import Array, Shape
 
@@ -75,6 +76,11 @@ class Observation:
     @cached_property
     def is_large(self) -> bool:
         return self.spec.work > _LARGE
+
+    @property
+    def is_copy(self) -> bool:
+        """Whether the operator only moves values, and so rounds nothing."""
+        return isinstance(self.references[self.name].result, Copied)
 
     @cached_property
     def allowed(self) -> Array:

@@ -111,6 +111,8 @@ class Replay:
         """Where the output is within the honest bound of the replay's unrounded value."""
         seen = self.seen
         got, values, gaps = seen.got[inside], self.values[inside], self.gaps[inside]
+        if seen.is_float and seen.is_copy:
+            return gaps == 0
         if seen.is_float:
             # Both kernels stray. The bound is that of the right value, and the replay's may be
             # larger, or may lie where an activation hides the right value's error.

@@ -13,7 +13,7 @@ from qvalidate.numerics.rounding import spacing
 _FEWEST_HOLES = 4
 _FEWEST_SUMS = 16
 # Half-precision sums put at least this share of results so many float32 bounds away.
-_FAR_SHARE, _FAR = 0.02, 6
+_FAR_SHARE, _FAR = 0.02, 4
 
 
 def poisoned(seen: Observation, share: float) -> str | None:

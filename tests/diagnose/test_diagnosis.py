@@ -146,6 +146,17 @@ def test_misplaced_windows_of_a_mean_that_counts_its_padding(fault):
     assert names(planted(fault)(pool("f32", count_padding=True, **WINDOWS))) == [fault]
 
 
+@pytest.mark.parametrize(
+    ("shape", "paddings", "values"),
+    [([4], [[1, 0]], [2**32, 1, 0, 0]), ([2, 3], [[2, 0], [0, 0]], [0, -1, -4, -2, -8, 3])],
+)
+def test_a_pad_that_mirrors_in_the_other_way_gets_no_cause(shape, paddings, values):
+    fields = {"shape": shape, "paddings": paddings, "fill": {"values": values}}
+    run = live(lambda _case, inputs, _: np.pad(inputs["input"], paddings, "reflect"))
+    entry = run(spec(op="pad", mode="symmetric", dtype="f32", **fields))
+    assert (entry.status, entry.causes) == ("failed", ())
+
+
 def test_zeros_that_a_fault_explains_are_not_called_unwritten():
     trailing = spec(op="pad", shape=[8, 16], paddings=[[0, 0], [0, 3]], dtype=U8)
     assert names(planted("pad_with_zero")(trailing)) == ["pad_with_zero"]

@@ -142,6 +142,10 @@ class PaddingSidesSwapped(Fault):
         return sides[1::2]
 
 
+def _has_windows(case: Case) -> bool:
+    return hasattr(case.op, "kernel")
+
+
 # Misplaced windows leave the padded input, and each kernel makes something else of that.
 for _form in (StridesSwapped, PaddingSidesSwapped):
-    vary(_form, _form.__doc__ or "", reads_beyond=True)
+    vary(_form, _form.__doc__ or "", reads_beyond=True, applies=staticmethod(_has_windows))
