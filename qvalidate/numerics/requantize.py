@@ -1,10 +1,11 @@
 """The rules by which runtimes scale an integer accumulator to output steps.
 
-A rule takes the accumulator, `unit` (the real value of one of its counts: input scale × weight
-scale) and the output's scale. The output offset and the clamp come after it.
+The multiplier is `unit` (the real value of one count: input scale × weight scale) over the output's
+scale. The output offset and the clamp come after a rule.
 """
 
 from collections.abc import Callable
+from functools import partial
 from typing import Any, Literal
 
 import numpy as np
@@ -54,10 +55,6 @@ def _once(acc: Array, multiplier: Array) -> Array:
     return (high + ((1 << shift) >> 1)) >> shift
 
 
-def _in_float32(unit: Array, scale: float) -> Array:
-    return unit.astype(np.float32) / np.float32(scale)
-
-
 def _whole(values: Array) -> Array:
     return values.clip(-_SATURATED, _SATURATED).astype(np.int64)
 
@@ -66,20 +63,23 @@ def _away(values: Array) -> Array:
     return _whole(values + np.copysign(np.nextafter(0.5, 0), values))
 
 
-RULES: dict[Rounding, Callable[[Array, Array, float], Array]] = {
-    "double": lambda acc, unit, scale: _twice(acc, unit / scale, ties_away=True),
-    "double_f32": lambda acc, unit, scale: _twice(acc, _in_float32(unit, scale), ties_away=True),
-    "double_up": lambda acc, unit, scale: _twice(acc, unit / scale, ties_away=False),
-    "single": lambda acc, unit, scale: _once(acc, unit / scale),
-    "float_even": lambda acc, unit, scale: _whole(
-        np.rint(acc.astype(np.float32) * _in_float32(unit, scale))
-    ),
-    "float_away": lambda acc, unit, scale: _away(acc * (unit / scale)),
+RULES: dict[Rounding, Callable[[Array, Array], Array]] = {
+    "double": partial(_twice, ties_away=True),
+    "double_f32": partial(_twice, ties_away=True),
+    "double_up": partial(_twice, ties_away=False),
+    "single": _once,
+    "float_even": lambda acc, multiplier: _whole(np.rint(acc.astype(np.float32) * multiplier)),
+    "float_away": lambda acc, multiplier: _away(acc * multiplier),
 }
 
 
-def requantize(acc: Array, unit: Array | float, scale: float, rule: Rounding) -> Array:
-    units: Any = np.asarray(unit, np.float64)
+def multiplier_of(unit: Array | float, scale: float, rule: Rounding) -> Array:
+    """unit / scale, in the precision in which the rule's runtimes compute it."""
+    precision: Any = np.float32 if rule in ("double_f32", "float_even") else np.float64
+    units = np.asarray(unit, precision)
     # Arithmetic on a scalar is ten times as quick as on an array of one.
-    units = units.flat[0] if units.size == 1 else units
-    return RULES[rule](acc.astype(np.int64, copy=False), units, scale)
+    return (units.flat[0] if units.size == 1 else units) / precision(scale)
+
+
+def requantize(acc: Array, unit: Array | float, scale: float, rule: Rounding) -> Array:
+    return RULES[rule](acc.astype(np.int64, copy=False), multiplier_of(unit, scale, rule))

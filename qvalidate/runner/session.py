@@ -60,7 +60,7 @@ class Session(Target):
 
     def run(self, case: Case, inputs: Mapping[str, Array], buffers: Buffers) -> Outputs:
         self.returned = None
-        if self.setup.target.kind != "builtin":  # which is known to write all that it allocates
+        if not self._target.writes_all_it_allocates:
             buffers.spoil_freed_memory()
         self._clock.value = start = time.monotonic()
         try:

@@ -6,7 +6,7 @@ import numpy as np
 
 from qvalidate.model.activation import Activation
 from qvalidate.model.case import Case
-from qvalidate.numerics.requantize import fixed_point
+from qvalidate.numerics.requantize import fixed_point, multiplier_of
 from qvalidate.numerics.rounding import to_codes
 
 _NO_ACTIVATION = {"function": "identity", "a": 0.0, "b": 0.0}
@@ -44,9 +44,8 @@ def _requantization(case: Case) -> dict[str, Any]:
     output, rounding = case.tensors["output"], case.rounding or "double"
     factor = case.tensors.get("weights") or case.tensors.get("other")
     unit = case.tensors["input"].step * np.ravel(factor.step if factor else 1.0)
-    precision = np.float32 if rounding in ("double_f32", "float_even") else np.float64
     channels = output.shape[1 if case.layout == "nchw" and len(output.shape) == 4 else -1]
-    multiplier = np.broadcast_to(unit.astype(precision) / precision(output.step), channels)
+    multiplier = np.broadcast_to(multiplier_of(unit, output.step, rounding), channels)
     mantissa, exponent = fixed_point(multiplier)
 
     activation: Activation | None = getattr(case.op, "activation", None)

@@ -14,6 +14,7 @@ class Target:
 
     details = ""  # versions and devices, for the record
     follows_layout = True  # False: rank-4 tensors stay NHWC whatever the case's layout
+    writes_all_it_allocates = False  # True saves spoiling the memory that it may be given
 
     def run(self, case: Case, inputs: Mapping[str, Array], buffers: Buffers) -> Outputs:
         """Return the outputs, which may be `buffers`' own, or raise Unsupported.

@@ -16,6 +16,7 @@ from qvalidate.targets.buffers import Buffers
 
 class Builtin(Target):
     follows_layout = False
+    writes_all_it_allocates = True
 
     def __init__(self, variant: str = "") -> None:
         """`variant` is FAULT or FAULT@tail."""
