@@ -188,8 +188,9 @@ class Campaign:
         shrunk = shrink(self._pool, spec, entry, min(seconds, max(remaining, 1)), self._known)
         self._effort += shrunk.effort if likely else 0
         self.findings.add(job, shrunk)
+        # No earlier cause explained this case, so one that explains theirs too is the better one.
         if news := [cause for cause in self.findings.causes if cause not in causes]:
-            for finding in self.findings.unreplayed():
+            for finding in self.findings.with_wrong_values():
                 if finding.symptom.cause not in news and (
                     blamed := self._blamed(finding.first, news)
                 ):

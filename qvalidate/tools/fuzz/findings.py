@@ -17,7 +17,6 @@ from qvalidate.model.entry import Entry
 from qvalidate.numerics.dtypes import BF16, F16, F32, QASYMM8_SIGNED
 from qvalidate.runner.execute import Job
 from qvalidate.suite.write import fields_of
-from qvalidate.tools.shrink.frozen import Frozen
 from qvalidate.tools.shrink.search import Shrunk
 from qvalidate.tools.shrink.symptom import Symptom
 
@@ -29,17 +28,21 @@ _TYPE_CLASSES = {F32: "f32", F16: "half", BF16: "half", QASYMM8_SIGNED: "int8"}
 
 
 def _identity(spec: Spec) -> tuple[Hashable, ...]:
-    """The type and the required choices, which shrinking may exchange but cannot drop."""
+    """The types and the required choices, which shrinking may exchange but cannot drop."""
     fields = type(spec.op).model_fields.items()
     chosen = [k for k, f in fields if f.is_required() and get_origin(f.annotation) is Literal]
-    return (spec.tensors["input"].type, *(getattr(spec.op, key) for key in chosen))
+    return (
+        spec.tensors["input"].type,
+        _mixes_types(spec),
+        *(getattr(spec.op, key) for key in chosen),
+    )
 
 
-def _mixes_types(case: Frozen) -> bool:
+def _mixes_types(spec: Spec) -> bool:
     """Whether it states an unusual type beside `input`'s. Per-channel weights are usual."""
-    spec = case.spec
     per_channel = any(tensor.type.per_channel for tensor in spec.tensors.values())
-    return isinstance(case.fields["dtype"], dict) and len(spec.inputs) > 1 and not per_channel
+    stated = fields_of(spec._replace(fills={}))["dtype"]
+    return isinstance(stated, dict) and len(spec.inputs) > 1 and not per_channel
 
 
 def _is_shared(cause: str, operators: int) -> bool:
@@ -93,9 +96,10 @@ class Finding:
             self.shrunk, self.symptom, self.traits = other.shrunk, other.symptom, other.traits
 
 
-def _rank(finding: Finding) -> tuple[bool, bool, int]:
-    """The best case to show is one that recurs, is plainly wrong, and is small."""
-    return not finding.shrunk.recurs, finding.symptom.problem != "wrong", finding.shrunk.case.size
+def _rank(finding: Finding) -> tuple[bool, bool, bool, int]:
+    """The best case to show is one that recurs, is diagnosed, is plainly wrong, and is small."""
+    shrunk, plain = finding.shrunk, finding.symptom.problem == "wrong"
+    return not shrunk.recurs, not shrunk.entry.causes, not plain, shrunk.case.size
 
 
 class Findings:
@@ -114,10 +118,8 @@ class Findings:
     def _all(self) -> list[Finding]:
         return [finding for found in self._found.values() for finding in found.values()]
 
-    def unreplayed(self) -> list[Finding]:
-        """Wrong values that no replay has explained. They may resemble poison by chance."""
-        doubtful = "", OutputUnwritten.name
-        return [f for f in self._all() if f.symptom.cause in doubtful and f.shrunk.entry.evidence]
+    def with_wrong_values(self) -> list[Finding]:
+        return [finding for finding in self._all() if finding.shrunk.entry.evidence]
 
     def with_cause(self, op: str, causes: Sequence[str]) -> Finding | None:
         """One that needs no further case from `op`: its own, or one in shared code."""
@@ -161,7 +163,7 @@ class Findings:
         kind = _TYPE_CLASSES.get(small.tensors["input"].type) if shrunk.entry.evidence else None
         key: Hashable = problem, kind, *choices, new.traits
         # A kernel that misreads one operand's type goes wrong in every way at once.
-        if shrunk.finished and _mixes_types(shrunk.case):
+        if shrunk.finished and _mixes_types(small):
             key = "mixed types"
         if symptom.cause or not shrunk.recurs:
             key = symptom.cause or symptom.status

@@ -48,4 +48,5 @@ def _fits(fault: str, seen: Observation) -> bool:
     replays = (
         Replay(seen, form, case, seen.inputs) for form in FAULTS[fault] if form.applies(case)
     )
-    return any(replay.fit(region) for replay in replays for region in regions)
+    fits = (replay.fit(region) for replay in replays for region in regions)
+    return any(fit and fit.reproduced.all() for fit in fits)
