@@ -143,6 +143,9 @@
 - when: {target: acl, suite: acl_defects, test: pow_inaccurate}
   reason: 'output[0]: right 9, got 8.999974'
 
+- when: {target: acl, suite: acl_defects, test: winograd_leak}
+  reason: 'output[0]: right 0, got -2.7474016e-07'
+
 - when: {target: litert, suite: litert_defects, test: softmax_long_row}
   reason: 'problem: signal 6'
   status: crashed
@@ -218,6 +221,9 @@
 
 - when: {target: onnxruntime, suite: onnxruntime_defects, test: sums_in_floats}
   reason: 'output[0]: right 1, got 0'
+
+- when: {target: onnxruntime, suite: onnxruntime_defects, test: resize_32_bit}
+  reason: 'output[0]: right 2147483647, got -2147483648'
 
 - when: {target: torch, suite: torch_defects, test: average_pool_padding}
   reason: 'output[0]: right 90, got 40'

@@ -486,3 +486,15 @@ tests:
     shape: [4]
     dtype: f32
     fill: {input: {constant: 3}, other: {constant: 2}}
+
+  # A 3×3 kernel leaks rounding errors between neighbouring outputs, as Winograd's method does.
+  # It may be by design. Every term of this output is 0.
+  # output[0]: right 0, got -2.7474016e-07
+  - name: winograd_leak
+    op: transposed_conv2d
+    shape: [1, 1, 1, 16]
+    kernel: 3
+    filters: 1
+    bias: false
+    dtype: f32
+    fill: {input: {values: [1, 0, 0, 0, 0, 0, 0, 0, 0]}, weights: {values: [0, 0, 1, 0, 0, 0, 0, 0, 0]}}

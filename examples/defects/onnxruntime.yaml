@@ -53,3 +53,12 @@ tests:
     dtype: {input: qsymm16, weights: qsymm8}
     quantization: {scale: 1}
     fill: {input: {constant: 32767}, weights: {constant: 127}, bias: {constant: -20807044}}
+
+  # The blend goes through f32, where the largest s32 rounds up and then wraps.
+  # output[0]: right 2147483647, got -2147483648
+  - name: resize_32_bit
+    op: resize
+    shape: [1, 1, 1, 1]
+    size: [2, 2]
+    dtype: s32
+    fill: {constant: 2147483647}
