@@ -70,8 +70,13 @@ def main(names):
         size = sum(tensor.nbytes for tensor in large.tensors.values())
         ratios.append((long / short, peak / (6 * size + 200e6)))
         name = f"{usual.op.name} {usual.tensors['input'].type}"
-        print(f"{name:38}{short:6.2f}{long:6.2f}{ratios[-1][0]:10.1f}{ratios[-1][1]:10.2f}", flush=True)
-    print(f"{len(ratios)} pairs; median", np.median(ratios, axis=0), "largest", np.max(ratios, axis=0))
+        print(
+            f"{name:38}{short:6.2f}{long:6.2f}{ratios[-1][0]:10.1f}{ratios[-1][1]:10.2f}",
+            flush=True,
+        )
+    print(
+        f"{len(ratios)} pairs; median", np.median(ratios, axis=0), "largest", np.max(ratios, axis=0)
+    )
 
 
 if __name__ == "__main__":
