@@ -13,7 +13,6 @@ from qvalidate.numerics.arrays import Array, blocks
 
 # A smaller offset, if a kernel dropped it, could pass for rounding.
 SMALLEST_OFFSET = 3
-# A sampler is asked for a larger tensor in parts, to bound its temporaries.
 _MOST_SAMPLED = 1 << 20
 
 
@@ -62,9 +61,11 @@ def automatic_values(tensor: Tensor, domain: Domain, random: Generator) -> Array
     low, high = _stored_range(tensor, domain)
     if domain.sampler:
         values = np.empty(tensor.shape, tensor.dtype)
-        for at in blocks(tensor.shape, elements=_MOST_SAMPLED):
-            positions = domain.sampler(random, values[at].shape).astype(np.float64, copy=False)
-            values[at] = stored(low + (high - low) * positions, tensor)
+        for at in blocks(tensor.shape, elements=_MOST_SAMPLED) if domain.in_parts else [()]:
+            part = values[at]
+            positions = domain.sampler(random, part.shape)
+            for piece in blocks(part.shape):
+                part[piece] = stored(low + (high - low) * positions[piece].astype(float), tensor)
         return values
     values = uniform(random, tensor, low, high)
     if tensor.type.is_float and domain.extremes:

@@ -26,12 +26,9 @@ def sample(result: Blockwise, tensor: Tensor) -> Array:
         stride = -(-size * len(chosen) // _MOST_SAMPLES)
         while math.gcd(stride, size) > 1:  # or it would keep meeting the same channels
             stride += 1
-        unit = exact.unit
-        if isinstance(unit, np.ndarray):
-            unit = np.broadcast_to(unit, exact.value.shape).flat[::stride]
-        values = np.multiply(exact.value.ravel()[::stride], unit, dtype=np.float64)
-        activation = exact.activation
-        parts.append(activation(values) if activation and not activation.bounds else values)
+        picked = exact.only(np.arange(0, size, stride)) if stride > 1 else exact
+        clamps = exact.activation and exact.activation.bounds
+        parts.append((picked.before_activation if clamps else picked.real).ravel())
     values = np.concatenate(parts)
     values.sort()
     finite = math.isfinite(values[0]) and math.isfinite(values[-1])

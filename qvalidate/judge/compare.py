@@ -87,6 +87,8 @@ def compare(got: Array, reference: Reference, poisoned: bool = False) -> Compari
     for at in reference.blocks():
         if same_bits(got[at], reference.expected[at]):
             continue
+        if _are_near_ties(result, got, reference, at):
+            continue
         errors = measure(got, reference, rule, at)
         if not (largest := float(errors.gap.max())):
             continue
@@ -109,6 +111,23 @@ def compare(got: Array, reference: Reference, poisoned: bool = False) -> Compari
     budget = math.floor((rule.outliers or 0) * result.compared * (1 + 1e-12))
     result.passed &= result.mismatches <= budget and not result.unwritten
     return result
+
+
+def _are_near_ties(result: Comparison, got: Array, reference: Reference, at: Index) -> bool:
+    """Accept, without the bound of the whole block, the few steps that honest rounding moves."""
+    if not (reference.rule.is_auto and reference.tensor.type.quantized and reference.valid is None):
+        return False
+    part, expected = got[at].ravel(), reference.expected[at].ravel()
+    places = np.flatnonzero(part != expected)
+    actual = part[places].astype(np.float64)
+    if len(places) > part.size // 4 or np.abs(actual - expected[places]).max() > 1:
+        return False
+    _, centre, allowed = reference.step_bound(at, places)
+    if not (used := float((np.abs(actual - centre) / allowed).max())) < 1:
+        return False
+    result.max_abs_error = max(result.max_abs_error, 1.0)
+    result.tolerance_used = max(result.tolerance_used, used)
+    return True
 
 
 def _forgivable(gaps: Array, rule: Rule) -> bool:

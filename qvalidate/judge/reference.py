@@ -32,6 +32,7 @@ class Reference:
         start = perf_counter()
         self.result, self.tensor, self.rule = result, tensor, rule
         self._last: tuple[Index, Bound] | None = None
+        self._of_table: Bound | None = None
         self.expected, self.valid = self._expected_and_valid()
         self.seconds = perf_counter() - start
 
@@ -44,7 +45,7 @@ class Reference:
         if rule.rounding != self.rule.rounding:
             return Reference(self.result, self.tensor, rule)
         other = copy(self)
-        other.rule, other._last = rule, None
+        other.rule, other._last, other._of_table = rule, None, None
         return other
 
     def blocks(self) -> Iterator[Index]:
@@ -93,6 +94,18 @@ class Reference:
         if not self.tensor.type.is_float and not np.any(bound.allowed):
             bound = bound._replace(centre=self.expected[at].astype(np.float64))
         self._last = at, bound
+        self.seconds += perf_counter() - start
+        return bound
+
+    def step_bound(self, at: Index, places: Array) -> Bound:
+        """The bound of an integer output at a few flat indices of a block."""
+        start, result = perf_counter(), self.result
+        if isinstance(result, Tabulated):
+            self._of_table = self._of_table or self._step_bound(result.table)
+            rows = result.rows(at, places)
+            bound = Bound(*(part[rows] if np.ndim(part) else part for part in self._of_table))
+        else:
+            bound = self._step_bound(result.at(at).only(places))
         self.seconds += perf_counter() - start
         return bound
 

@@ -113,7 +113,10 @@ class Activation(Record):
             return 0.0
         # Approximations of these functions have an absolute error, which `a` may amplify.
         floor = {"sqrt": 0, "elu": abs(self.a), "tanh": abs(self.a)}.get(self.function, 1)
-        return evaluation_error(np.maximum(np.abs(y), floor), dtype, roundoffs)
+        error = evaluation_error(np.maximum(np.abs(y), floor), dtype, roundoffs)
+        if self.function == "swish":  # x amplifies the logistic's error, even where y is near 0
+            error += evaluation_error(np.abs(x) - np.abs(y), F32, roundoffs)
+        return error
 
 
 def _by_name(value: Any) -> Any:

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
+from typing import Any
 
 import numpy as np
 
@@ -36,6 +37,23 @@ class Exact:
     @property
     def parts(self) -> tuple[Array, Array | float]:
         return self.value, self.unit
+
+    def only(self, places: Array) -> "Exact":
+        """Just the elements at these flat indices."""
+
+        def picked(values: Any) -> Any:
+            if not isinstance(values, np.ndarray):
+                return values
+            return np.broadcast_to(values, self.value.shape).flat[places]
+
+        error = self.error
+        return Exact(
+            picked(self.value),
+            picked(self.unit),
+            error and (lambda accumulator: picked(error(accumulator))),
+            picked(self.steps),
+            self.activation,
+        )
 
     @property
     def before_activation(self) -> Array:
@@ -83,6 +101,7 @@ class Tabulated(Blockwise):
 
     table: Exact
     look_up: Callable[[Array], Array]  # from one entry per row of the table to the whole output
+    rows: Callable[[Index, Array], Array]  # of the table, for these flat indices of a block
 
 
 class Copied(Blockwise):

@@ -26,6 +26,7 @@ class Domain(NamedTuple):
     extremes: tuple[float, float] | None = None  # what float rows end in, if not the range's ends
     balanced: bool = False  # use only codes whose real values average 0
     sampler: Sampler | None = None  # draws positions from 0 to 1 in the range; uniform by default
+    in_parts: bool = False  # the sampler may be asked for a part of the tensor, to save memory
     centre: Array | None = None  # added to every draw, for a tensor whose scale is implied
 
 

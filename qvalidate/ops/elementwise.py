@@ -56,12 +56,18 @@ def mapped(formula: Formula, operands: Sequence[Operand], output: Tensor) -> Blo
         x.holding(column.copy().view(x.stored.dtype))
         for x, column in zip(operands, columns, strict=True)
     ]
+    codes = [bits(x.stored) for x in spread]
     return Tabulated(
         result.evaluate,
         result.axes,
         table=formula(every_input, output),
-        look_up=lambda table: _look_up(table, [bits(x.stored) for x in spread]),
+        look_up=lambda table: _look_up(table, codes),
+        rows=lambda at, places: _keys([each[at].flat[places] for each in codes]),
     )
+
+
+def _keys(codes: Sequence[Array]) -> Array:
+    return codes[0] if len(codes) == 1 else np.left_shift(codes[1], 8, dtype=np.uint16) | codes[0]
 
 
 def _look_up(table: Array, codes: Sequence[Array]) -> Array:
@@ -70,8 +76,5 @@ def _look_up(table: Array, codes: Sequence[Array]) -> Array:
         return np.frombuffer(translated, table.dtype).reshape(codes[0].shape)
     found = np.empty(codes[0].shape, table.dtype)
     for at in blocks(found.shape):
-        keys = codes[0][at]
-        if len(codes) == 2:
-            keys = np.left_shift(codes[1][at], 8, dtype=np.uint16) | keys
-        table.take(keys, out=found[at], mode="wrap")
+        table.take(_keys([each[at] for each in codes]), out=found[at], mode="wrap")
     return found

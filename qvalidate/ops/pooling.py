@@ -102,7 +102,7 @@ class Pool2d(Window2d):
 
             return Exact(value, unit, error if output.type.bits > 8 else None)
 
-        return Blockwise(evaluate, axes=2, costly=output.type.is_float)
+        return Blockwise(evaluate, axes=2, costly=True)
 
     def domain(self, name: str, tensors: Tensors, drawn: Operands) -> Domain:
         # A float mean keeps its detail however narrow its range.

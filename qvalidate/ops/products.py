@@ -28,7 +28,6 @@ from qvalidate.ops.overflow import unless_overflowing
 # Patches of this many elements keep BLAS efficient and still fit in cache.
 _PATCH_ELEMENTS = 1 << 18
 _FEWEST_ROWS = 256
-_COSTLY_TERMS = 128
 
 
 def largest_count(tensor: Tensor) -> int:
@@ -73,8 +72,7 @@ def sums_of_products(
     rows = min(_PATCH_ELEMENTS // patch, BLOCK_ELEMENTS // filters)
     if contraction.groups == 1:
         rows = max(rows, min(_FEWEST_ROWS, 16 * _PATCH_ELEMENTS // patch))
-    costly = output.type.is_float or contraction.terms >= _COSTLY_TERMS
-    return Blockwise(evaluate, positions, max(rows, 1) * filters, costly)
+    return Blockwise(evaluate, positions, max(rows, 1) * filters, costly=True)
 
 
 def spread(operand: Operand) -> tuple[float, float]:

@@ -12,7 +12,7 @@ from qvalidate.numerics.arrays import Array, Shape
 
 def drawn_by(values: Sampler) -> Domain:
     """For an unquantized tensor. On the range from 0 to 1, a position is the value itself."""
-    return Domain(0, 1, integers=(0, 1), sampler=values)
+    return Domain(0, 1, integers=(0, 1), sampler=values, in_parts=True)
 
 
 def _around_zero(tensor: Tensor) -> tuple[Domain, float]:
@@ -36,7 +36,7 @@ def divisors(tensor: Tensor) -> Domain:
         draws = random.uniform(0, below + above, shape)
         return np.where(draws < below, draws, draws + 1 - below - above)
 
-    return domain._replace(sampler=positions)
+    return domain._replace(sampler=positions, in_parts=True)
 
 
 def often_tied(tensor: Tensor, first: Sequence[float]) -> Domain:
@@ -55,4 +55,4 @@ def often_tied(tensor: Tensor, first: Sequence[float]) -> Domain:
         draws.flat[-1] = tie
         return draws
 
-    return domain._replace(sampler=positions)
+    return domain._replace(sampler=positions, in_parts=True)

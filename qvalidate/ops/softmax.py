@@ -100,7 +100,7 @@ class Softmax(Operator):
         return (starts + 2 * _ROW_REACH * random.random(shape, np.float32)) / span
 
     def _peaked_rows(self, random: np.random.Generator, shape: Shape) -> Array:
-        length = max(shape[self.axis], 24)
+        length = shape[self.axis]
         draws = random.random(shape, np.float32)
         peaks = 1 - draws * (length / 24 / math.log(length))  # 24 a row, within e^4 of each other
         return np.where(draws < 24 / length, peaks, draws * 0.7)

@@ -153,3 +153,26 @@ def test_worst_elements_keep_their_place_across_blocks():
 )
 def test_weakness(values, weak):
     assert bool(weakness(reference_of(values, "u8"))) == weak
+
+
+@pytest.mark.parametrize(
+    "fields",
+    [
+        {"op": "add", "shape": {"input": [3, 300, 300], "other": [300]}},
+        {"op": "activation", "function": "leaky_relu", "shape": [90_000]},
+        {"op": "softmax", "shape": [900, 50]},
+        {"op": "fully_connected", "shape": [900, 9], "units": 50, "dtype": "qsymm16"},
+    ],
+    ids=str,
+)
+def test_one_step_passes_just_where_the_value_is_near_a_tie(fields):
+    reference = solved(spec(**{"dtype": "qasymm8", **fields}))[1]["output"]
+    at = list(reference.blocks())[-1]
+    exact, _, allowed = reference.bound(at)
+    share = np.abs(reference.expected[at] + 1.0 - exact) / allowed
+    share[reference.expected[at] == reference.tensor.type.highest] = np.nan
+    for place, passed in ((np.nanargmin(share), True), (np.nanargmax(share), False)):
+        got = reference.expected.copy()
+        got[at].flat[place] += 1
+        result = judged(got, reference)
+        assert (result.passed, result.tolerance_used) == (passed, pytest.approx(share.flat[place]))

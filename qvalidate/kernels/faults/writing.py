@@ -212,7 +212,9 @@ class NarrowRangeClamp(Fault):
     applies = staticmethod(_writes_int8)
 
     def narrow(self, values: Array, limits: Limits, tensor: Tensor) -> Array:
-        return np.maximum(super().narrow(values, limits, tensor), -127)
+        return super().narrow(
+            np.maximum(values, -127) if tensor.dtype == np.int8 else values, limits, tensor
+        )
 
 
 class OutputUnwritten(Fault):
