@@ -111,6 +111,8 @@ class Reference:
 
     def _error(self, exact: Exact, real: Array) -> Array | float:
         """How far an honest kernel may stray from the real result, before its last rounding."""
+        if not (exact.error or exact.activation):
+            return 0.0
         error = exact.error(DTYPES[self.rule.accumulator or "f32"]) if exact.error else 0.0
         if exact.activation:
             before = exact.before_activation
@@ -136,10 +138,10 @@ class Reference:
         real = exact.real
         value = clamped(real)
         steps = HONEST_STEPS * dtype.quantized if exact.steps is None else exact.steps
-        if self.rule.rounding or not np.any(steps):
+        if self.rule.rounding or not np.count_nonzero(steps):
             return Bound(value, value, 0.0)
         # Every term shrinks with the clamp, or a huge result would excuse its own overflow.
         allowed = steps + 4 * F32.unit_roundoff * (1 + np.abs(value - offset))
-        if np.any(error := self._error(exact, real)):
+        if np.count_nonzero(error := self._error(exact, real)):
             allowed += propagated(clamped, real, error)
         return Bound(value, value, allowed)

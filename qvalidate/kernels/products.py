@@ -47,7 +47,7 @@ def gemm(k: Stages, op: Weighted, gather: Callable[[Index], Array], weights: Arr
         return encode_accumulator(k, acc, x.step * np.ravel(scales(k, w)), output, activation)
 
     filters = output.shape[-1]
-    rows = min(_GATHERED_ELEMENTS // (terms * groups), 4 * BLOCK_ELEMENTS // filters)
+    rows = min(_GATHERED_ELEMENTS // (terms * groups), 2 * BLOCK_ELEMENTS // filters)
     return assemble(output, len(output.shape) - 1, block, max(rows, 1) * filters)
 
 

@@ -44,6 +44,10 @@ class Exact:
         def picked(values: Any) -> Any:
             if not isinstance(values, np.ndarray):
                 return values
+            if values.shape == self.value.shape:
+                return values.take(places)
+            if values.shape == self.value.shape[-1:]:
+                return values.take(places % len(values))
             return np.broadcast_to(values, self.value.shape).flat[places]
 
         error = self.error

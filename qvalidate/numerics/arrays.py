@@ -10,8 +10,8 @@ Array = np.ndarray[Any, np.dtype[Any]]
 Shape = tuple[int, ...]
 Index = tuple[slice, ...]
 
-# A few float64 temporaries of this length fit in a level 2 cache.
-BLOCK_ELEMENTS = 1 << 15
+# Long enough to hide the cost of calling NumPy, and short enough for temporaries to stay in cache.
+BLOCK_ELEMENTS = 1 << 16
 
 _UNSIGNED = {size: np.dtype(f"u{size}") for size in (1, 2, 4, 8)}
 

@@ -26,7 +26,7 @@ from qvalidate.ops.bounds import multiplier_error, sum_error
 from qvalidate.ops.overflow import unless_overflowing
 
 # Patches of this many elements keep BLAS efficient and still fit in cache.
-_PATCH_ELEMENTS = 1 << 18
+_PATCH_ELEMENTS = 1 << 19
 _FEWEST_ROWS = 256
 
 
@@ -69,9 +69,11 @@ def sums_of_products(
         return exact
 
     filters, patch = output.shape[-1], math.prod(patches.shape[positions:])
-    rows = min(_PATCH_ELEMENTS // patch, BLOCK_ELEMENTS // filters)
+    rows = BLOCK_ELEMENTS // filters
+    if patches.dtype != contraction.precision or not contraction.is_depthwise(patches.shape[-1]):
+        rows = min(rows, _PATCH_ELEMENTS // patch)  # they are copied
     if contraction.groups == 1:
-        rows = max(rows, min(_FEWEST_ROWS, 16 * _PATCH_ELEMENTS // patch))
+        rows = max(rows, min(_FEWEST_ROWS, 8 * _PATCH_ELEMENTS // patch))
     return Blockwise(evaluate, positions, max(rows, 1) * filters, costly=True)
 
 
