@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from enum import StrEnum
+from operator import attrgetter
 from typing import Literal, NamedTuple
 
 from qvalidate.model.histogram import Histogram
@@ -64,8 +65,17 @@ class Cause:
     fix: str = ""
 
 
+class _Travels:
+    """Pickles a dataclass as its values, in half the time that names and values take."""
+
+    __slots__: tuple[str, ...] = ()
+
+    def __reduce__(self) -> tuple[type, tuple[object, ...]]:
+        return type(self), attrgetter(*self.__slots__)(self)
+
+
 @dataclass(slots=True)
-class Seconds:
+class Seconds(_Travels):
     fill: float = 0.0
     reference: float = 0.0
     target: float = 0.0
@@ -81,7 +91,7 @@ class Encoding(NamedTuple):
 
 
 @dataclass(slots=True)
-class Entry:
+class Entry(_Travels):
     id: str
     suite: str
     test: str

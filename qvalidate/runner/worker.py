@@ -4,6 +4,7 @@ import faulthandler
 import gc
 import multiprocessing
 import os
+import pickle
 import signal
 import sys
 import threading
@@ -72,7 +73,7 @@ def serve(connection: Connection, setup: Setup, clock: c_double, log_path: str) 
                     Status.CRASHED, f"outside the kernel, {type(error).__name__}: {error}"
                 )
             sys.stdout.flush()
-            connection.send((result, log_tail(2)))
+            connection.send_bytes(pickle.dumps((result, log_tail(2))))
     session.close()
 
 
