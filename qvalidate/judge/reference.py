@@ -103,7 +103,8 @@ class Reference:
         if isinstance(result, Tabulated):
             self._of_table = self._of_table or self._step_bound(result.table)
             rows = result.rows(at, places)
-            bound = Bound(*(part[rows] if np.ndim(part) else part for part in self._of_table))
+            exact, centre, allowed = self._of_table
+            bound = Bound(exact[rows], centre[rows], np.broadcast_to(allowed, exact.shape)[rows])
         else:
             bound = self._step_bound(result.at(at).only(places))
         self.seconds += perf_counter() - start

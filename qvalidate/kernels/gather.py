@@ -170,10 +170,21 @@ def resize(k: Stages, op: Resize) -> Array:
             for axis, at in positions.items()
         }
         return gathered(k, k.inputs["input"], _offsets(x.shape, nearest))
-    real = decode(k, k.load("input"), x).astype(np.float32, copy=False)
-    for axis in (2, 1):
-        fraction, whole = np.modf((positions[axis] - centre).clip(0, x.shape[axis] - 1))
-        first, second = (real.take(whole.astype(np.int64) + i, axis, mode="clip") for i in (0, 1))
-        weight = fraction.reshape(-1, *[1] * (3 - axis))
-        real = first * (1 - weight) + second * weight
-    return assemble(output, 4, lambda at: encode(k, real[at], output))
+    stored = k.load("input")
+
+    def taps(axis: int, wanted: slice) -> tuple[Array, Array]:
+        fraction, whole = np.modf((positions[axis][wanted] - centre).clip(0, x.shape[axis] - 1))
+        return whole.astype(np.int64), fraction.reshape(-1, *[1] * (3 - axis))
+
+    def block(at: Index) -> Array:
+        images, wanted = (*at, slice(None), slice(None))[:2]
+        (rows, down), (columns, across) = taps(1, wanted), taps(2, slice(None))
+
+        def line(below: int) -> Array:
+            source = stored[images].take(rows + below, 1, mode="clip")
+            left, right = (decode(k, source.take(columns + i, 2, mode="clip"), x) for i in (0, 1))
+            return left.astype(np.float32) * (1 - across) + right.astype(np.float32) * across
+
+        return encode(k, line(0) * (1 - down) + line(1) * down, output)
+
+    return assemble(output, 2, block)

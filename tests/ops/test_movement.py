@@ -184,10 +184,10 @@ def test_resize(mode, coordinates, size):
 
 
 def test_resize_in_blocks():
-    case = spec(op="resize", shape=[2, 37, 50, 8], size=[113, 71], dtype="f32")
+    case = spec(op="resize", shape=[2, 37, 50, 16], size=[113, 71], dtype="f32")
     trial, references = solved(case)
     result = trial.results["output"]
-    assert len(result.blocks((2, 113, 71, 8))) > 2
+    assert len(result.blocks((2, 113, 71, 16))) > 2
     assert (references["output"].expected == result.at(()).real.astype(np.float32)).all()
     assert run_case(case).status == "passed"
 
