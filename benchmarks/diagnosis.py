@@ -1,9 +1,9 @@
 """The tables of docs/diagnosis.md: `python -m benchmarks.diagnosis [TABLE...]`."""
 
-import os
 import subprocess
 import sys
 import tempfile
+import time
 from collections import Counter
 from pathlib import Path
 
@@ -48,20 +48,20 @@ def damage():
     return table(["Damage", "Failing cases", "Given a cause"], rows)
 
 
-def _cpu_seconds(fields, *options):
-    """Of a whole run, its worker included."""
+def _seconds(fields, *options):
+    """Of a whole run on default options."""
     with tempfile.TemporaryDirectory() as folder:
         Path(folder, "s.yaml").write_text(f"tests: [{{name: t, dtype: qasymm8, {fields}}}]")
-        command = [*QVALIDATE, "run", "s.yaml", "--seeds", str(FAILURES), "--jobs", "1", *options]
-        before = sum(os.times()[2:4])
+        command = [*QVALIDATE, "run", "s.yaml", "--seeds", str(FAILURES), *options]
+        before = time.perf_counter()
         subprocess.run(command, cwd=folder, env=ENVIRONMENT, capture_output=True)
-        return sum(os.times()[2:4]) - before
+        return time.perf_counter() - before
 
 
 def cost():
     rows = []
     for fields, fault in TIMED:
-        clean, failing = _cpu_seconds(fields), _cpu_seconds(fields, "--inject", fault)
+        clean, failing = _seconds(fields), _seconds(fields, "--inject", fault)
         figures = f"{clean:.1f} s", f"{failing:.1f} s", f"{failing / clean:.1f}"
         rows.append((f"`{fields}`", f"`{fault}`", *figures))
     return table(["Case", "Injected", "Clean", "Failing", "Ratio"], rows)

@@ -1,5 +1,6 @@
 """Gathering the cells of sliding windows, as im2col does."""
 
+import math
 from collections.abc import Sequence
 
 import numpy as np
@@ -39,8 +40,11 @@ class Patches:
         # One ring of border cells serves every coordinate outside the input.
         self._buffer = padded(stored, [(0, 0), *[(1, 1)] * len(positions), (0, 0)], outside)
         sizes = stored.shape[1:-1]
-        self._positions = [p.clip(-1, size) + 1 for p, size in zip(positions, sizes, strict=True)]
-        self.length = int(np.prod([p.shape[1] for p in positions])) * stored.shape[-1]
+        self._positions = [
+            np.minimum(np.maximum(p + 1, 0), size + 1)
+            for p, size in zip(positions, sizes, strict=True)
+        ]
+        self.length = math.prod(p.shape[1] for p in positions) * stored.shape[-1]
 
     def __getitem__(self, at: Index) -> Array:
         rank = len(self._positions)
