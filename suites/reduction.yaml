@@ -1,5 +1,9 @@
 include: [datasets.yaml]
 
+defaults:
+  tolerance:
+    - {when: {target: torch, op: reduce_prod, dtype: f16}, accumulator: f16}
+
 datasets:
   rows:
     - {shape: [9, 4, 35]}
@@ -8,8 +12,6 @@ datasets:
 tests:
   - name: rows
     dataset: rows
-    tolerance:
-      - {when: {target: torch, op: reduce_prod, dtype: f16}, accumulator: f16}
     matrix:
       op: [reduce_sum, reduce_mean, reduce_prod, reduce_min, reduce_max]
       types: common_types

@@ -1,6 +1,5 @@
 """Gathering the cells of sliding windows, as im2col does."""
 
-import math
 from collections.abc import Sequence
 
 import numpy as np
@@ -44,7 +43,6 @@ class Patches:
             np.minimum(np.maximum(p + 1, 0), size + 1)
             for p, size in zip(positions, sizes, strict=True)
         ]
-        self.length = math.prod(p.shape[1] for p in positions) * stored.shape[-1]
 
     def __getitem__(self, at: Index) -> Array:
         rank = len(self._positions)
