@@ -67,3 +67,19 @@ def test_integer_sums(dtype, output_scale):
         assert all(passes(requantize(acc, unit, y.scale, rule)) for rule in RULES), seed
         assert not passes(np.trunc(acc * unit / y.scale)), seed
         assert not passes(requantize(acc, unit, y.scale, "double") + 1), seed
+
+
+@pytest.mark.parametrize(("roundoffs", "passed"), [(8, True), (64, False)])
+def test_swish_inherits_the_absolute_error_of_its_logistic(roundoffs, passed):
+    case = spec(
+        op="activation",
+        function="swish",
+        a=0.1,
+        shape=[999],
+        dtype="f32",
+        fill={"uniform": [-180, 0]},
+    )
+    trial, references = solved(case)
+    x = trial.inputs["input"].real
+    logistic = 1 / (1 + np.exp(-0.1 * x)) + roundoffs * 2.0**-24
+    assert judged(x * logistic, references["output"]).passed == passed
