@@ -87,7 +87,7 @@ def compare(got: Array, reference: Reference, poisoned: bool = False) -> Compari
     for at in reference.blocks():
         if same_bits(got[at], reference.expected[at]):
             continue
-        if _are_near_ties(result, got, reference, at):
+        if _accept_near_ties(result, got, reference, at):
             continue
         errors = measure(got, reference, rule, at)
         if not (largest := float(errors.gap.max())):
@@ -113,7 +113,7 @@ def compare(got: Array, reference: Reference, poisoned: bool = False) -> Compari
     return result
 
 
-def _are_near_ties(result: Comparison, got: Array, reference: Reference, at: Index) -> bool:
+def _accept_near_ties(result: Comparison, got: Array, reference: Reference, at: Index) -> bool:
     """Accept, without the bound of the whole block, the few steps that honest rounding moves."""
     if not (reference.rule.is_auto and reference.tensor.type.quantized and reference.valid is None):
         return False

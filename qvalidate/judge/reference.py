@@ -72,7 +72,9 @@ class Reference:
         if dtype.is_float:
             return to_float(exact.real, dtype), exact.valid
         bounds = exact.activation.bounds if exact.activation else None
-        values, unit = (exact.real, 1.0) if exact.activation and not bounds else exact.parts
+        values, unit = exact.value, exact.unit
+        if exact.activation and not bounds:
+            values, unit = exact.real, 1.0
         if self.rule.rounding:
             steps = requantize(values, unit, step, self.rule.rounding) + offset
             codes = steps.clip(dtype.lowest, dtype.highest).astype(dtype.storage)

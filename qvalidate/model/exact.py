@@ -34,10 +34,6 @@ class Exact:
     activation: Activation | None = None  # its own error is added to `error`
     valid: Array | None = None  # a mask of the elements that are defined; all by default
 
-    @property
-    def parts(self) -> tuple[Array, Array | float]:
-        return self.value, self.unit
-
     def only(self, places: Array) -> "Exact":
         """Just the elements at these flat indices."""
 

@@ -37,10 +37,6 @@ class Frozen:
     def size(self) -> int:
         return sum(tensor.size for tensor in self.spec.tensors.values())
 
-    @property
-    def output_size(self) -> int:
-        return sum(self.spec.tensors[name].size for name in self.spec.op.outputs)
-
     @cached_property
     def fingerprint(self) -> bytes:
         digest = blake2b(repr((self.fields, self.spec.tensors)).encode())
