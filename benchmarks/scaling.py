@@ -12,7 +12,7 @@ from pathlib import Path
 import numpy as np
 from threadpoolctl import threadpool_limits
 
-from qvalidate.model.errors import InputError
+from qvalidate.records.errors import InputError
 from qvalidate.runner.execute import Job, execute
 from qvalidate.runner.session import Session, Setup
 from qvalidate.suite.load import load_suites, spec_of

@@ -19,6 +19,6 @@ class Softsign(qv.Elementwise):
 
 
 @qv.kernel(Softsign)  # optional: it gives the operator fault injection, diagnosis and `audit`
-def model(k, op):
-    knee, output = k.parameter(op, "knee"), k.case.tensors["output"]
-    return qv.elementwise(k, op, lambda x: qv.encode(k, x / (knee + abs(x)), output))
+def model(stages, op):
+    knee, output = stages.parameter(op, "knee"), stages.case.tensors["output"]
+    return qv.elementwise(stages, op, lambda x: qv.encode(stages, x / (knee + abs(x)), output))

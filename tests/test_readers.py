@@ -10,8 +10,8 @@ import numpy as np
 import pytest
 import yaml
 
-from qvalidate.model.errors import InputError
-from qvalidate.model.run import Identity, KnownTally, Shard
+from qvalidate.records.errors import InputError
+from qvalidate.records.run import Identity, KnownTally, Shard
 from qvalidate.report.journal import earlier_run, journaling
 from qvalidate.report.json_file import write_json
 from qvalidate.suite.config import load_config

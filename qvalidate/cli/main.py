@@ -11,7 +11,7 @@ import click
 from qvalidate import __version__
 from qvalidate.cli import commands
 from qvalidate.cli.streams import guard_streams
-from qvalidate.model.errors import InputError, unknown
+from qvalidate.records.errors import InputError, unknown
 from qvalidate.report.wording import printable
 
 

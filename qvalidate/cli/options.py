@@ -14,9 +14,9 @@ import click
 from click.core import ParameterSource
 
 from qvalidate.kernels.fault import Injection
-from qvalidate.model.case import Spec, Tier
-from qvalidate.model.errors import InputError
-from qvalidate.model.run import Shard
+from qvalidate.records.case import Spec, Tier
+from qvalidate.records.errors import InputError
+from qvalidate.records.run import Shard
 from qvalidate.runner.plan import select
 from qvalidate.runner.pool import all_cores
 from qvalidate.runner.session import DEFAULT_TIMEOUT, Setup

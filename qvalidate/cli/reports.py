@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from pathlib import Path
 
 from qvalidate.cli.options import Options
-from qvalidate.model.run import Run
+from qvalidate.records.run import Run
 from qvalidate.report.changes import Changes
 from qvalidate.report.json_file import write_json
 from qvalidate.report.overview import Overview

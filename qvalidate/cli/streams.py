@@ -5,7 +5,7 @@ import os
 import sys
 from typing import Any, TextIO
 
-from qvalidate.model.errors import InputError
+from qvalidate.records.errors import InputError
 
 
 class _Outlet(io.FileIO):

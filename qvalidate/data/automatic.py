@@ -7,9 +7,9 @@ import numpy as np
 from numpy.random import Generator
 
 from qvalidate.data.fills import stored, uniform
-from qvalidate.model.operator import Domain
-from qvalidate.model.tensor import Quantization, Tensor, as_float32
 from qvalidate.numerics.arrays import Array, blocks
+from qvalidate.records.operator import Domain
+from qvalidate.records.tensor import Quantization, TensorInfo, as_float32
 
 # A smaller offset, if a kernel dropped it, could pass for rounding.
 SMALLEST_OFFSET = 3
@@ -17,7 +17,7 @@ _MOST_SAMPLED = 1 << 20
 
 
 def input_quantization(
-    tensor: Tensor, domain: Domain, random: Generator, offsets_taken: Collection[int]
+    tensor: TensorInfo, domain: Domain, random: Generator, offsets_taken: Collection[int]
 ) -> Quantization:
     """An offset from the middle half of the range, and an irregular scale that spans the domain."""
     dtype = tensor.type
@@ -37,7 +37,7 @@ def input_quantization(
     return Quantization(as_float32(scale * (1 + random.random() / 2)), offset)
 
 
-def _stored_range(tensor: Tensor, domain: Domain) -> tuple[float, float]:
+def _stored_range(tensor: TensorInfo, domain: Domain) -> tuple[float, float]:
     dtype, offset = tensor.type, tensor.offset
     low, high = dtype.lowest, dtype.highest
     if dtype.is_float:
@@ -52,7 +52,7 @@ def _stored_range(tensor: Tensor, domain: Domain) -> tuple[float, float]:
     return low, high
 
 
-def automatic_values(tensor: Tensor, domain: Domain, random: Generator) -> Array:
+def automatic_values(tensor: TensorInfo, domain: Domain, random: Generator) -> Array:
     if domain.centre is not None:
         real = domain.centre + random.uniform(domain.low, domain.high, tensor.shape)
         # Half the type's range, so that an accumulator of the same width has room for the rest.

@@ -1,18 +1,20 @@
 """Arrays from users' .npz and .npy files. Nothing is ever unpickled."""
 
+import io
 import zipfile
 import zlib
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
 from tokenize import TokenError
+from typing import Any
 
 import numpy as np
 
-from qvalidate.model.errors import CaseError, require
-from qvalidate.model.tensor import Tensor
 from qvalidate.numerics.arrays import Array
 from qvalidate.numerics.dtypes import BF16
+from qvalidate.records.errors import CaseError, require
+from qvalidate.records.tensor import TensorInfo
 
 _UNREADABLE = (
     OSError, EOFError, ValueError, MemoryError, NotImplementedError, RuntimeError, SyntaxError,
@@ -41,14 +43,14 @@ def read_array(path: Path) -> Array:
         return np.lib.format.read_array(file, allow_pickle=False)
 
 
-def as_saved(array: Array, tensor: Tensor) -> Array:
+def as_saved(array: Array, tensor: TensorInfo) -> Array:
     """Undo what saving does to bfloat16, which NumPy keeps only as two raw bytes."""
     if tensor.type is BF16 and array.dtype.kind in "Vu" and array.itemsize == 2:
         return array.view(tensor.dtype)
     return array.astype(array.dtype.newbyteorder("="), copy=False)
 
 
-def as_input(array: Array, tensor: Tensor, source: str, field: str) -> Array:
+def as_input(array: Array, tensor: TensorInfo, source: str, field: str) -> Array:
     """`array` in the tensor's storage type, provided that no value changes on the way."""
     require(
         array.shape == tensor.shape,
@@ -65,3 +67,10 @@ def as_input(array: Array, tensor: Tensor, source: str, field: str) -> Array:
         same = np.array_equal(stored.astype(np.float64), array, equal_nan=True)
     require(same, f"{mismatch}; save it as {tensor.type.storage_name}", field)
     return stored
+
+
+def archived(arrays: Mapping[str, Any]) -> bytes:
+    """The bytes of an .npz file."""
+    archive = io.BytesIO()
+    np.savez(archive, **arrays)
+    return archive.getvalue()

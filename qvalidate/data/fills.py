@@ -4,21 +4,21 @@ import numpy as np
 from numpy.random import Generator
 
 from qvalidate.data.files import as_input, read_array
-from qvalidate.model.case import Fill
-from qvalidate.model.tensor import Tensor
 from qvalidate.numerics.arrays import Array, blocks
 from qvalidate.numerics.dtypes import INTEGERS
 from qvalidate.numerics.rounding import to_codes, to_float
+from qvalidate.records.case import Fill
+from qvalidate.records.tensor import TensorInfo
 
 
-def stored(values: Array, tensor: Tensor) -> Array:
+def stored(values: Array, tensor: TensorInfo) -> Array:
     """The nearest values that the tensor's type holds."""
     if tensor.type.is_float:
         return to_float(values, tensor.type)
     return to_codes(values, 1.0, 0, tensor.type)
 
 
-def uniform(random: Generator, tensor: Tensor, low: float, high: float) -> Array:
+def uniform(random: Generator, tensor: TensorInfo, low: float, high: float) -> Array:
     dtype = tensor.type
     if (dtype.quantized or dtype in INTEGERS) and (low, high) == (dtype.lowest, dtype.highest):
         words = random.bit_generator.random_raw(-(-tensor.nbytes // 8))
@@ -31,7 +31,7 @@ def uniform(random: Generator, tensor: Tensor, low: float, high: float) -> Array
     return values
 
 
-def filled(fill: Fill, tensor: Tensor, random: Generator) -> Array:
+def filled(fill: Fill, tensor: TensorInfo, random: Generator) -> Array:
     match fill.kind:
         case "uniform":
             return uniform(random, tensor, *fill.numbers)
@@ -52,11 +52,11 @@ def filled(fill: Fill, tensor: Tensor, random: Generator) -> Array:
             return _shuffled(random.permutation(values), tensor, random)
 
 
-def _repeated(values: Array, tensor: Tensor) -> Array:
+def _repeated(values: Array, tensor: TensorInfo) -> Array:
     return np.tile(values, -(-tensor.size // len(values)))[: tensor.size]
 
 
-def _every_code(tensor: Tensor) -> Array:
+def _every_code(tensor: TensorInfo) -> Array:
     """From the lowest to the highest; evenly spread if the tensor cannot hold them all."""
     dtype = tensor.type
     first, last = (0, 2**dtype.bits - 1) if dtype.is_float else (dtype.lowest, dtype.highest)
@@ -66,7 +66,7 @@ def _every_code(tensor: Tensor) -> Array:
     return codes.astype(tensor.dtype)
 
 
-def _edges(tensor: Tensor, special: bool) -> list[float]:
+def _edges(tensor: TensorInfo, special: bool) -> list[float]:
     dtype = tensor.type
     if not dtype.is_float:
         centres = (dtype.lowest, tensor.offset, dtype.highest)
@@ -78,7 +78,7 @@ def _edges(tensor: Tensor, special: bool) -> list[float]:
     return [*magnitudes, *(-m for m in magnitudes), *extras]
 
 
-def _shuffled(values: Array, tensor: Tensor, random: Generator) -> Array:
+def _shuffled(values: Array, tensor: TensorInfo, random: Generator) -> Array:
     """`values`, repeated to fill the tensor, in a random order that ends on the largest."""
     flat = random.permutation(_repeated(values, tensor))
     if not tensor.type.is_float:

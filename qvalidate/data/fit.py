@@ -5,16 +5,16 @@ import math
 import numpy as np
 
 from qvalidate.data.automatic import SMALLEST_OFFSET
-from qvalidate.model.exact import Blockwise
-from qvalidate.model.tensor import Quantization, Tensor, as_float32
 from qvalidate.numerics.arrays import Array
+from qvalidate.records.exact import Blockwise
+from qvalidate.records.tensor import Quantization, TensorInfo, as_float32
 
 FEWEST_SAMPLES = 16
 _MOST_SAMPLES = 2048
 _CLAMPED_SHARE = 0.02
 
 
-def sample(result: Blockwise, tensor: Tensor) -> Array:
+def sample(result: Blockwise, tensor: TensorInfo) -> Array:
     """Finite real results from all over the output, sorted.
 
     They are taken before a clamping activation: fitted after it, the type's own clamp would do the
@@ -39,7 +39,7 @@ def is_enough(values: Array) -> bool:
     return len(values) >= FEWEST_SAMPLES and values[0] < values[-1]
 
 
-def fitted(values: Array, tensor: Tensor) -> Quantization:
+def fitted(values: Array, tensor: TensorInfo) -> Quantization:
     """The quantization under which a few percent of the sorted `values` clamp at each end."""
     low, high = _range(values) if len(values) else (0, 0)
     low, high = (min(low, 0), max(high, 0)) if max(-low, high) > 1e-25 else (-1, 1)

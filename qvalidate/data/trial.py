@@ -11,11 +11,11 @@ from qvalidate.data import fit
 from qvalidate.data.automatic import automatic_values, input_quantization
 from qvalidate.data.files import as_input, read_archive
 from qvalidate.data.fills import filled
-from qvalidate.model.case import Spec
-from qvalidate.model.exact import Blockwise, in_blocks
-from qvalidate.model.operator import Operator
-from qvalidate.model.tensor import Operand, Operands, Quantization, Tensor, Tensors
 from qvalidate.numerics.arrays import Array
+from qvalidate.records.case import Spec
+from qvalidate.records.exact import Blockwise, in_blocks
+from qvalidate.records.operator import Operator
+from qvalidate.records.tensor import Operand, Operands, Quantization, TensorInfo, Tensors
 
 _RANDOM = Generator(PCG64(0))
 _START = _RANDOM.bit_generator.state
@@ -88,11 +88,11 @@ def solve(spec: Spec, seed: int, inputs: Operands) -> Trial:
     return Trial(spec, seed, settled, inputs, results)
 
 
-def _is_open(tensor: Tensor) -> bool:
+def _is_open(tensor: TensorInfo) -> bool:
     return tensor.type.quantized and tensor.scale is None
 
 
-def _usual(op: Operator, output: Tensor, input: Tensor) -> Quantization | None:
+def _usual(op: Operator, output: TensorInfo, input: TensorInfo) -> Quantization | None:
     if op.keeps_quantization and output.type is input.type and input.scale:
         return Quantization(input.scale, input.offset)
     return op.conventional_quantization(output.type)

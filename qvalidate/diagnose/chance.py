@@ -19,41 +19,43 @@ def _log_choices(n: int, k: int) -> float:
     return (math.lgamma(n + 1) - math.lgamma(k + 1) - math.lgamma(n - k + 1)) / math.log(2)
 
 
-def value_bits(seen: Observation, among: Array) -> float:
+def value_bits(observed: Observation, among: Array) -> float:
     """For predicting the values of these wrong elements.
 
     A value counts once however often it occurs, and by the size of its error: being off by one in
     the right direction is worth one bit. Zero and the type's limits count for nothing, because
     any broken kernel may produce them.
     """
-    places, dtype = among.nonzero()[0][:_SAMPLE], seen.tensor.type
+    places, dtype = among.nonzero()[0][:_SAMPLE], observed.tensor.type
     counted, bits = {0, dtype.lowest, dtype.highest}, 0.0
-    for value, error in zip(seen.got[places].tolist(), seen.errors[places].tolist(), strict=True):
+    for value, error in zip(
+        observed.got[places].tolist(), observed.errors[places].tolist(), strict=True
+    ):
         if (key := math.inf if math.isnan(value) else value) not in counted:
             counted.add(key)
-            bits += _BITS_OF_A_FLOAT if seen.is_float else min(math.log2(2 * error), dtype.bits)
+            bits += _BITS_OF_A_FLOAT if observed.is_float else min(math.log2(2 * error), dtype.bits)
             if bits > 2 * DECISIVE:
                 break
     return bits
 
 
-def is_inconclusive(seen: Observation) -> bool:
+def is_inconclusive(observed: Observation) -> bool:
     """Whether to predict every wrong element would still prove nothing."""
-    bits = value_bits(seen, seen.wrong)
-    return bits <= CONVINCING and bits + place_bits(seen, seen.wrong, None) <= CONVINCING
+    bits = value_bits(observed, observed.wrong)
+    return bits <= CONVINCING and bits + place_bits(observed, observed.wrong, None) <= CONVINCING
 
 
-def is_flat(seen: Observation) -> bool:
+def is_flat(observed: Observation) -> bool:
     """Whether every output is the stored value of real 0."""
-    return bool((seen.got == seen.tensor.offset).all())
+    return bool((observed.got == observed.tensor.offset).all())
 
 
-def place_bits(seen: Observation, among: Array, region: Array | None) -> float:
+def place_bits(observed: Observation, among: Array, region: Array | None) -> float:
     """For picking these out of `region`, and those of them that share the commonest value."""
-    got = seen.got if region is None else seen.got[region]
+    got = observed.got if region is None else observed.got[region]
     if not (got != got[0]).any() or np.isnan(got).all():
         return 0.0
-    wrong = seen.got[among]
+    wrong = observed.got[among]
     if (bits := _log_choices(len(got), len(wrong))) >= DECISIVE:
         return bits
     if len(wrong) > _SAMPLE:

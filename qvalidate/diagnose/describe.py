@@ -13,54 +13,60 @@ _FEWEST_FITTED = 8
 _GOOD_FIT = 0.35
 
 
-def describe(seen: Observation, places: tuple[str, ...]) -> str:
-    if not seen.wrong.any():
-        nothing = "No rounding rule matches bit for bit, but" if seen.case.rounding else "No fault:"
+def describe(observed: Observation, places: tuple[str, ...]) -> str:
+    if not observed.wrong.any():
+        nothing = (
+            "No rounding rule matches bit for bit, but" if observed.case.rounding else "No fault:"
+        )
         return (
             f"{nothing} every output is within the bound of a correct kernel, "
             "which the tolerance `auto` allows."
         )
-    where = f"all {' and '.join(places)}" if places else _spread(seen)
+    where = f"all {' and '.join(places)}" if places else _spread(observed)
     verdict = "No known fault was found to reproduce this output."
-    if is_inconclusive(seen):
+    if is_inconclusive(observed):
         verdict = "No cause can be named: so few distinct values could match a fault by chance."
-    return " ".join([verdict, f"The errors are {where}, and {_sign(seen)}.", *_relation(seen)])
+    return " ".join(
+        [verdict, f"The errors are {where}, and {_sign(observed)}.", *_relation(observed)]
+    )
 
 
-def _spread(seen: Observation) -> str:
-    if seen.only_at_limits and not seen.at_limits.all():
+def _spread(observed: Observation) -> str:
+    if observed.only_at_limits and not observed.at_limits.all():
         return "all where the result is at its limits"
-    share = seen.wrong.mean()
+    share = observed.wrong.mean()
     return "everywhere" if share > 0.9 else "widespread" if share > 0.25 else "scattered"
 
 
-def _sign(seen: Observation) -> str:
-    got, expected = seen.got[seen.wrong], seen.expected[seen.wrong]
+def _sign(observed: Observation) -> str:
+    got, expected = observed.got[observed.wrong], observed.expected[observed.wrong]
     if special := np.count_nonzero(~np.isfinite(got)):
         return f"NaN or infinite in {special:,} of {len(got):,} places"
     high = np.count_nonzero(got > expected)
     if high in (0, len(got)):
         return "all too high" if high else "all too low"
-    zero = seen.tensor.offset
+    zero = observed.tensor.offset
     inward = np.count_nonzero((got > expected) == (expected < zero))
     if inward in (0, len(got)) and len(got) >= _FEWEST_FITTED:
         return "all toward zero" if inward else "all away from zero"
     return f"of both signs ({high / len(got):.0%} too high)"
 
 
-def _relation(seen: Observation) -> Iterator[str]:
+def _relation(observed: Observation) -> Iterator[str]:
     """The simplest way in which the output follows from the expected one, if there is any."""
-    if len(seen.got) > 1 and (seen.got == seen.got[0]).all():
-        yield f"Every output is {seen.got[0]:g}."
+    if len(observed.got) > 1 and (observed.got == observed.got[0]).all():
+        yield f"Every output is {observed.got[0]:g}."
         return
-    if seen.mirror is not None:
-        yield f"The output is the expected one mirrored along axis {seen.mirror}."
+    if observed.mirror is not None:
+        yield f"The output is the expected one mirrored along axis {observed.mirror}."
         return
-    dtype = seen.tensor.type
-    free = (seen.got > dtype.lowest) & (seen.got < dtype.highest) & ~seen.at_limits
-    free &= np.isfinite(seen.expected)
+    dtype = observed.tensor.type
+    free = (observed.got > dtype.lowest) & (observed.got < dtype.highest) & ~observed.at_limits
+    free &= np.isfinite(observed.expected)
     if np.count_nonzero(free) >= _FEWEST_FITTED:
-        yield _affine(seen.expected[free].astype(np.float64), seen.got[free].astype(np.float64))
+        yield _affine(
+            observed.expected[free].astype(np.float64), observed.got[free].astype(np.float64)
+        )
 
 
 def _affine(expected: Array, got: Array) -> str:

@@ -7,8 +7,8 @@ from weakref import WeakKeyDictionary
 
 from qvalidate.data.trial import Trial, prepare
 from qvalidate.kernels.fault import FAULTS, Fault
-from qvalidate.model.case import Case, Origin, Spec
 from qvalidate.numerics.arrays import Array
+from qvalidate.records.case import Case, Origin, Spec
 
 # So many alike failures are compared with the whole catalogue before a shortlist is trusted.
 _FULL_SEARCHES = 32

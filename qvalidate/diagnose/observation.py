@@ -11,10 +11,10 @@ from qvalidate.judge.compare import Comparison, compare
 from qvalidate.judge.reference import Reference
 from qvalidate.kernels.fault import tail
 from qvalidate.kernels.stages import VECTOR_WIDTHS
-from qvalidate.model.case import Case
-from qvalidate.model.exact import Copied
-from qvalidate.model.tolerance import Accumulator, Rule
 from qvalidate.numerics.arrays import Array, Shape
+from qvalidate.records.case import Case
+from qvalidate.records.exact import Copied
+from qvalidate.records.tolerance import Accumulator, Rule
 
 # From this much work, in passes over one element, a replay costs more than its overhead.
 _LARGE = 100_000

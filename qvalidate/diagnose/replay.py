@@ -10,8 +10,8 @@ from qvalidate.diagnose.observation import Observation, distance
 from qvalidate.kernels.fault import Fault
 from qvalidate.kernels.faults.rounding import RoundsWrongly
 from qvalidate.kernels.registry import run_kernel
-from qvalidate.model.case import Case
 from qvalidate.numerics.arrays import Array
+from qvalidate.records.case import Case
 
 # A replay that leaves less than this share of the error need not be held to the exact bound.
 _NEGLIGIBLE = 1 / 16
@@ -50,53 +50,55 @@ class Fit(NamedTuple):
 
 class Replay:
     def __init__(
-        self, seen: Observation, form: type[Fault], case: Case, inputs: Mapping[str, Array]
+        self, observed: Observation, form: type[Fault], case: Case, inputs: Mapping[str, Array]
     ) -> None:
-        self.seen, self.form, self._case, self._inputs = seen, form, case, inputs
+        self.observed, self.form, self._case, self._inputs = observed, form, case, inputs
         self.values = self._run(form)
 
     def _run(self, form: type[Fault], **memory: float) -> Array:
         outputs = attempt(form, self._case, self._inputs, **memory)
-        return self.seen.expected if outputs is None else self.seen.numbers(outputs)
+        return self.observed.expected if outputs is None else self.observed.numbers(outputs)
 
     @cached_property
     def gaps(self) -> Array:
-        return self.seen.distance(self.values)
+        return self.observed.distance(self.values)
 
     def fit(self, region: Array | None = None) -> Fit | None:
         """How well this replay within `region`, and a sound kernel outside it, give the output."""
-        seen, gaps = self.seen, self.gaps
+        observed, gaps = self.observed, self.gaps
         inside: Any = slice(None) if region is None else region
         if not np.count_nonzero(gaps[inside]):
             return Fit(np.ones(gaps.shape, bool), 0.0)
         if not (self._halves_errors(region) or self.form.reads_beyond):
             return None
-        if not (seen.is_float or self.form.reads_beyond) and self._strays(inside):
+        if not (observed.is_float or self.form.reads_beyond) and self._strays(inside):
             return None
-        residual = _residual(gaps[inside], seen.errors[inside], seen.is_float)
+        residual = _residual(gaps[inside], observed.errors[inside], observed.is_float)
         reproduced = np.ones(gaps.shape, bool)
         reproduced[inside] = self._close(inside, residual)
         if reproduced.all() and self._halves_errors(region):
             return Fit(reproduced, residual)
         if self.form.reads_beyond:
-            reproduced &= (gaps <= seen.errors * _NEGLIGIBLE) | ~seen.wrong
-            if reproduced[seen.wrong].mean() >= KNOWABLE:
+            reproduced &= (gaps <= observed.errors * _NEGLIGIBLE) | ~observed.wrong
+            if reproduced[observed.wrong].mean() >= KNOWABLE:
                 return Fit(reproduced, 1 - float(reproduced.mean()))
         return None
 
     def _halves_errors(self, region: Array | None) -> bool:
         """Whether the replay is much nearer than the reference, not just within the same bound."""
-        seen = self.seen
+        observed = self.observed
         if issubclass(self.form, RoundsWrongly):
             among: Any = slice(None) if region is None else region
-            return _residual(self.gaps[among], seen.errors[among], seen.is_float) <= 1 / 2
+            return _residual(self.gaps[among], observed.errors[among], observed.is_float) <= 1 / 2
         # Elsewhere the two kernels differ by their rounding, which is no count against the fault.
         return self._wrong_residual <= 1 / 2
 
     @cached_property
     def _wrong_residual(self) -> float:
-        seen = self.seen
-        return _residual(self.gaps[seen.wrong], seen.errors[seen.wrong], seen.is_float)
+        observed = self.observed
+        return _residual(
+            self.gaps[observed.wrong], observed.errors[observed.wrong], observed.is_float
+        )
 
     def _strays(self, inside: Any) -> bool:
         """Whether the output is further from the replay than any rounding could move it.
@@ -104,23 +106,23 @@ class Replay:
         Rounding moves a result far only if it wraps, from one end of its range to the other.
         """
         far = self.gaps[inside] > 2 * self._lean + 1
-        ends = self.values[inside][far], self.seen.got[inside][far]
-        return not all(self.seen.is_extreme(values).all() for values in ends)
+        ends = self.values[inside][far], self.observed.got[inside][far]
+        return not all(self.observed.is_extreme(values).all() for values in ends)
 
     def _close(self, inside: Any, residual: float) -> Array:
         """Where the output is within the honest bound of the replay's unrounded value."""
-        seen = self.seen
-        got, values, gaps = seen.got[inside], self.values[inside], self.gaps[inside]
-        if seen.is_float and seen.is_copy:
+        observed = self.observed
+        got, values, gaps = observed.got[inside], self.values[inside], self.gaps[inside]
+        if observed.is_float and observed.is_copy:
             return gaps == 0
-        if seen.is_float:
+        if observed.is_float:
             # Both kernels stray. The bound is that of the right value, and the replay's may be
             # larger, or may lie where an activation hides the right value's error.
-            slack = 2 * np.maximum(seen.allowed[inside], _typical(seen.allowed))
-            slack += np.abs(values) * 2 * seen.tensor.type.unit_roundoff
-            slack += distance(values, seen.expected[inside]) / 128
+            slack = 2 * np.maximum(observed.allowed[inside], _typical(observed.allowed))
+            slack += np.abs(values) * 2 * observed.tensor.type.unit_roundoff
+            slack += distance(values, observed.expected[inside]) / 128
             return gaps <= np.where(np.isfinite(slack), slack, 0)
-        if not seen.steps and not seen.tensor.type.quantized:
+        if not observed.steps and not observed.tensor.type.quantized:
             return gaps == 0
         if self.form.reads_beyond or (residual <= _NEGLIGIBLE and gaps.max() <= 1):
             return gaps <= 1
@@ -130,7 +132,7 @@ class Replay:
     @property
     def _lean(self) -> float:
         """How many steps an honest kernel's value may be off before it is rounded."""
-        return max(self.seen.steps - 0.5, 0.25) + (self.seen.tensor.type.bits == 16) / 2
+        return max(self.observed.steps - 0.5, 0.25) + (self.observed.tensor.type.bits == 16) / 2
 
     @cached_property
     def _extremes(self) -> list[Array]:

@@ -14,7 +14,7 @@ from qvalidate.diagnose.describe import describe
 from qvalidate.diagnose.history import History
 from qvalidate.diagnose.observation import Observation
 from qvalidate.diagnose.replay import Fit, Replay, attempt
-from qvalidate.diagnose.shortcuts import Calls, Probe
+from qvalidate.diagnose.shortcuts import SampleBlock, StageCalls
 from qvalidate.kernels import FAULTS
 from qvalidate.kernels.fault import Fault
 from qvalidate.kernels.faults.precision import F16Accumulation
@@ -22,9 +22,9 @@ from qvalidate.kernels.faults.reading import StaleState
 from qvalidate.kernels.faults.rounding import RoundsWrongly
 from qvalidate.kernels.faults.writing import OutputUnwritten, WritePastEnd
 from qvalidate.kernels.registry import KERNELS
-from qvalidate.model.entry import Cause, Region
 from qvalidate.numerics.arrays import Array
 from qvalidate.numerics.requantize import RULES
+from qvalidate.records.entry import Cause, Region
 
 # What it is worth that the errors keep to a tail, or to clamped results.
 _TAIL_BITS, _LIMIT_BITS = 2, 4
@@ -50,30 +50,34 @@ def _decisive(form: type[Fault]) -> float:
     return CONVINCING if form.at_limits else DECISIVE
 
 
-def diagnose(seen: Observation, history: History, places: tuple[str, ...] = ()) -> Diagnosis:
+def diagnose(observed: Observation, history: History, places: tuple[str, ...] = ()) -> Diagnosis:
     """`places` are the regions that hold every mismatch."""
-    search = _Search(seen, history)
+    search = _Search(observed, history)
     try:
-        causes = tuple(_causes(seen, search))
+        causes = tuple(_causes(observed, search))
     except Exception as error:  # the verdict stands, whatever becomes of its explanation
         return Diagnosis((), f"The diagnosis broke off with {type(error).__name__}: {error}")
-    return Diagnosis(causes, "" if causes else describe(seen, places))
+    return Diagnosis(causes, "" if causes else describe(observed, places))
 
 
-def _causes(seen: Observation, search: "_Search") -> Iterator[Cause]:
-    has_kernel = seen.case.op.name in KERNELS
-    if evidence := signs.poisoned(seen, share=1):
+def _causes(observed: Observation, search: "_Search") -> Iterator[Cause]:
+    has_kernel = observed.case.op.name in KERNELS
+    if evidence := signs.poisoned(observed, share=1):
         # An 8-bit poison is 128 from the right value, and so is a result without such an offset.
-        if has_kernel and abs(seen.tensor.offset) == 128 and seen.wrong.all():
+        if has_kernel and abs(observed.tensor.offset) == 128 and observed.wrong.all():
             yield from search.causes()
         yield _cause(OutputUnwritten, evidence)
-    elif not seen.wrong.any():
-        yield from _rules(seen)
+    elif not observed.wrong.any():
+        yield from _rules(observed)
     elif has_kernel and (replayed := search.causes()):
         yield from replayed
-    elif evidence := signs.poisoned(seen, share=1 / 2) or signs.holes(seen):
+    elif evidence := signs.poisoned(observed, share=1 / 2) or signs.holes(observed):
         yield _cause(OutputUnwritten, evidence)
-    elif has_kernel and (evidence := signs.half_sums(seen)) and "accumulator" in search.calls.used:
+    elif (
+        has_kernel
+        and (evidence := signs.half_sums(observed))
+        and "accumulator" in search.calls.used
+    ):
         yield _cause(F16Accumulation, evidence)
 
 
@@ -90,38 +94,46 @@ def _cause(form: type[Fault], *evidence: str, region: Region = "all") -> Cause:
     return Cause(form.name, region, explanation, form.fix)
 
 
-def _rules(seen: Observation) -> Iterator[Cause]:
+def _rules(observed: Observation) -> Iterator[Cause]:
     """The rounding rules that give an output which is honest, but not the one demanded."""
-    case = seen.case
+    case = observed.case
     if not case.op.follows_rounding(case.tensors):
         return
     declared = f"`{case.rounding}` is declared, but this" if case.rounding else "This"
     for rule in RULES:
         form = FAULTS[rule][0]
-        outputs = rule != case.rounding and attempt(form, case, seen.inputs)
-        if outputs and not seen.distance(seen.numbers(outputs)).any():
-            yield _cause(form, f"{declared} rule gives all {len(seen.got):,} outputs bit for bit.")
+        outputs = rule != case.rounding and attempt(form, case, observed.inputs)
+        if outputs and not observed.distance(observed.numbers(outputs)).any():
+            yield _cause(
+                form, f"{declared} rule gives all {len(observed.got):,} outputs bit for bit."
+            )
 
 
 class _Search:
-    def __init__(self, seen: Observation, history: History) -> None:
-        self.seen, self.history = seen, history
+    def __init__(self, observed: Observation, history: History) -> None:
+        self.observed, self.history = observed, history
         self._rivals = set[float]()  # the values that replays have given for a lone output
 
     def causes(self) -> tuple[Cause, ...]:
-        seen, history = self.seen, self.history
-        matches = self._matches(filter(self._is_possible, history.shortlist(seen.spec)))
+        observed, history = self.observed, self.history
+        matches = self._matches(filter(self._is_possible, history.shortlist(observed.spec)))
         if any(match.bits > _decisive(match.form) for match in matches):
             return self._ranked(self._convincing(matches))
-        look = seen.largest <= 2, seen.only_at_limits, round(2 * float(seen.wrong.mean()))
-        if (not matches and history.is_hopeless(seen.spec, look)) or seen.mirror is not None:
+        look = (
+            observed.largest <= 2,
+            observed.only_at_limits,
+            round(2 * float(observed.wrong.mean())),
+        )
+        if (
+            not matches and history.is_hopeless(observed.spec, look)
+        ) or observed.mirror is not None:
             return ()
         matches = self._matches(self._forms())
         came_close = any(match.bits > CONVINCING / 2 for match in matches)
         matches = self._convincing(matches)
-        history.searched(seen.spec, [match.form for match in matches])
+        history.searched(observed.spec, [match.form for match in matches])
         matches = matches or list(self._stale())
-        history.concluded(seen.spec, look, came_close or bool(matches))
+        history.concluded(observed.spec, look, came_close or bool(matches))
         return self._ranked(matches)
 
     def _ranked(self, matches: list[Match]) -> tuple[Cause, ...]:
@@ -131,28 +143,28 @@ class _Search:
         return tuple(map(self._cause, best.values()))
 
     def _cause(self, match: Match) -> Cause:
-        count, total = int(np.count_nonzero(match.fit.reproduced)), len(self.seen.got)
+        count, total = int(np.count_nonzero(match.fit.reproduced)), len(self.observed.got)
         share = f"all {total:,}" if count == total else f"{count:,} of {total:,}"
         result = f"{share} outputs" if total > 1 else "the one output"
         evidence = f"Replaying it{match.place and f' in {match.place}'} reproduces {result}."
-        figures = match.figures or match.form.figures(self.seen.case)
+        figures = match.figures or match.form.figures(self.observed.case)
         return _cause(match.form, figures, evidence, region="tail" if match.place else "all")
 
     def _convincing(self, matches: list[Match]) -> list[Match]:
-        lone = len(self.seen.got) == 1
+        lone = len(self.observed.got) == 1
         needed = _LONE_BITS + math.log2(len(self._rivals) or 1) if lone else CONVINCING
-        if not lone and len({match.form.name for match in matches}) == 1 and is_flat(self.seen):
+        if not lone and len({match.form.name for match in matches}) == 1 and is_flat(self.observed):
             needed = 0  # no other fault ends at this value, and it is none that chance prefers
         return [match for match in matches if match.bits > needed]
 
     @cached_property
-    def _probe(self) -> Probe:
-        return Probe(self.seen)
+    def _sample(self) -> SampleBlock:
+        return SampleBlock(self.observed)
 
     @cached_property
-    def calls(self) -> Calls:
-        with self._probe if self.seen.is_large else nullcontext():
-            return Calls(self.seen)
+    def calls(self) -> StageCalls:
+        with self._sample if self.observed.is_large else nullcontext():
+            return StageCalls(self.observed)
 
     def _forms(self) -> Iterator[type[Fault]]:
         """Those that would make any difference to this case."""
@@ -162,18 +174,18 @@ class _Search:
                     yield form
 
     def _is_possible(self, form: type[Fault]) -> bool:
-        return form.applies(self.seen.case) and form.admits(self.seen)
+        return form.applies(self.observed.case) and form.admits(self.observed)
 
     def _matches(self, forms: Iterable[type[Fault]]) -> list[Match]:
-        seen, matches = self.seen, list[Match]()
+        observed, matches = self.observed, list[Match]()
         exact = set()
         for form in forms:
             if form is StaleState or form.name in exact:
                 continue
-            if seen.is_large and self._probe.refutes(form):
+            if observed.is_large and self._sample.refutes(form):
                 continue
-            replay = Replay(seen, form, seen.case, seen.inputs)
-            if len(seen.got) == 1:
+            replay = Replay(observed, form, observed.case, observed.inputs)
+            if len(observed.got) == 1:
                 self._rivals.add(float(np.nan_to_num(replay.values[0])))
             if match := self._match(replay):
                 matches.append(match)
@@ -182,10 +194,12 @@ class _Search:
         return matches
 
     def _stale(self) -> Iterator[Match]:
-        seen = self.seen
-        views = self.history.stale_views(seen.spec, seen.case, seen.inputs, self.calls.weights)
+        observed = self.observed
+        views = self.history.stale_views(
+            observed.spec, observed.case, observed.inputs, self.calls.weights
+        )
         for kept, case, inputs in views:
-            replay = Replay(seen, StaleState, case, inputs)
+            replay = Replay(observed, StaleState, case, inputs)
             match = self._match(replay, f"The kernel kept the {kept} of an earlier run.")
             if match and match.bits > CONVINCING:
                 yield match
@@ -193,7 +207,7 @@ class _Search:
 
     @cached_property
     def _regions(self) -> list[tuple[str, Array]]:
-        return list(self.seen.tails())
+        return list(self.observed.tails())
 
     def _match(self, replay: Replay, figures: str = "") -> Match | None:
         form = replay.form
@@ -206,18 +220,18 @@ class _Search:
         return Match(form, fit, place, self._bits(form, fit, region), figures)
 
     def _bits(self, form: type[Fault], fit: Fit, region: Array | None) -> float:
-        seen = self.seen
+        observed = self.observed
         if not fit.reproduced.all():
-            return value_bits(seen, seen.wrong & fit.reproduced) - DECISIVE
-        telling = seen.wrong
+            return value_bits(observed, observed.wrong & fit.reproduced) - DECISIVE
+        telling = observed.wrong
         if issubclass(form, RoundsWrongly):
             # Every rounding leaves some results alone. To move them all is to add a constant.
-            free = ~seen.at_limits if region is None else ~seen.at_limits & region
-            if np.count_nonzero(seen.errors[free]) >= 0.9 * np.count_nonzero(free):
+            free = ~observed.at_limits if region is None else ~observed.at_limits & region
+            if np.count_nonzero(observed.errors[free]) >= 0.9 * np.count_nonzero(free):
                 return 0.0
             if fit.residual == 0 and region is None:
-                telling = seen.errors > 0  # it also foretold those that are still honest
-        bits = value_bits(seen, telling)
+                telling = observed.errors > 0  # it also foretold those that are still honest
+        bits = value_bits(observed, telling)
         bits += _TAIL_BITS * (region is not None) + 2 * CONVINCING * form.flattens
-        bits += _LIMIT_BITS * (form.at_limits and len(seen.got) > 1)
-        return bits if bits > _decisive(form) else bits + place_bits(seen, telling, region)
+        bits += _LIMIT_BITS * (form.at_limits and len(observed.got) > 1)
+        return bits if bits > _decisive(form) else bits + place_bits(observed, telling, region)

@@ -6,38 +6,38 @@ import numpy as np
 
 from qvalidate.diagnose.observation import Observation, distance
 from qvalidate.diagnose.replay import KNOWABLE, attempt
-from qvalidate.kernels.fault import Call, Fault, trace
-from qvalidate.kernels.pipeline import PROBE
+from qvalidate.kernels.fault import Fault, StageCall, trace
+from qvalidate.kernels.pipeline import ONLY_BLOCK
 from qvalidate.numerics.arrays import Array, Index
 
-_PROBE_ROWS = 8
-_PROBE_ELEMENTS = 256
+_SAMPLE_ROWS = 8
+_SAMPLE_ELEMENTS = 256
 
 
-class Calls:
+class StageCalls:
     """The stages that the sound kernel calls; in a small case, with arguments and results."""
 
-    def __init__(self, seen: Observation) -> None:
-        self._seen, self._calls, self.used = seen, list[Call](), set[str]()
+    def __init__(self, observed: Observation) -> None:
+        self._observed, self._calls, self.used = observed, list[StageCall](), set[str]()
         self.weights: list[str] = []  # the inputs that a kernel may prepare ahead
-        trace(seen.case, seen.inputs, self._record)
+        trace(observed.case, observed.inputs, self._record)
 
-    def _record(self, call: Call) -> None:
+    def _record(self, call: StageCall) -> None:
         self.used.add(call.stage)
         if call.stage == "load_weights":
             self.weights += call.arguments
-        if not self._seen.is_large:
+        if not self._observed.is_large:
             self._calls.append(call)
 
     def changed_by(self, form: type[Fault]) -> bool:
-        case = self._seen.case
+        case = self._observed.case
         if not form.replaces:
             return form.misread(case) is not case
         if not form.replaces & self.used:
             return False
-        if self._seen.is_large:
+        if self._observed.is_large:
             return True
-        stages = form(case, self._seen.inputs, {})
+        stages = form(case, self._observed.inputs, {})
         try:
             return not all(
                 _same(getattr(stages, call.stage)(*call.arguments), call.result)
@@ -54,27 +54,27 @@ def _same(a: Any, b: Any) -> bool:
     return bool(a == b)
 
 
-class Probe:
+class SampleBlock:
     """A small block of a large output, on which most replays can be refuted."""
 
-    def __init__(self, seen: Observation) -> None:
-        self._seen, self._at = seen, _block_of_worst(seen)
-        wrong = seen.masks[seen.name][self._at]
-        self._got = seen.outputs[seen.name][self._at][wrong].astype(np.float64)
-        expected = seen.references[seen.name].expected[self._at][wrong].astype(np.float64)
+    def __init__(self, observed: Observation) -> None:
+        self._observed, self._at = observed, _block_of_worst(observed)
+        wrong = observed.masks[observed.name][self._at]
+        self._got = observed.outputs[observed.name][self._at][wrong].astype(np.float64)
+        expected = observed.references[observed.name].expected[self._at][wrong].astype(np.float64)
         self._errors = distance(self._got, expected)
         self._wrong = wrong
         # A kernel that rearranges its blocks afterwards gives nonsense here even when it is sound.
-        sound = self._values(Fault) if seen.is_large else None
+        sound = self._values(Fault) if observed.is_large else None
         self._works = sound is not None and bool((distance(sound, expected) <= self._errors).all())
 
     def _values(self, form: type[Fault]) -> Array | None:
-        seen = self._seen
+        observed = self._observed
         with self:
-            outputs = attempt(form, seen.case, seen.inputs)
+            outputs = attempt(form, observed.case, observed.inputs)
         if outputs is None:
             return None
-        return outputs[seen.name][self._at][self._wrong].astype(np.float64)
+        return outputs[observed.name][self._at][self._wrong].astype(np.float64)
 
     def refutes(self, form: type[Fault]) -> bool:
         if not self._works:
@@ -86,18 +86,18 @@ class Probe:
         return bool(nearer.mean() < KNOWABLE)
 
     def __enter__(self) -> None:
-        self._token = PROBE.set((self._seen.tensor.shape, self._at))
+        self._token = ONLY_BLOCK.set((self._observed.tensor.shape, self._at))
 
     def __exit__(self, *_: object) -> None:
-        PROBE.reset(self._token)
+        ONLY_BLOCK.reset(self._token)
 
 
-def _block_of_worst(seen: Observation) -> Index:
-    shape, worst = seen.tensor.shape, seen.comparisons[seen.name].worst
-    if len(shape) == 1 or not worst or not seen.masks[seen.name][worst[0].index]:
-        centre = tuple(map(int, np.unravel_index(seen.masks[seen.name].argmax(), shape)))
+def _block_of_worst(observed: Observation) -> Index:
+    shape, worst = observed.tensor.shape, observed.comparisons[observed.name].worst
+    if len(shape) == 1 or not worst or not observed.masks[observed.name][worst[0].index]:
+        centre = tuple(map(int, np.unravel_index(observed.masks[observed.name].argmax(), shape)))
     else:
         centre = worst[0].index
     axis = max(len(shape) - 2, 0)
-    count = _PROBE_ROWS if len(shape) > 1 else _PROBE_ELEMENTS
+    count = _SAMPLE_ROWS if len(shape) > 1 else _SAMPLE_ELEMENTS
     return (*(slice(i, i + 1) for i in centre[:axis]), slice(centre[axis], centre[axis] + count))

@@ -16,26 +16,26 @@ _FEWEST_SUMS = 16
 _FAR_SHARE, _FAR = 0.02, 4
 
 
-def poisoned(seen: Observation, share: float) -> str | None:
+def poisoned(observed: Observation, share: float) -> str | None:
     """The evidence that at least `share` of the wrong elements were never stored.
 
     One value in 256 is an 8-bit poison by luck, so a few among many others mean nothing.
     """
-    count = sum(comparison.unwritten for comparison in seen.comparisons.values())
-    if count and count >= share * np.count_nonzero(seen.wrong) and (share == 1 or count > 2):
-        return f"The buffer's poison is still in {count:,} of {len(seen.got):,} outputs."
+    count = sum(comparison.unwritten for comparison in observed.comparisons.values())
+    if count and count >= share * np.count_nonzero(observed.wrong) and (share == 1 or count > 2):
+        return f"The buffer's poison is still in {count:,} of {len(observed.got):,} outputs."
     return None
 
 
-def holes(seen: Observation) -> str | None:
+def holes(observed: Observation) -> str | None:
     """The evidence that a loop ended early, in a buffer that was not poisoned."""
-    got, wrong = seen.outputs[seen.name], seen.masks[seen.name]
+    got, wrong = observed.outputs[observed.name], observed.masks[observed.name]
     old, held = np.zeros((), got.dtype), "0"
-    if seen.case.in_place:
-        old, held = seen.inputs["input"].view(got.dtype), "the input that they replace"
+    if observed.case.in_place:
+        old, held = observed.inputs["input"].view(got.dtype), "the input that they replace"
     kept = bits(got) == bits(old)
-    fewest = 1 if seen.case.in_place and seen.is_float else _FEWEST_HOLES
-    if np.count_nonzero(seen.wrong) < fewest or not kept[wrong].all():
+    fewest = 1 if observed.case.in_place and observed.is_float else _FEWEST_HOLES
+    if np.count_nonzero(observed.wrong) < fewest or not kept[wrong].all():
         return None
     for axis in (*reversed(range(got.ndim)), None):
         first = int(wrong.argmax() if axis is None else wrong.nonzero()[axis].min())
@@ -46,30 +46,36 @@ def holes(seen: Observation) -> str | None:
     return None
 
 
-def half_sums(seen: Observation) -> str | None:
+def half_sums(observed: Observation) -> str | None:
     """The evidence of half-precision sums in an order of the kernel's own."""
-    if not (seen.is_float and np.isfinite(seen.largest) and F16Accumulation.applies(seen.case)):
+    if not (
+        observed.is_float
+        and np.isfinite(observed.largest)
+        and F16Accumulation.applies(observed.case)
+    ):
         return None
-    if np.mean(seen.wrong & (seen.errors > _FAR * seen.allowed)) < _FAR_SHARE:
+    if np.mean(observed.wrong & (observed.errors > _FAR * observed.allowed)) < _FAR_SHARE:
         return None
-    if seen.tensor.type is F32 and not _is_coarse(seen):
+    if observed.tensor.type is F32 and not _is_coarse(observed):
         return None
-    bounds = seen.flat({n: allowed(under_auto(r, "f16")) for n, r in seen.references.items()})
-    if (seen.errors > 2 * bounds).any():
+    bounds = observed.flat(
+        {n: allowed(under_auto(r, "f16")) for n, r in observed.references.items()}
+    )
+    if (observed.errors > 2 * bounds).any():
         return None
-    replay = Replay(seen, F16Accumulation, seen.case, seen.inputs)
-    replayed = np.abs(replay.values - seen.expected)
+    replay = Replay(observed, F16Accumulation, observed.case, observed.inputs)
+    replayed = np.abs(replay.values - observed.expected)
     changed = np.count_nonzero(replayed)
-    if changed < _FEWEST_SUMS or np.count_nonzero(seen.errors) < changed / 2:
+    if changed < _FEWEST_SUMS or np.count_nonzero(observed.errors) < changed / 2:
         return None
-    live = (bounds > 0) & (seen.expected != 0)
-    errors, scales = seen.errors[live], bounds[live]
+    live = (bounds > 0) & (observed.expected != 0)
+    errors, scales = observed.errors[live], bounds[live]
     # Unlike noise in the last bits, a sum's errors are as large where the sum itself is small.
-    if _surprise(errors, np.abs(seen.expected[live])) - _surprise(errors, scales) < CONVINCING:
+    if _surprise(errors, np.abs(observed.expected[live])) - _surprise(errors, scales) < CONVINCING:
         return None
     ratio = np.linalg.norm(errors / scales) / np.linalg.norm(replayed[live] / scales)
-    signed = (seen.got - seen.expected) / np.where(bounds > 0, bounds, 1)
-    leans = max(abs(signed.mean()), abs((signed * np.sign(seen.expected)).mean()))
+    signed = (observed.got - observed.expected) / np.where(bounds > 0, bounds, 1)
+    leans = max(abs(signed.mean()), abs((signed * np.sign(observed.expected)).mean()))
     if not 0.1 < ratio < 1.6 or leans > 0.6 * np.abs(signed).mean():
         return None
     return (
@@ -83,13 +89,15 @@ def _surprise(errors: Array, scales: Array) -> float:
     return float(np.log2(scales * np.linalg.norm(errors / scales)).sum())
 
 
-def _is_coarse(seen: Observation) -> bool:
+def _is_coarse(observed: Observation) -> bool:
     """Whether float32 results lie on the grid of a sum of halves. Noise of their size would not."""
-    got = seen.outputs[seen.name].astype(np.float64)
+    got = observed.outputs[observed.name].astype(np.float64)
     # A bias may have been added in float32.
-    biases = [b for name, b in seen.inputs.items() if name == "bias" and b.shape == got.shape[-1:]]
+    biases = [
+        b for name, b in observed.inputs.items() if name == "bias" and b.shape == got.shape[-1:]
+    ]
     for bias in (np.zeros(1), *biases):
-        sums = (got - bias)[seen.masks[seen.name]]
+        sums = (got - bias)[observed.masks[observed.name]]
         steps = sums / spacing(np.abs(sums).mean(keepdims=True) / 16, F16)
         if np.mean(np.abs(steps - np.rint(steps)) < 1 / 32) > 1 / 2:
             return True

@@ -7,11 +7,11 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from qvalidate.judge.reference import Reference
-from qvalidate.model.entry import Element
-from qvalidate.model.tensor import Tensor
-from qvalidate.model.tolerance import Rule
 from qvalidate.numerics.arrays import Array, Index, bits, poison, same_bits
 from qvalidate.numerics.rounding import ordinal, spacing
+from qvalidate.records.entry import Element
+from qvalidate.records.tensor import TensorInfo
+from qvalidate.records.tolerance import Rule
 
 _WORST_KEPT = 5
 
@@ -28,7 +28,7 @@ class Comparison:
     worst: list[Element] = field(default_factory=list)
 
 
-class Errors(NamedTuple):
+class BlockErrors(NamedTuple):
     """One block's errors. They are 0 where it equals the reference or is not compared."""
 
     gap: Array  # from the expected value; infinite where either of the two is not finite
@@ -36,7 +36,7 @@ class Errors(NamedTuple):
     allowed: Array | float
 
 
-def form_problem(got: object, tensor: Tensor) -> str | None:
+def form_problem(got: object, tensor: TensorInfo) -> str | None:
     """Why `got` cannot be compared. Broadcasting or casting it could hide a wrong result."""
     if not isinstance(got, np.ndarray) or isinstance(got, np.ma.MaskedArray):
         return f"is {type(got).__name__}, not a NumPy array"
@@ -47,7 +47,7 @@ def form_problem(got: object, tensor: Tensor) -> str | None:
     return None
 
 
-def measure(got: Array, reference: Reference, rule: Rule, at: Index) -> Errors:
+def measure(got: Array, reference: Reference, rule: Rule, at: Index) -> BlockErrors:
     dtype, expected = reference.tensor.type, reference.expected[at]
     part = got[at] if dtype.name != "bool" else bits(got[at])
     # float32 is quicker, and exact for narrow integers; under `auto` a gap is only reported.
@@ -78,7 +78,9 @@ def measure(got: Array, reference: Reference, rule: Rule, at: Index) -> Errors:
             step = spacing(magnitude, dtype) if dtype.is_float else 1
             each = np.where(apart > 0, error / apart, step)
             allowed = np.fmax(allowed, np.where(apart == rule.ulp, error, each * rule.ulp))
-    return Errors(gap, error, np.where(np.isfinite(allowed), allowed, 0) if special else allowed)
+    return BlockErrors(
+        gap, error, np.where(np.isfinite(allowed), allowed, 0) if special else allowed
+    )
 
 
 def compare(got: Array, reference: Reference, poisoned: bool = False) -> Comparison:
@@ -136,7 +138,12 @@ def _forgivable(gaps: Array, rule: Rule) -> bool:
 
 
 def _record(
-    result: Comparison, got: Array, reference: Reference, at: Index, errors: Errors, wrong: Array
+    result: Comparison,
+    got: Array,
+    reference: Reference,
+    at: Index,
+    errors: BlockErrors,
+    wrong: Array,
 ) -> None:
     if result.wrong is None:
         result.wrong = np.zeros(got.shape, bool)

@@ -6,8 +6,8 @@ from collections.abc import Iterator
 import numpy as np
 
 from qvalidate.judge.reference import Reference
-from qvalidate.model.histogram import Histogram
 from qvalidate.numerics.arrays import Array
+from qvalidate.records.histogram import Histogram
 
 _MOST_BINS = 21
 

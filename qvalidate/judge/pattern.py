@@ -10,8 +10,8 @@ from qvalidate.judge.compare import Comparison
 from qvalidate.judge.histogram import histogram
 from qvalidate.judge.reference import Reference
 from qvalidate.kernels.stages import VECTOR_WIDTHS
-from qvalidate.model.entry import Evidence
 from qvalidate.numerics.arrays import Array, Shape
+from qvalidate.records.entry import Evidence
 
 _MAP_SIZE = (8, 24)
 # A place is named only if scattered errors would all fall in such a place less often than this.
@@ -21,7 +21,7 @@ _MOST_CHANNELS = 4
 _MOST_REMEMBERED = 4096
 
 # A description, the share of the output that it covers, and among how many it was picked.
-Place = tuple[str, float, int]
+Area = tuple[str, float, int]
 
 
 def evidence(name: str, got: Array, reference: Reference, comparison: Comparison) -> Evidence:
@@ -70,7 +70,7 @@ def _hit(values: Array, axis: int) -> Array:
     return np.logical_or.reduce(values, axis).nonzero()[0]
 
 
-def _places(wrong: Array, plane: Array) -> Iterator[Place]:
+def _places(wrong: Array, plane: Array) -> Iterator[Area]:
     """Regions that hold every mismatch."""
     length = wrong.shape[-1]
     lanes = _hit(wrong.reshape(-1, length), 0)
@@ -101,7 +101,7 @@ def _tail(length: int, first: int) -> int:
     return min((size for size in sizes if first >= length - size), default=0)
 
 
-def _border(plane: Array) -> Iterator[Place]:
+def _border(plane: Array) -> Iterator[Area]:
     for ring in range(1, _WIDEST_BORDER + 1):
         # An axis of one element, as in a one-dimensional convolution, has no border.
         inside = plane[tuple(slice(ring, -ring) if n > 1 else slice(1) for n in plane.shape)]

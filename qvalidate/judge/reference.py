@@ -8,13 +8,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-from qvalidate.model.exact import HONEST_STEPS, Blockwise, Copied, Exact, Tabulated, propagated
-from qvalidate.model.tensor import Tensor
-from qvalidate.model.tolerance import Rule
 from qvalidate.numerics.arrays import Array, Index
 from qvalidate.numerics.dtypes import DTYPES, F32
 from qvalidate.numerics.requantize import requantize
 from qvalidate.numerics.rounding import spacing, to_codes, to_float
+from qvalidate.records.exact import HONEST_STEPS, Blockwise, Copied, Exact, Tabulated, propagated
+from qvalidate.records.tensor import TensorInfo
+from qvalidate.records.tolerance import Rule
 
 
 class Bound(NamedTuple):
@@ -28,7 +28,7 @@ class Bound(NamedTuple):
 class Reference:
     """The expected values are computed at once, and a block's bound only if it is asked for."""
 
-    def __init__(self, result: Blockwise, tensor: Tensor, rule: Rule) -> None:
+    def __init__(self, result: Blockwise, tensor: TensorInfo, rule: Rule) -> None:
         start = perf_counter()
         self.result, self.tensor, self.rule = result, tensor, rule
         self._last: tuple[Index, Bound] | None = None

@@ -7,7 +7,6 @@ import numpy as np
 from qvalidate.kernels.pipeline import assemble, decode, encode, encode_accumulator
 from qvalidate.kernels.registry import kernel
 from qvalidate.kernels.stages import Stages
-from qvalidate.model.activation import FUNCTIONS
 from qvalidate.numerics.arrays import Array, Index
 from qvalidate.numerics.dtypes import BOOL, INTEGERS
 from qvalidate.ops import comparison, unary
@@ -26,43 +25,48 @@ from qvalidate.ops.arithmetic import (
 )
 from qvalidate.ops.conversion import Cast, Dequantize, Quantize, Requantize
 from qvalidate.ops.elementwise import Elementwise
+from qvalidate.records.activation import FUNCTIONS
 
 _OPERATIONS = {Add: np.add, Sub: np.subtract, Mul: np.multiply}
 
 
-def elementwise(k: Stages, op: Elementwise, body: Callable[..., Array]) -> Array:
+def elementwise(stages: Stages, op: Elementwise, body: Callable[..., Array]) -> Array:
     """The loop around `body`, which maps decoded operands to stored results."""
-    output = k.case.tensors["output"]
-    tensors = [k.case.tensors[name] for name in op.operands]
-    stored = [k.load(name) for name in op.operands]
+    output = stages.case.tensors["output"]
+    tensors = [stages.case.tensors[name] for name in op.operands]
+    stored = [stages.load(name) for name in op.operands]
     if len(stored) > 1:
-        stored = [k.broadcast(values, output.shape) for values in stored]
+        stored = [stages.broadcast(values, output.shape) for values in stored]
         if tensors[-2].type.quantized and tensors[-1].type.quantized:
-            tensors[-2:] = k.operand_encodings(*tensors[-2:])
-    operands = list(zip(map(k.walk, stored), tensors, strict=True))
+            tensors[-2:] = stages.operand_encodings(*tensors[-2:])
+    operands = list(zip(map(stages.walk, stored), tensors, strict=True))
 
     def block(at: Index) -> Array:
-        return body(*(decode(k, values[at], tensor) for values, tensor in operands))
+        return body(*(decode(stages, values[at], tensor) for values, tensor in operands))
 
     per_channel = any(tensor.type.per_channel for tensor in (output, *tensors))
     return assemble(output, len(output.shape) - per_channel, block)
 
 
 @kernel(ActivationLayer)
-def activation(k: Stages, op: ActivationLayer) -> Array:
+def activation(stages: Stages, op: ActivationLayer) -> Array:
     used = [name for name in ("a", "b") if getattr(FUNCTIONS[op.function], name) is not None]
-    function = op.model_copy(update={name: k.parameter(op, name) for name in used}) if used else op
-    return elementwise(k, op, lambda x: encode(k, x, k.case.tensors["output"], function))
+    function = (
+        op.model_copy(update={name: stages.parameter(op, name) for name in used}) if used else op
+    )
+    return elementwise(
+        stages, op, lambda x: encode(stages, x, stages.case.tensors["output"], function)
+    )
 
 
 @kernel(Quantize, Dequantize)
-def conversion(k: Stages, op: Elementwise) -> Array:
-    return elementwise(k, op, lambda x: encode(k, x, k.case.tensors["output"]))
+def conversion(stages: Stages, op: Elementwise) -> Array:
+    return elementwise(stages, op, lambda x: encode(stages, x, stages.case.tensors["output"]))
 
 
 @kernel(Add, Sub, Mul)
-def arithmetic(k: Stages, op: Arithmetic) -> Array:
-    output, operation = k.case.tensors["output"], _OPERATIONS[type(op)]
+def arithmetic(stages: Stages, op: Arithmetic) -> Array:
+    output, operation = stages.case.tensors["output"], _OPERATIONS[type(op)]
 
     def body(x: Array, y: Array) -> Array:
         result = operation(x, y)
@@ -71,9 +75,9 @@ def arithmetic(k: Stages, op: Arithmetic) -> Array:
                 return result.astype(output.dtype)
             # Two large unsigned operands overflow even 64 bits.
             result[(result < 0) & (x > 2**31) & (y > 2**31) & (operation is np.multiply)] = 2**62
-        return encode(k, result, output)
+        return encode(stages, result, output)
 
-    return elementwise(k, op, body)
+    return elementwise(stages, op, body)
 
 
 def _is_whole(x: Array) -> bool:
@@ -116,40 +120,42 @@ _FORMULAS: dict[type[Elementwise], Callable[..., Array]] = {
 
 
 @kernel(*_FORMULAS)
-def formula(k: Stages, op: Elementwise) -> Array:
-    output, function = k.case.tensors["output"], _FORMULAS[type(op)]
-    return elementwise(k, op, lambda *operands: encode(k, function(*operands), output))
+def formula(stages: Stages, op: Elementwise) -> Array:
+    output, function = stages.case.tensors["output"], _FORMULAS[type(op)]
+    return elementwise(stages, op, lambda *operands: encode(stages, function(*operands), output))
 
 
 @kernel(unary.Round)
-def round_to_even(k: Stages, op: unary.Round) -> Array:
-    return elementwise(k, op, lambda x: encode(k, k.round(x), k.case.tensors["output"]))
+def round_to_even(stages: Stages, op: unary.Round) -> Array:
+    return elementwise(
+        stages, op, lambda x: encode(stages, stages.round(x), stages.case.tensors["output"])
+    )
 
 
 @kernel(Cast)
-def cast(k: Stages, op: Cast) -> Array:
-    output = k.case.tensors["output"]
+def cast(stages: Stages, op: Cast) -> Array:
+    output = stages.case.tensors["output"]
 
     def body(x: Array) -> Array:
         if output.type.is_float or output.type is BOOL:
-            return encode(k, x.astype(np.float32), output)
-        if _is_whole(x) and k.parameter(op, "overflow") == "wrap":
+            return encode(stages, x.astype(np.float32), output)
+        if _is_whole(x) and stages.parameter(op, "overflow") == "wrap":
             return x.astype(output.dtype)
-        if _is_whole(x) or k.parameter(op, "nearest"):
-            return encode(k, x, output)
-        return encode(k, k.to_integer(np.trunc(x)), output)
+        if _is_whole(x) or stages.parameter(op, "nearest"):
+            return encode(stages, x, output)
+        return encode(stages, stages.to_integer(np.trunc(x)), output)
 
-    return elementwise(k, op, body)
+    return elementwise(stages, op, body)
 
 
 @kernel(Requantize)
-def requantize(k: Stages, op: Requantize) -> Array:
-    x, output = k.case.tensors["input"], k.case.tensors["output"]
-    stored = k.walk(k.load("input"))
+def requantize(stages: Stages, op: Requantize) -> Array:
+    x, output = stages.case.tensors["input"], stages.case.tensors["output"]
+    stored = stages.walk(stages.load("input"))
 
     def block(at: Index) -> Array:
         return encode_accumulator(
-            k, stored[at].astype(np.int64) - k.input_offset(x), x.step, output
+            stages, stored[at].astype(np.int64) - stages.input_offset(x), x.step, output
         )
 
     return assemble(output, stored.ndim, block)

@@ -9,10 +9,10 @@ import numpy as np
 
 from qvalidate.kernels.registry import run_kernel
 from qvalidate.kernels.stages import LANES, Stages
-from qvalidate.model.case import Case
-from qvalidate.model.entry import Region
-from qvalidate.model.errors import InputError, unknown
 from qvalidate.numerics.arrays import Array, Shape
+from qvalidate.records.case import Case
+from qvalidate.records.entry import Region
+from qvalidate.records.errors import InputError, unknown
 
 # Each name's forms. The first is the one that is injected; real kernels also show the others.
 FAULTS: dict[str, list[type["Fault"]]] = {}
@@ -103,7 +103,7 @@ def vary(form: type[Fault], description: str, **attributes: object) -> None:
     type(form.__name__, (form,), {"__doc__": description, **attributes})
 
 
-class Call(NamedTuple):
+class StageCall(NamedTuple):
     stage: str
     arguments: tuple[Any, ...]
     result: Any
@@ -114,7 +114,7 @@ def _observed(stage: str) -> Callable[..., Any]:
 
     def run(self: Stages, *arguments: Any) -> Any:
         result = sound(self, *arguments)
-        self.memory["observer"](Call(stage, arguments, result))
+        self.memory["observer"](StageCall(stage, arguments, result))
         return result
 
     return run
@@ -123,7 +123,7 @@ def _observed(stage: str) -> Callable[..., Any]:
 _Observed = type("Observed", (Stages,), {stage: _observed(stage) for stage in _STAGES})
 
 
-def trace(case: Case, inputs: Mapping[str, Array], observer: Callable[[Call], object]) -> None:
+def trace(case: Case, inputs: Mapping[str, Array], observer: Callable[[StageCall], object]) -> None:
     """Run the sound kernel, and show `observer` each call of a stage."""
     run_kernel(_Observed(case, inputs, {"observer": observer}))
 

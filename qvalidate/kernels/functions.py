@@ -6,8 +6,8 @@ from collections.abc import Callable
 import numpy as np
 
 from qvalidate.kernels.stages import Stages
-from qvalidate.model.activation import Activation, FunctionName
 from qvalidate.numerics.arrays import Array
+from qvalidate.records.activation import Activation, FunctionName
 
 # Abramowitz and Stegun, formula 7.1.26: erfc to within 1.5e-7.
 _ERFC_SLOPE = 0.3275911
@@ -30,22 +30,22 @@ def _gelu(x: Array) -> Array:
 
 
 _FUNCTIONS: dict[FunctionName, Callable[[Stages, Array, float, float], Array]] = {
-    "abs": lambda k, x, a, b: np.abs(x),
-    "square": lambda k, x, a, b: np.square(x),
-    "sqrt": lambda k, x, a, b: np.sqrt(x),
-    "linear": lambda k, x, a, b: x * a + b,
-    "leaky_relu": lambda k, x, a, b: np.where(x >= 0, x, x * a),
-    "elu": lambda k, x, a, b: np.where(x >= 0, x, (np.exp(x) - 1) * a),
-    "logistic": lambda k, x, a, b: logistic(x),
-    "tanh": lambda k, x, a, b: k.tanh(x * b) * a,
-    "soft_relu": lambda k, x, a, b: k.soft_relu(x),
-    "hard_swish": lambda k, x, a, b: x * ((x + 3).clip(0, 6) * (1 / 6)),
-    "swish": lambda k, x, a, b: x * logistic(x * a),
-    "gelu": lambda k, x, a, b: _gelu(x),
+    "abs": lambda stages, x, a, b: np.abs(x),
+    "square": lambda stages, x, a, b: np.square(x),
+    "sqrt": lambda stages, x, a, b: np.sqrt(x),
+    "linear": lambda stages, x, a, b: x * a + b,
+    "leaky_relu": lambda stages, x, a, b: np.where(x >= 0, x, x * a),
+    "elu": lambda stages, x, a, b: np.where(x >= 0, x, (np.exp(x) - 1) * a),
+    "logistic": lambda stages, x, a, b: logistic(x),
+    "tanh": lambda stages, x, a, b: stages.tanh(x * b) * a,
+    "soft_relu": lambda stages, x, a, b: stages.soft_relu(x),
+    "hard_swish": lambda stages, x, a, b: x * ((x + 3).clip(0, 6) * (1 / 6)),
+    "swish": lambda stages, x, a, b: x * logistic(x * a),
+    "gelu": lambda stages, x, a, b: _gelu(x),
 }
 
 
-def activate(k: Stages, x: Array, activation: Activation) -> Array:
+def activate(stages: Stages, x: Array, activation: Activation) -> Array:
     if activation.bounds:
         return x.clip(*activation.bounds)
-    return _FUNCTIONS[activation.function](k, x, activation.a, activation.b)
+    return _FUNCTIONS[activation.function](stages, x, activation.a, activation.b)

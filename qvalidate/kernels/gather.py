@@ -11,7 +11,6 @@ from qvalidate.kernels.movement import constant, recoded
 from qvalidate.kernels.pipeline import assemble, decode, encode
 from qvalidate.kernels.registry import kernel
 from qvalidate.kernels.stages import Stages
-from qvalidate.model.operator import Operator
 from qvalidate.numerics.arrays import Array, Index, Shape, padded
 from qvalidate.ops.joining import Concat, Split
 from qvalidate.ops.rearrangement import (
@@ -25,15 +24,16 @@ from qvalidate.ops.rearrangement import (
 )
 from qvalidate.ops.resize import Resize
 from qvalidate.ops.space import BatchToSpace, Blocked, DepthToSpace, SpaceToBatch, SpaceToDepth
+from qvalidate.records.operator import Operator
 
 # One array for each of a nest of loops. An element's address is the sum of an item from each.
 Offsets = Sequence[Array]
 
 
-def gathered(k: Stages, source: Array, offsets: Offsets, name: str = "output") -> Array:
+def gathered(stages: Stages, source: Array, offsets: Offsets, name: str = "output") -> Array:
     """The output `name`, from the input's stored values in `source`."""
-    output, memory = k.case.tensors[name], source.ravel()
-    x = k.case.tensors["input"]._replace(shape=tuple(map(len, offsets)))
+    output, memory = stages.case.tensors[name], source.ravel()
+    x = stages.case.tensors["input"]._replace(shape=tuple(map(len, offsets)))
 
     def block(at: Index) -> Array:
         parts = [
@@ -42,7 +42,7 @@ def gathered(k: Stages, source: Array, offsets: Offsets, name: str = "output") -
         ]
         return memory.take(reduce(np.add.outer, parts), mode="wrap")
 
-    return recoded(k, assemble(x, len(offsets), block).reshape(output.shape), x, output)
+    return recoded(stages, assemble(x, len(offsets), block).reshape(output.shape), x, output)
 
 
 def _pitches(shape: Shape) -> list[int]:
@@ -55,20 +55,20 @@ def _offsets(shape: Shape, indices: Mapping[int, Array]) -> Offsets:
     return [chosen.get(a, np.arange(shape[a])) * pitch for a, pitch in enumerate(_pitches(shape))]
 
 
-def _slice(k: Stages, op: Slice, shape: Shape, out: Shape) -> Offsets:
+def _slice(stages: Stages, op: Slice, shape: Shape, out: Shape) -> Offsets:
     assert op.begin
-    axes = zip(op.begin, k.parameter(op, "strides") or [1] * len(out), out, strict=True)
+    axes = zip(op.begin, stages.parameter(op, "strides") or [1] * len(out), out, strict=True)
     return _offsets(shape, {a: at + step * np.arange(n) for a, (at, step, n) in enumerate(axes)})
 
 
-def _shuffle(k: Stages, op: ChannelShuffle, shape: Shape, out: Shape) -> Offsets:
+def _shuffle(stages: Stages, op: ChannelShuffle, shape: Shape, out: Shape) -> Offsets:
     place, group = divmod(np.arange(shape[op.axis]), op.groups)
     return _offsets(shape, {op.axis: group * (shape[op.axis] // op.groups) + place})
 
 
-def _space_to_depth(k: Stages, op: SpaceToDepth, shape: Shape, out: Shape) -> Offsets:
+def _space_to_depth(stages: Stages, op: SpaceToDepth, shape: Shape, out: Shape) -> Offsets:
     (image, row, pixel, _), (n, y, x, c) = _pitches(shape), map(np.arange, out)
-    dcr = k.parameter(op, "mode") == "dcr"
+    dcr = stages.parameter(op, "mode") == "dcr"
     cell, channel = divmod(c, shape[3]) if dcr else divmod(c, op.area)[::-1]
     down, across = divmod(cell, op.block[1])
     within = down * row + across * pixel + channel
@@ -81,30 +81,30 @@ def _spread(op: Blocked, shape: Shape, y: Array, x: Array, cell: int) -> tuple[A
     return y // rows * row + y % rows * columns * cell, x // columns * pixel + x % columns * cell
 
 
-def _depth_to_space(k: Stages, op: DepthToSpace, shape: Shape, out: Shape) -> Offsets:
+def _depth_to_space(stages: Stages, op: DepthToSpace, shape: Shape, out: Shape) -> Offsets:
     n, y, x, c = map(np.arange, out)
-    cell, channel = (out[3], 1) if k.parameter(op, "mode") == "dcr" else (1, op.area)
+    cell, channel = (out[3], 1) if stages.parameter(op, "mode") == "dcr" else (1, op.area)
     return n * _pitches(shape)[0], *_spread(op, shape, y, x, cell), c * channel
 
 
-def _batch_to_space(k: Stages, op: BatchToSpace, shape: Shape, out: Shape) -> Offsets:
+def _batch_to_space(stages: Stages, op: BatchToSpace, shape: Shape, out: Shape) -> Offsets:
     (n, y, x, c), image = map(np.arange, out), _pitches(shape)[0]
-    top, left = k.leading_padding(op.sides)
+    top, left = stages.leading_padding(op.sides)
     return n * image, *_spread(op, shape, y + top, x + left, out[0] * image), c
 
 
 _ADDRESSES: dict[type[Operator], Callable[[Stages, Any, Shape, Shape], Offsets]] = {
     Slice: _slice,
-    Transpose: lambda k, op, shape, out: [_offsets(shape, {})[axis] for axis in op.perm],
-    Reshape: lambda k, op, shape, out: _offsets(out, {}),
-    Tile: lambda k, op, shape, out: _offsets(
+    Transpose: lambda stages, op, shape, out: [_offsets(shape, {})[axis] for axis in op.perm],
+    Reshape: lambda stages, op, shape, out: _offsets(out, {}),
+    Tile: lambda stages, op, shape, out: _offsets(
         shape, {axis: np.arange(size) % shape[axis] for axis, size in enumerate(out)}
     ),
-    Reverse: lambda k, op, shape, out: _offsets(
+    Reverse: lambda stages, op, shape, out: _offsets(
         shape, {axis: shape[axis] - 1 - np.arange(shape[axis]) for axis in op.axes}
     ),
-    Gather: lambda k, op, shape, out: _offsets(
-        shape, {op.axis: k.inputs["indices"].ravel().astype(np.int64) % shape[op.axis]}
+    Gather: lambda stages, op, shape, out: _offsets(
+        shape, {op.axis: stages.inputs["indices"].ravel().astype(np.int64) % shape[op.axis]}
     ),
     ChannelShuffle: _shuffle,
     SpaceToDepth: _space_to_depth,
@@ -114,50 +114,50 @@ _ADDRESSES: dict[type[Operator], Callable[[Stages, Any, Shape, Shape], Offsets]]
 
 
 @kernel(*_ADDRESSES)
-def rearrange(k: Stages, op: Operator) -> Array:
-    source, out = k.inputs["input"], k.case.tensors["output"].shape
-    return gathered(k, source, _ADDRESSES[type(op)](k, op, source.shape, out))
+def rearrange(stages: Stages, op: Operator) -> Array:
+    source, out = stages.inputs["input"], stages.case.tensors["output"].shape
+    return gathered(stages, source, _ADDRESSES[type(op)](stages, op, source.shape, out))
 
 
 @kernel(SpaceToBatch)
-def space_to_batch(k: Stages, op: SpaceToBatch) -> Array:
-    x = k.case.tensors["input"]
+def space_to_batch(stages: Stages, op: SpaceToBatch) -> Array:
+    x = stages.case.tensors["input"]
     sides = op.sides(x.shape)
-    top, left = k.leading_padding(sides)
+    top, left = stages.leading_padding(sides)
     widths = [(0, 0), (top, sum(sides[:2]) - top), (left, sum(sides[2:]) - left), (0, 0)]
-    source = padded(k.inputs["input"], widths, constant(k, 0.0, x))
+    source = padded(stages.inputs["input"], widths, constant(stages, 0.0, x))
     images, rows, columns, channels = _offsets(source.shape, {})
     down, across = op.block
     loops = rows[:down], columns[:across], images, rows[::down], columns[::across], channels
-    return gathered(k, source, loops)
+    return gathered(stages, source, loops)
 
 
 @kernel(Split)
-def split(k: Stages, op: Split) -> Mapping[str, Array]:
-    source, outputs, start = k.inputs["input"], {}, 0
+def split(stages: Stages, op: Split) -> Mapping[str, Array]:
+    source, outputs, start = stages.inputs["input"], {}, 0
     for name in op.outputs:
-        end = start + k.case.tensors[name].shape[op.axis]
+        end = start + stages.case.tensors[name].shape[op.axis]
         offsets = _offsets(source.shape, {op.axis: np.arange(start, end)})
-        outputs[name], start = gathered(k, source, offsets, name), end
+        outputs[name], start = gathered(stages, source, offsets, name), end
     return outputs
 
 
 @kernel(Concat)
-def concat(k: Stages, op: Concat) -> Array:
-    output, start = k.case.tensors["output"], 0
+def concat(stages: Stages, op: Concat) -> Array:
+    output, start = stages.case.tensors["output"], 0
     result = np.empty(output.shape, output.dtype)
-    for name, x in k.case.tensors.items():
+    for name, x in stages.case.tensors.items():
         if name != "output":
-            part = recoded(k, k.inputs[name], x, output._replace(shape=x.shape))
+            part = recoded(stages, stages.inputs[name], x, output._replace(shape=x.shape))
             end = start + x.shape[op.axis]
             result.swapaxes(0, op.axis)[start:end], start = part.swapaxes(0, op.axis), end
     return result
 
 
 @kernel(Resize)
-def resize(k: Stages, op: Resize) -> Array:
-    x, output = k.case.tensors["input"], k.case.tensors["output"]
-    coordinates = k.parameter(op, "coordinates")
+def resize(stages: Stages, op: Resize) -> Array:
+    x, output = stages.case.tensors["input"], stages.case.tensors["output"]
+    coordinates = stages.parameter(op, "coordinates")
     aligned, centre = coordinates == "align_corners", (coordinates == "half_pixel") / 2
     positions = {}
     for axis in (1, 2):
@@ -169,8 +169,8 @@ def resize(k: Stages, op: Resize) -> Array:
             axis: (at.astype(np.float64) + aligned / 2).astype(np.int64).clip(0, x.shape[axis] - 1)
             for axis, at in positions.items()
         }
-        return gathered(k, k.inputs["input"], _offsets(x.shape, nearest))
-    stored = k.load("input")
+        return gathered(stages, stages.inputs["input"], _offsets(x.shape, nearest))
+    stored = stages.load("input")
 
     def taps(axis: int, wanted: slice) -> tuple[Array, Array]:
         fraction, whole = np.modf((positions[axis][wanted] - centre).clip(0, x.shape[axis] - 1))
@@ -182,9 +182,11 @@ def resize(k: Stages, op: Resize) -> Array:
 
         def line(below: int) -> Array:
             source = stored[images].take(rows + below, 1, mode="clip")
-            left, right = (decode(k, source.take(columns + i, 2, mode="clip"), x) for i in (0, 1))
+            left, right = (
+                decode(stages, source.take(columns + i, 2, mode="clip"), x) for i in (0, 1)
+            )
             return left.astype(np.float32) * (1 - across) + right.astype(np.float32) * across
 
-        return encode(k, line(0) * (1 - down) + line(1) * down, output)
+        return encode(stages, line(0) * (1 - down) + line(1) * down, output)
 
     return assemble(output, 2, block)

@@ -16,42 +16,46 @@ _GATHERED_ELEMENTS = 1 << 18
 
 
 @kernel(Pool2d)
-def pool2d(k: Stages, op: Pool2d) -> Array:
-    x, output = k.case.tensors["input"], k.case.tensors["output"]
-    positions, area = tap_positions_2d(k, op), math.prod(op.kernel)
-    stored = k.load("input")
+def pool2d(stages: Stages, op: Pool2d) -> Array:
+    x, output = stages.case.tensors["input"], stages.case.tensors["output"]
+    positions, area = tap_positions_2d(stages, op), math.prod(op.kernel)
+    stored = stages.load("input")
     lowest = -math.inf if x.type.is_float else np.iinfo(stored.dtype).min
     # Cells that are not counted are skipped, so only counted padding is a border.
-    neutral = lowest if op.function == "max" else k.input_offset(x) if x.type.quantized else 0
-    blank = outside(k) if op.count_padding and op.function != "max" else neutral
+    neutral = lowest if op.function == "max" else stages.input_offset(x) if x.type.quantized else 0
+    blank = outside(stages) if op.count_padding and op.function != "max" else neutral
     patches = Patches(stored, positions, np.array(blank).astype(stored.dtype).item())
 
     def cells(at: Index) -> Array:
         gathered = patches[at].swapaxes(-1, -2)
-        return k.terms(gathered.astype(np.float32 if x.type.is_float else np.int64))
+        return stages.terms(gathered.astype(np.float32 if x.type.is_float else np.int64))
 
     def maximum(at: Index) -> Array:
-        return encode(k, decode(k, cells(at).max(axis=-1, initial=lowest), x), output)
+        return encode(stages, decode(stages, cells(at).max(axis=-1, initial=lowest), x), output)
 
     def mean(at: Index) -> Array:
         values = cells(at)
         if x.type.quantized:
-            values -= k.input_offset(x)
+            values -= stages.input_offset(x)
         if op.function == "l2":
             values *= values
         if x.type.is_float:
-            total = float_sum(k, values)
+            total = float_sum(stages, values)
         else:
-            total = values.sum(axis=-1) if op.function == "l2" else k.accumulate(values.sum(-1), 0)
+            total = (
+                values.sum(axis=-1) if op.function == "l2" else stages.accumulate(values.sum(-1), 0)
+            )
         average = np.divide(total, divisor[(slice(None), *at[1:])], dtype=np.float32)
-        return encode(k, (np.sqrt(average) if op.function == "l2" else average) * x.step, output)
+        return encode(
+            stages, (np.sqrt(average) if op.function == "l2" else average) * x.step, output
+        )
 
     elements = max(1, _GATHERED_ELEMENTS // area)
     if op.function == "max":
         return assemble(output, 3, maximum, elements)
     inside = _count(positions, x.shape[1:3], (0, 0, 0, 0))
     counted = _count(positions, x.shape[1:3], op.padding) if op.count_padding else inside
-    divisor = k.divisor(counted, inside, area)
+    divisor = stages.divisor(counted, inside, area)
     return assemble(output, 3, mean, elements)
 
 

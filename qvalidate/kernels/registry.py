@@ -4,9 +4,9 @@ from collections.abc import Callable, Mapping
 from typing import Any, TypeVar
 
 from qvalidate.kernels.stages import Stages
-from qvalidate.model.errors import Unsupported
-from qvalidate.model.operator import Operator
 from qvalidate.numerics.arrays import Array
+from qvalidate.records.errors import Unsupported
+from qvalidate.records.operator import Operator
 
 Kernel = Callable[[Stages, Any], Array | Mapping[str, Array]]
 K = TypeVar("K", bound=Kernel)

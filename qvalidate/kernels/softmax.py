@@ -10,19 +10,19 @@ from qvalidate.ops.softmax import Softmax
 
 
 @kernel(Softmax)
-def softmax(k: Stages, op: Softmax) -> Array:
-    x, output = k.case.tensors["input"], k.case.tensors["output"]
-    stored, gain = k.load("input"), k.parameter(op, "beta") * x.step
+def softmax(stages: Stages, op: Softmax) -> Array:
+    x, output = stages.case.tensors["input"], stages.case.tensors["output"]
+    stored, gain = stages.load("input"), stages.parameter(op, "beta") * x.step
 
     def block(at: Index) -> Array:
         rows = stored[at].swapaxes(op.axis, -1).astype(np.float32)
         peak = (rows.max if gain >= 0 else rows.min)(axis=-1, keepdims=True)
-        exponents = k.below_peak(rows, peak) * gain
+        exponents = stages.below_peak(rows, peak) * gain
         powers = np.exp(exponents)
-        terms = k.terms(powers)
-        total = float_sum(k, terms) if x.type.is_float else np.ascontiguousarray(terms).sum(-1)
+        terms = stages.terms(powers)
+        total = float_sum(stages, terms) if x.type.is_float else np.ascontiguousarray(terms).sum(-1)
         total = total[..., np.newaxis]
         result = exponents - np.log(total) if op.log else powers * (1 / total)
-        return encode(k, result, output).swapaxes(op.axis, -1)
+        return encode(stages, result, output).swapaxes(op.axis, -1)
 
     return assemble(output, op.axis % stored.ndim, block)

@@ -5,13 +5,13 @@ from typing import Any
 
 import numpy as np
 
-from qvalidate.model.activation import Activation
-from qvalidate.model.case import Case
-from qvalidate.model.params import Record
-from qvalidate.model.tensor import Tensor
 from qvalidate.numerics.arrays import Array, Shape
 from qvalidate.numerics.requantize import Rounding, requantize
 from qvalidate.numerics.rounding import round_half_away
+from qvalidate.records.activation import Activation
+from qvalidate.records.case import Case
+from qvalidate.records.params import Record
+from qvalidate.records.tensor import TensorInfo
 
 LANES = 16
 _PANEL_ELEMENTS = 1 << 19
@@ -42,13 +42,15 @@ class Stages:
     def broadcast(self, stored: Array, shape: Shape) -> Array:
         return np.broadcast_to(stored, shape)
 
-    def operand_encodings(self, first: Tensor, second: Tensor) -> tuple[Tensor, Tensor]:
+    def operand_encodings(
+        self, first: TensorInfo, second: TensorInfo
+    ) -> tuple[TensorInfo, TensorInfo]:
         return first, second
 
-    def input_offset(self, tensor: Tensor) -> int:
+    def input_offset(self, tensor: TensorInfo) -> int:
         return tensor.offset
 
-    def weight_offset(self, tensor: Tensor) -> int:
+    def weight_offset(self, tensor: TensorInfo) -> int:
         return tensor.offset
 
     def channel_scales(self, scales: Array) -> Array:
@@ -143,7 +145,7 @@ class Stages:
 
     # From real values or accumulators to the output's stored values
 
-    def output_encoding(self, tensor: Tensor) -> Tensor:
+    def output_encoding(self, tensor: TensorInfo) -> TensorInfo:
         return tensor
 
     def accumulator_unit(self, unit: Array, output_scale: float) -> Array:
@@ -159,19 +161,19 @@ class Stages:
     def round(self, steps: Array) -> Array:
         return np.rint(steps)
 
-    def round_float(self, real: Array, tensor: Tensor) -> Array:
+    def round_float(self, real: Array, tensor: TensorInfo) -> Array:
         return real.astype(tensor.dtype)
 
     def to_integer(self, whole: Array) -> Array:
         return whole.clip(-(2.0**40), 2.0**40).astype(np.int64)
 
-    def output_offset(self, tensor: Tensor) -> int:
+    def output_offset(self, tensor: TensorInfo) -> int:
         return tensor.offset
 
-    def activation_limit(self, real: float, tensor: Tensor) -> float:
+    def activation_limit(self, real: float, tensor: TensorInfo) -> float:
         return float(round_half_away(real / tensor.step)) + tensor.offset
 
-    def narrow(self, values: Array, limits: Limits, tensor: Tensor) -> Array:
+    def narrow(self, values: Array, limits: Limits, tensor: TensorInfo) -> Array:
         dtype = tensor.type
         low, high = (np.int64(min(max(limit, dtype.lowest), dtype.highest)) for limit in limits)
         return values.clip(low, high).astype(dtype.storage)

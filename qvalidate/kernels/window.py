@@ -10,7 +10,7 @@ from qvalidate.ops.window import Window2d
 
 
 def tap_positions(
-    k: Stages,
+    stages: Stages,
     counts: Shape,
     kernel: Shape,
     stride: Shape,
@@ -18,18 +18,20 @@ def tap_positions(
     dilation: Shape | None = None,
 ) -> list[Array]:
     """For each spatial axis, the input coordinate of every tap: [positions, kernel]."""
-    gaps = k.dilations(dilation) if dilation else (1,) * len(kernel)
-    axes = zip(counts, kernel, k.strides(stride), gaps, k.leading_padding(padding), strict=True)
+    gaps = stages.dilations(dilation) if dilation else (1,) * len(kernel)
+    axes = zip(
+        counts, kernel, stages.strides(stride), gaps, stages.leading_padding(padding), strict=True
+    )
     return [
         (np.arange(count) * step - lead)[:, np.newaxis] + np.arange(taps) * gap
         for count, taps, step, gap, lead in axes
     ]
 
 
-def tap_positions_2d(k: Stages, op: Window2d, dilation: Shape | None = None) -> list[Array]:
+def tap_positions_2d(stages: Stages, op: Window2d, dilation: Shape | None = None) -> list[Array]:
     assert op.padding != "same"  # a case's parameters are resolved
-    counts = k.case.tensors["output"].shape[1:3]
-    return tap_positions(k, counts, op.kernel, op.stride, op.padding, dilation)
+    counts = stages.case.tensors["output"].shape[1:3]
+    return tap_positions(stages, counts, op.kernel, op.stride, op.padding, dilation)
 
 
 class Patches:

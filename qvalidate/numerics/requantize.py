@@ -41,7 +41,7 @@ def _high_product(acc: Array, multiplier: Array, nudge: Array | int) -> tuple[Ar
     return high * mantissa + ((low * mantissa + nudge) >> 31), right
 
 
-def _twice(acc: Array, multiplier: Array, ties_away: bool) -> Array:
+def _round_twice(acc: Array, multiplier: Array, ties_away: bool) -> Array:
     high, shift = _high_product(acc, multiplier, 1 << 30)
     high += (1 << shift) >> 1
     if ties_away:
@@ -49,7 +49,7 @@ def _twice(acc: Array, multiplier: Array, ties_away: bool) -> Array:
     return high >> shift
 
 
-def _once(acc: Array, multiplier: Array) -> Array:
+def _round_once(acc: Array, multiplier: Array) -> Array:
     # Half a step goes into whichever shift comes last.
     high, shift = _high_product(acc, multiplier, (fixed_point(multiplier)[1] >= 0) << 30)
     return (high + ((1 << shift) >> 1)) >> shift
@@ -64,10 +64,10 @@ def _away(values: Array) -> Array:
 
 
 RULES: dict[Rounding, Callable[[Array, Array], Array]] = {
-    "double": partial(_twice, ties_away=True),
-    "double_f32": partial(_twice, ties_away=True),
-    "double_up": partial(_twice, ties_away=False),
-    "single": _once,
+    "double": partial(_round_twice, ties_away=True),
+    "double_f32": partial(_round_twice, ties_away=True),
+    "double_up": partial(_round_twice, ties_away=False),
+    "single": _round_once,
     "float_even": lambda acc, multiplier: _whole(np.rint(acc.astype(np.float32) * multiplier)),
     "float_away": lambda acc, multiplier: _away(acc * multiplier),
 }

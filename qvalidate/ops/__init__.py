@@ -3,7 +3,7 @@
 from importlib import import_module
 from pkgutil import iter_modules
 
-from qvalidate.model.operator import OPERATORS
+from qvalidate.records.operator import OPERATORS
 
 for _family in iter_modules(__path__):
     import_module(f"{__name__}.{_family.name}")

@@ -2,13 +2,13 @@
 
 from collections.abc import Sequence
 
-from qvalidate.model.activation import FUNCTIONS, Activation
-from qvalidate.model.exact import Exact
-from qvalidate.model.operator import Domain
-from qvalidate.model.tensor import Operand, Operands, Quantization, Tensor, Tensors
 from qvalidate.numerics.dtypes import DType
 from qvalidate.ops.bounds import requantization_steps
 from qvalidate.ops.elementwise import Elementwise
+from qvalidate.records.activation import FUNCTIONS, Activation
+from qvalidate.records.exact import Exact
+from qvalidate.records.operator import Domain
+from qvalidate.records.tensor import Operand, Operands, Quantization, TensorInfo, Tensors
 
 # 16-bit kernels interpolate these functions in a table.
 _TABLE_STEPS = {"logistic": 2, "tanh": 4}
@@ -27,7 +27,7 @@ class ActivationLayer(Elementwise, Activation):
 
     name = "activation"
 
-    def compute(self, operands: Sequence[Operand], output: Tensor) -> Exact:
+    def compute(self, operands: Sequence[Operand], output: TensorInfo) -> Exact:
         (x,) = operands
         exact = Exact(x.real, activation=self)
         if self.function in ("identity", "leaky_relu"):

@@ -6,17 +6,17 @@ from typing import ClassVar, Literal
 
 import numpy as np
 
-from qvalidate.model.activation import evaluation_error
-from qvalidate.model.errors import require
-from qvalidate.model.exact import Exact, propagated
-from qvalidate.model.operator import Domain, Shapes
-from qvalidate.model.tensor import Operand, Operands, Tensor, Tensors
 from qvalidate.numerics.arrays import Array
 from qvalidate.numerics.dtypes import F32, FLOATS, INTEGERS, QUANTIZED
 from qvalidate.ops.bounds import requantization_steps
 from qvalidate.ops.elementwise import Elementwise
 from qvalidate.ops.sampling import divisors
 from qvalidate.ops.unary import exponential_error, if_it_fits
+from qvalidate.records.activation import evaluation_error
+from qvalidate.records.errors import require
+from qvalidate.records.exact import Exact, propagated
+from qvalidate.records.operator import Domain, Shapes
+from qvalidate.records.tensor import Operand, Operands, TensorInfo, Tensors
 
 # An operand of so few elements is mostly broadcast, and each decides much of the result.
 _FEW = 4
@@ -27,14 +27,14 @@ def _rescaling_error(x: Operand, y: Operand) -> Array:
     return 4 * F32.unit_roundoff * (np.abs(x.real) + np.abs(y.real))
 
 
-def _one_operation(value: Array, operands: Sequence[Operand], output: Tensor) -> Exact:
+def _one_operation(value: Array, operands: Sequence[Operand], output: TensorInfo) -> Exact:
     """A sum or product. Between float types, it may be rounded to float32 on its way."""
     types = {output.type, *(x.tensor.type for x in operands)}
     twice = output.type.is_float and output.type is not F32 and len(types) > 1
     return Exact(value, error=(lambda _: F32.unit_roundoff * np.abs(value)) if twice else None)
 
 
-def chosen(first: Array, x: Operand, y: Operand, output: Tensor) -> Exact:
+def chosen(first: Array, x: Operand, y: Operand, output: TensorInfo) -> Exact:
     """x where `first` holds and y elsewhere, requantized if need be."""
     exact = Exact(np.where(first, x.real, y.real))
     x_steps, y_steps = requantization_steps(x, output), requantization_steps(y, output)
@@ -59,7 +59,7 @@ class Arithmetic(Binary):
 
     overflow: Literal["saturate", "wrap"] = "saturate"
 
-    def compute(self, operands: Sequence[Operand], output: Tensor) -> Exact:
+    def compute(self, operands: Sequence[Operand], output: TensorInfo) -> Exact:
         x, y = operands
         if self.overflow == "wrap" and output.type in INTEGERS:
             return Exact(self.ufunc(x.stored, y.stored, dtype=np.int64).astype(output.dtype))
@@ -100,7 +100,7 @@ class Div(Binary):
 
     name = "div"
 
-    def compute(self, operands: Sequence[Operand], output: Tensor) -> Exact:
+    def compute(self, operands: Sequence[Operand], output: TensorInfo) -> Exact:
         x, y = (operand.real for operand in operands)
         quotient = x / y
         if output.type in INTEGERS:
@@ -120,7 +120,7 @@ class Div(Binary):
 class Extremum(Binary):
     prefers: ClassVar[np.ufunc]
 
-    def compute(self, operands: Sequence[Operand], output: Tensor) -> Exact:
+    def compute(self, operands: Sequence[Operand], output: TensorInfo) -> Exact:
         x, y = operands
         return chosen(self.prefers(x.real, y.real) | np.isnan(x.real), x, y, output)
 
@@ -151,7 +151,7 @@ class SquaredDifference(Binary):
 
     name = "squared_difference"
 
-    def compute(self, operands: Sequence[Operand], output: Tensor) -> Exact:
+    def compute(self, operands: Sequence[Operand], output: TensorInfo) -> Exact:
         x, y = operands
         difference = x.real - y.real
         if output.type in INTEGERS:
@@ -174,7 +174,7 @@ class Pow(Binary):
 
     name = "pow"
 
-    def compute(self, operands: Sequence[Operand], output: Tensor) -> Exact:
+    def compute(self, operands: Sequence[Operand], output: TensorInfo) -> Exact:
         x, y = (operand.real for operand in operands)
         power = np.power(x, y)
         if output.type in INTEGERS:
@@ -203,7 +203,7 @@ class Prelu(Elementwise):
         require(shapes["output"] == given["input"], "alpha must broadcast to the input's shape")
         return shapes
 
-    def compute(self, operands: Sequence[Operand], output: Tensor) -> Exact:
+    def compute(self, operands: Sequence[Operand], output: TensorInfo) -> Exact:
         x, alpha = (operand.real for operand in operands)
         exact = _one_operation(np.where(x < 0, alpha * x, x), operands, output)
         exact.steps = requantization_steps(operands[0], output)

@@ -7,17 +7,17 @@ import numpy as np
 from numpy.random import Generator
 from pydantic import Field
 
-from qvalidate.model.activation import evaluation_error
-from qvalidate.model.errors import require
-from qvalidate.model.exact import Blockwise, Exact, Result
-from qvalidate.model.operator import Domain, Operator, Shapes
-from qvalidate.model.params import MAX_RANK, Real
-from qvalidate.model.tensor import Operands, Tensors
 from qvalidate.numerics.arrays import Array, Index, Shape
 from qvalidate.numerics.dtypes import FLOATS, DType, DTypes
 from qvalidate.ops.bounds import sum_error
 from qvalidate.ops.matmul import BLOCK_ROWS, batches_at, common_batch, rows_at
 from qvalidate.ops.overflow import finite_sizes, within_float32
+from qvalidate.records.activation import evaluation_error
+from qvalidate.records.errors import require
+from qvalidate.records.exact import Blockwise, Exact, Result
+from qvalidate.records.operator import Domain, Operator, Shapes
+from qvalidate.records.params import MAX_RANK, Real
+from qvalidate.records.tensor import Operands, Tensors
 
 # One query is this much larger than the rest, so that e^score would overflow float32.
 _LOUD = 128

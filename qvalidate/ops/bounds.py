@@ -4,10 +4,10 @@ import math
 
 import numpy as np
 
-from qvalidate.model.exact import HONEST_STEPS
-from qvalidate.model.tensor import Operand, Tensor
 from qvalidate.numerics.arrays import Array
 from qvalidate.numerics.dtypes import F16, F32, DType
+from qvalidate.records.exact import HONEST_STEPS
+from qvalidate.records.tensor import Operand, TensorInfo
 
 # How many typical errors an honest sum may stray. float32 leaves room for Winograd convolution.
 _SPREAD = {F32: 32, F16: 4}
@@ -30,7 +30,7 @@ def multiplier_error(real: Array) -> Array:
     return np.abs(real) * 2.0**-15
 
 
-def requantization_steps(operand: Operand, output: Tensor) -> Array | None:
+def requantization_steps(operand: Operand, output: TensorInfo) -> Array | None:
     """Kernels that rescale 8-bit codes keep only 8 fractional bits of their multiplier."""
     source = operand.tensor.type
     if not (source.quantized and output.type.quantized and source.bits == output.type.bits == 8):

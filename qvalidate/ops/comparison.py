@@ -5,21 +5,21 @@ from typing import ClassVar
 
 import numpy as np
 
-from qvalidate.model.exact import Exact
-from qvalidate.model.operator import Domain
-from qvalidate.model.tensor import Operand, Operands, Tensor, Tensors
 from qvalidate.numerics.dtypes import BOOL, F32, DType, DTypes, family
 from qvalidate.ops.arithmetic import Binary, chosen
 from qvalidate.ops.sampling import often_tied
+from qvalidate.records.exact import Exact
+from qvalidate.records.operator import Domain
+from qvalidate.records.tensor import Operand, Operands, TensorInfo, Tensors
 
 
-class Comparison(Binary):
+class Relation(Binary):
     ufunc: ClassVar[np.ufunc]
 
     def type_choices(self, name: str, input_type: DType) -> DTypes:
         return (BOOL,) if name == "output" else (input_type,)
 
-    def compute(self, operands: Sequence[Operand], output: Tensor) -> Exact:
+    def compute(self, operands: Sequence[Operand], output: TensorInfo) -> Exact:
         x, y = (operand.real for operand in operands)
         exact = Exact(self.ufunc(x, y))
         if operands[0].tensor.type.quantized:
@@ -32,7 +32,7 @@ class Comparison(Binary):
         return often_tied(tensors[name], first=(0, 1) if name == "input" else (1, 0))
 
 
-class Equal(Comparison):
+class Equal(Relation):
     """input = other, in real values."""
 
     name = "equal"
@@ -40,7 +40,7 @@ class Equal(Comparison):
     ufunc = np.equal
 
 
-class NotEqual(Comparison):
+class NotEqual(Relation):
     """input ≠ other, in real values."""
 
     name = "not_equal"
@@ -48,28 +48,28 @@ class NotEqual(Comparison):
     ufunc = np.not_equal
 
 
-class Less(Comparison):
+class Less(Relation):
     """input < other, in real values."""
 
     name = "less"
     ufunc = np.less
 
 
-class LessEqual(Comparison):
+class LessEqual(Relation):
     """input ≤ other, in real values."""
 
     name = "less_equal"
     ufunc = np.less_equal
 
 
-class Greater(Comparison):
+class Greater(Relation):
     """input > other, in real values."""
 
     name = "greater"
     ufunc = np.greater
 
 
-class GreaterEqual(Comparison):
+class GreaterEqual(Relation):
     """input ≥ other, in real values."""
 
     name = "greater_equal"
@@ -88,6 +88,6 @@ class Select(Binary):
             return (BOOL,)
         return family(input_type) if input_type.quantized else (input_type,)
 
-    def compute(self, operands: Sequence[Operand], output: Tensor) -> Exact:
+    def compute(self, operands: Sequence[Operand], output: TensorInfo) -> Exact:
         condition, x, y = operands
         return chosen(condition.stored, x, y, output)

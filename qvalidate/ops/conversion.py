@@ -6,10 +6,6 @@ from typing import Literal
 import numpy as np
 from numpy.random import Generator
 
-from qvalidate.model.activation import evaluation_error
-from qvalidate.model.exact import Exact
-from qvalidate.model.operator import Domain
-from qvalidate.model.tensor import Operand, Operands, Tensor, Tensors
 from qvalidate.numerics.arrays import Array, Shape
 from qvalidate.numerics.dtypes import (
     BOOL,
@@ -26,9 +22,13 @@ from qvalidate.ops.bounds import requantization_steps
 from qvalidate.ops.elementwise import Elementwise
 from qvalidate.ops.sampling import drawn_by
 from qvalidate.ops.unary import if_it_fits
+from qvalidate.records.activation import evaluation_error
+from qvalidate.records.exact import Exact
+from qvalidate.records.operator import Domain
+from qvalidate.records.tensor import Operand, Operands, TensorInfo, Tensors
 
 
-def converted(operands: Sequence[Operand], output: Tensor) -> Exact:
+def converted(operands: Sequence[Operand], output: TensorInfo) -> Exact:
     """The same real values in another encoding."""
     (x,) = operands
     return Exact(x.real, steps=requantization_steps(x, output))
@@ -43,7 +43,7 @@ class Quantize(Elementwise):
     def type_choices(self, name: str, input_type: DType) -> DTypes:
         return (*QUANTIZED, QSYMM8_PER_CHANNEL)
 
-    def compute(self, operands: Sequence[Operand], output: Tensor) -> Exact:
+    def compute(self, operands: Sequence[Operand], output: TensorInfo) -> Exact:
         return converted(operands, output)
 
     def domain(self, name: str, tensors: Tensors, drawn: Operands) -> Domain:
@@ -60,7 +60,7 @@ class Dequantize(Elementwise):
     def type_choices(self, name: str, input_type: DType) -> DTypes:
         return FLOATS
 
-    def compute(self, operands: Sequence[Operand], output: Tensor) -> Exact:
+    def compute(self, operands: Sequence[Operand], output: TensorInfo) -> Exact:
         (x,) = operands
         exact = converted(operands, output)
         # A kernel may compute stored × scale − offset × scale, or hold the scale in 16 bits.
@@ -76,7 +76,7 @@ class Requantize(Elementwise):
     input_types = QUANTIZED
     takes_rounding = True
 
-    def compute(self, operands: Sequence[Operand], output: Tensor) -> Exact:
+    def compute(self, operands: Sequence[Operand], output: TensorInfo) -> Exact:
         (x,) = operands
         return Exact(x.centred, x.tensor.step, steps=requantization_steps(x, output))
 
@@ -94,7 +94,7 @@ class Cast(Elementwise):
         default = S32 if input_type is F32 else F32
         return (default, *(dtype for dtype in self.input_types if dtype is not default))
 
-    def compute(self, operands: Sequence[Operand], output: Tensor) -> Exact:
+    def compute(self, operands: Sequence[Operand], output: TensorInfo) -> Exact:
         (x,), dtype = operands, output.type
         if dtype is BOOL:
             return Exact(x.real != 0)

@@ -1,12 +1,12 @@
 """Convolutions, which are cross-correlations, as in every runtime."""
 
-from qvalidate.model.errors import require
-from qvalidate.model.operator import Shapes
-from qvalidate.model.params import Count, Pair
-from qvalidate.model.tensor import Tensors
 from qvalidate.numerics.arrays import Array, Shape
 from qvalidate.ops.products import Weighted
 from qvalidate.ops.window import Slide, Window2d, windows
+from qvalidate.records.errors import require
+from qvalidate.records.operator import Shapes
+from qvalidate.records.params import Count, Pair
+from qvalidate.records.tensor import Tensors
 
 
 class Grouped(Weighted):

@@ -6,13 +6,13 @@ from typing import Annotated, Any, Literal, Self
 import numpy as np
 from pydantic import BeforeValidator
 
-from qvalidate.model.errors import require
-from qvalidate.model.operator import Domain, Shapes
-from qvalidate.model.params import Count, Natural, Padding, Pair, repeated
-from qvalidate.model.tensor import Operands, Tensors
 from qvalidate.numerics.arrays import Array, Shape
 from qvalidate.ops.convolution import Grouped
 from qvalidate.ops.window import Slide, slide, windows
+from qvalidate.records.errors import require
+from qvalidate.records.operator import Domain, Shapes
+from qvalidate.records.params import Count, Natural, Padding, Pair, repeated
+from qvalidate.records.tensor import Operands, Tensors
 
 
 def _six_sides(value: Any) -> Any:

@@ -4,15 +4,15 @@ import math
 
 import numpy as np
 
-from qvalidate.model.activation import Activation, Fused
-from qvalidate.model.exact import Blockwise, Result
-from qvalidate.model.operator import Domain, Operator, Shapes
-from qvalidate.model.params import Count
-from qvalidate.model.tensor import Operands, Tensors
 from qvalidate.numerics.contraction import Contraction
 from qvalidate.numerics.dtypes import FLOATS
 from qvalidate.ops.overflow import unless_overflowing
 from qvalidate.ops.products import Weighted, sums_of_products
+from qvalidate.records.activation import Activation, Fused
+from qvalidate.records.exact import Blockwise, Result
+from qvalidate.records.operator import Domain, Operator, Shapes
+from qvalidate.records.params import Count
+from qvalidate.records.tensor import Operands, Tensors
 
 
 class FullyConnected(Weighted):

@@ -5,20 +5,20 @@ from typing import ClassVar
 
 import numpy as np
 
-from qvalidate.model.errors import CaseError
-from qvalidate.model.exact import Blockwise, Exact, Result, Tabulated
-from qvalidate.model.operator import Operator, Shapes
-from qvalidate.model.tensor import Operand, Operands, Tensor, Tensors
 from qvalidate.numerics.arrays import Array, bits, blocks
+from qvalidate.records.errors import CaseError
+from qvalidate.records.exact import Blockwise, Exact, Result, Tabulated
+from qvalidate.records.operator import Operator, Shapes
+from qvalidate.records.tensor import Operand, Operands, TensorInfo, Tensors
 
-Formula = Callable[[Sequence[Operand], Tensor], Exact]
+Formula = Callable[[Sequence[Operand], TensorInfo], Exact]
 
 
 class Elementwise(Operator):
     operands: ClassVar[tuple[str, ...]] = ("input",)
     broadcasts = True
 
-    def compute(self, operands: Sequence[Operand], output: Tensor) -> Exact:
+    def compute(self, operands: Sequence[Operand], output: TensorInfo) -> Exact:
         """The result for operands of one shape, in the order of `operands`."""
         raise NotImplementedError
 
@@ -36,7 +36,7 @@ class Elementwise(Operator):
         return mapped(self.compute, [inputs[name] for name in self.operands], tensors["output"])
 
 
-def mapped(formula: Formula, operands: Sequence[Operand], output: Tensor) -> Blockwise:
+def mapped(formula: Formula, operands: Sequence[Operand], output: TensorInfo) -> Blockwise:
     """Apply an elementwise formula: through a table where the inputs have 16 bits between them."""
     spread = [
         x if x.stored.shape == output.shape else x.holding(np.broadcast_to(x.stored, output.shape))

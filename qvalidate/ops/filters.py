@@ -7,15 +7,15 @@ from functools import reduce
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
-from qvalidate.model.errors import require
-from qvalidate.model.exact import Result
-from qvalidate.model.operator import Domain, Shapes
-from qvalidate.model.params import Pair
-from qvalidate.model.tensor import Operands, Tensors
 from qvalidate.numerics.arrays import Array, blocks
 from qvalidate.numerics.dtypes import S16, S32, DType, DTypes
 from qvalidate.ops.image import ImageOperator
 from qvalidate.ops.window import patchy
+from qvalidate.records.errors import require
+from qvalidate.records.exact import Result
+from qvalidate.records.operator import Domain, Shapes
+from qvalidate.records.params import Pair
+from qvalidate.records.tensor import Operands, Tensors
 
 
 class Filter(ImageOperator):

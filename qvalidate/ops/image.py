@@ -7,13 +7,13 @@ from typing import Annotated, Literal
 import numpy as np
 from pydantic import Field
 
-from qvalidate.model.exact import Copied, Result
-from qvalidate.model.operator import Domain, Operator, Shapes
-from qvalidate.model.params import Count, Natural
-from qvalidate.model.tensor import Operand, Operands, Tensor, Tensors
 from qvalidate.numerics.arrays import Array, Shape, padded
 from qvalidate.numerics.dtypes import S16, U8, DType, DTypes
 from qvalidate.ops.window import patchy
+from qvalidate.records.exact import Copied, Result
+from qvalidate.records.operator import Domain, Operator, Shapes
+from qvalidate.records.params import Count, Natural
+from qvalidate.records.tensor import Operand, Operands, TensorInfo, Tensors
 
 # For each axis, how many pixels at its start and end are undefined.
 Margins = tuple[tuple[int, int], ...]
@@ -44,7 +44,7 @@ class ImageOperator(Operator):
             plane = plane[:, 1:] + plane[:, :-1]
         return (plane >> 8).astype(np.uint8)
 
-    def result(self, pixels: Array, output: Tensor, margins: Margins, radius: int) -> Copied:
+    def result(self, pixels: Array, output: TensorInfo, margins: Margins, radius: int) -> Copied:
         """With an undefined border, `radius` more pixels than `margins` are undefined too."""
         valid = None
         if self.border == "undefined":

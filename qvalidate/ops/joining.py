@@ -6,15 +6,15 @@ from typing import Annotated, Self
 import numpy as np
 from pydantic import Field
 
-from qvalidate.model.errors import require
-from qvalidate.model.exact import HONEST_STEPS, Blockwise, Copied, Exact, Result
-from qvalidate.model.operator import Shapes
-from qvalidate.model.params import Axis, Count
-from qvalidate.model.tensor import Operand, Operands, Tensor, Tensors
 from qvalidate.numerics.arrays import Array, Index, Shape
 from qvalidate.ops.bounds import requantization_steps
 from qvalidate.ops.movement import Movement, Rearrangement, moved
 from qvalidate.ops.softmax import checked_axis
+from qvalidate.records.errors import require
+from qvalidate.records.exact import HONEST_STEPS, Blockwise, Copied, Exact, Result
+from qvalidate.records.operator import Shapes
+from qvalidate.records.params import Axis, Count
+from qvalidate.records.tensor import Operand, Operands, TensorInfo, Tensors
 
 # Automatic data gives every quantized input an offset of its own.
 _MOST_PARTS = 100
@@ -25,7 +25,7 @@ def _with_size(shape: Shape, axis: int, size: int) -> Shape:
     return (*shape[:axis], size, *shape[axis + 1 :])
 
 
-def _steps(x: Operand, output: Tensor) -> Array:
+def _steps(x: Operand, output: TensorInfo) -> Array:
     steps = requantization_steps(x, output)
     return np.broadcast_to(HONEST_STEPS if steps is None else steps, x.stored.shape)
 

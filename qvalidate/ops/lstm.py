@@ -6,11 +6,6 @@ from functools import lru_cache, partial
 
 import numpy as np
 
-from qvalidate.model.activation import Activation, evaluation_error
-from qvalidate.model.exact import Blockwise, Exact, Result, propagated
-from qvalidate.model.operator import Domain, Operator, Shapes
-from qvalidate.model.params import Count
-from qvalidate.model.tensor import Operands, Quantization, Tensors, as_float32
 from qvalidate.numerics.arrays import Array, Index
 from qvalidate.numerics.dtypes import (
     FLOATS,
@@ -26,6 +21,11 @@ from qvalidate.ops.activation import fixed_range
 from qvalidate.ops.bounds import sum_error
 from qvalidate.ops.overflow import finite_sizes, within_float32
 from qvalidate.ops.products import product_unit
+from qvalidate.records.activation import Activation, evaluation_error
+from qvalidate.records.exact import Blockwise, Exact, Result, propagated
+from qvalidate.records.operator import Domain, Operator, Shapes
+from qvalidate.records.params import Count
+from qvalidate.records.tensor import Operands, Quantization, Tensors, as_float32
 
 _LOGISTIC = Activation.model_construct(function="logistic")
 _TANH = Activation.model_construct(function="tanh", a=1.0, b=1.0)

@@ -2,16 +2,16 @@
 
 import numpy as np
 
-from qvalidate.model.errors import CaseError, require
-from qvalidate.model.exact import Blockwise, Exact, Result
-from qvalidate.model.operator import Domain, Operator, Shapes
-from qvalidate.model.params import MAX_RANK
-from qvalidate.model.tensor import Operands, Tensors
 from qvalidate.numerics.arrays import Array, Index, Shape
 from qvalidate.numerics.dtypes import QSYMM8_PER_CHANNEL, S32, DType, DTypes, family
 from qvalidate.ops.bounds import multiplier_error, sum_error
 from qvalidate.ops.overflow import unless_overflowing
 from qvalidate.ops.products import largest_count, product_unit
+from qvalidate.records.errors import CaseError, require
+from qvalidate.records.exact import Blockwise, Exact, Result
+from qvalidate.records.operator import Domain, Operator, Shapes
+from qvalidate.records.params import MAX_RANK
+from qvalidate.records.tensor import Operands, Tensors
 
 # Enough rows at a time to keep BLAS efficient.
 BLOCK_ROWS = 128

@@ -6,19 +6,19 @@ from typing import Annotated, Literal
 
 import numpy as np
 
-from qvalidate.model.errors import require
-from qvalidate.model.exact import Blockwise, Copied, Exact, Result
-from qvalidate.model.operator import Operator, Shapes
-from qvalidate.model.params import Follows, Natural, Number
-from qvalidate.model.tensor import Operand, Operands, Tensor, Tensors
 from qvalidate.numerics.arrays import Array, Index, Shape, padded
 from qvalidate.numerics.dtypes import BOOL, FLOATS, INTEGERS, QUANTIZED, DType, DTypes, family
 from qvalidate.numerics.rounding import to_codes, to_float
 from qvalidate.ops.conversion import converted
 from qvalidate.ops.elementwise import mapped
+from qvalidate.records.errors import require
+from qvalidate.records.exact import Blockwise, Copied, Exact, Result
+from qvalidate.records.operator import Operator, Shapes
+from qvalidate.records.params import Follows, Natural, Number
+from qvalidate.records.tensor import Operand, Operands, TensorInfo, Tensors
 
 
-def moved(operand: Operand, output: Tensor, valid: Array | None = None) -> Result:
+def moved(operand: Operand, output: TensorInfo, valid: Array | None = None) -> Result:
     """Rearranged stored values as a result, requantized if the output's encoding differs."""
     if operand.tensor.encodes_like(output):
         return Copied(operand.holding(np.ascontiguousarray(operand.stored)), valid)

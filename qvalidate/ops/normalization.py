@@ -7,18 +7,18 @@ import numpy as np
 from numpy.random import Generator
 from pydantic import Field
 
-from qvalidate.model.activation import Fused, evaluation_error
-from qvalidate.model.errors import require
-from qvalidate.model.exact import Blockwise, Exact, Result
-from qvalidate.model.operator import Domain, Operator, Shapes
-from qvalidate.model.params import MAX_RANK, Axis, Real
-from qvalidate.model.tensor import Operands, Quantization, Tensors
 from qvalidate.numerics.arrays import Array, Index, Shape
 from qvalidate.numerics.dtypes import F32, DType, DTypes, family
 from qvalidate.ops.activation import fixed_range
 from qvalidate.ops.bounds import sum_error
 from qvalidate.ops.overflow import finite_sizes, within_float32
 from qvalidate.ops.rows import Axes, checked_axes, from_rows, row_length
+from qvalidate.records.activation import Fused, evaluation_error
+from qvalidate.records.errors import require
+from qvalidate.records.exact import Blockwise, Exact, Result
+from qvalidate.records.operator import Domain, Operator, Shapes
+from qvalidate.records.params import MAX_RANK, Axis, Real
+from qvalidate.records.tensor import Operands, Quantization, Tensors
 
 Epsilon = Annotated[Real, Field(ge=0)]
 

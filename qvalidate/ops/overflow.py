@@ -5,10 +5,10 @@ from dataclasses import replace
 
 import numpy as np
 
-from qvalidate.model.exact import Blockwise, Exact
-from qvalidate.model.tensor import Operand, Operands
 from qvalidate.numerics.arrays import Array, Index, Shape
 from qvalidate.numerics.dtypes import F32
+from qvalidate.records.exact import Blockwise, Exact
+from qvalidate.records.tensor import Operand, Operands
 
 # No sum that fits in memory overflows, if its terms are products of two values below this.
 _MODEST = 2.0**44

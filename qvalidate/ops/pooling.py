@@ -5,16 +5,16 @@ from typing import Any, Literal
 
 import numpy as np
 
-from qvalidate.model.errors import require
-from qvalidate.model.exact import Blockwise, Exact, Result, propagated
-from qvalidate.model.operator import Domain, Shapes
-from qvalidate.model.tensor import Operand, Operands, Tensor, Tensors
 from qvalidate.numerics.arrays import Array, Index, Shape
 from qvalidate.numerics.dtypes import DType
 from qvalidate.ops.bounds import multiplier_error, sum_error
 from qvalidate.ops.movement import moved
 from qvalidate.ops.overflow import unless_overflowing
 from qvalidate.ops.window import Slide, Window2d, patchy, slide, taps, windows
+from qvalidate.records.errors import require
+from qvalidate.records.exact import Blockwise, Exact, Result, propagated
+from qvalidate.records.operator import Domain, Shapes
+from qvalidate.records.tensor import Operand, Operands, TensorInfo, Tensors
 
 
 def _unmoved(size: int) -> Slide:
@@ -75,7 +75,7 @@ class Pool2d(Window2d):
         largest = _pooled(np.maximum, strips, slides[1], lowest, values.dtype)
         return moved(x.holding(largest.astype(x.stored.dtype, copy=False)), output)
 
-    def _mean(self, x: Operand, slides: list[Slide], output: Tensor) -> Blockwise:
+    def _mean(self, x: Operand, slides: list[Slide], output: TensorInfo) -> Blockwise:
         strips, area = _along_height(x.centred, slides[0], 0), math.prod(self.kernel)
         rows, columns = (s.cells(self.count_padding) for s in slides)
         counts = np.outer(rows, columns).astype(np.float64)[np.newaxis, :, :, np.newaxis]

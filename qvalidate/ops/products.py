@@ -5,10 +5,6 @@ from typing import Any
 
 import numpy as np
 
-from qvalidate.model.activation import Activation, Fused
-from qvalidate.model.exact import Blockwise, Exact
-from qvalidate.model.operator import Domain, Operator, Shapes
-from qvalidate.model.tensor import Operand, Operands, Quantization, Tensor, Tensors, as_float32
 from qvalidate.numerics.arrays import BLOCK_ELEMENTS, Array, Index, Shape
 from qvalidate.numerics.contraction import Contraction
 from qvalidate.numerics.dtypes import (
@@ -24,13 +20,24 @@ from qvalidate.numerics.dtypes import (
 )
 from qvalidate.ops.bounds import multiplier_error, sum_error
 from qvalidate.ops.overflow import unless_overflowing
+from qvalidate.records.activation import Activation, Fused
+from qvalidate.records.exact import Blockwise, Exact
+from qvalidate.records.operator import Domain, Operator, Shapes
+from qvalidate.records.tensor import (
+    Operand,
+    Operands,
+    Quantization,
+    TensorInfo,
+    Tensors,
+    as_float32,
+)
 
 # Patches of this many elements keep BLAS efficient and still fit in cache.
 _PATCH_ELEMENTS = 1 << 19
 _FEWEST_ROWS = 256
 
 
-def largest_count(tensor: Tensor) -> int:
+def largest_count(tensor: TensorInfo) -> int:
     """The largest |stored − offset|."""
     return int(max(tensor.type.highest - tensor.offset, tensor.offset - tensor.type.lowest))
 
@@ -38,7 +45,7 @@ def largest_count(tensor: Tensor) -> int:
 def sums_of_products(
     patches: Array,
     contraction: Contraction,
-    output: Tensor,
+    output: TensorInfo,
     bias: Operand | None = None,
     unit: Array | float = 1.0,
     activation: Activation | None = None,

@@ -6,16 +6,16 @@ from typing import Annotated, Self
 import numpy as np
 from pydantic import Field
 
-from qvalidate.model.errors import require
-from qvalidate.model.exact import Result
-from qvalidate.model.operator import Domain, Shapes
-from qvalidate.model.params import Axis, Count, Follows, Integer
-from qvalidate.model.tensor import Operand, Operands, Tensors
 from qvalidate.numerics.arrays import Array, Shape
 from qvalidate.numerics.dtypes import S32, DType, DTypes, family
 from qvalidate.ops.movement import Movement, Rearrangement, moved, require_each_axis
 from qvalidate.ops.rows import Axes, checked_axes
 from qvalidate.ops.softmax import checked_axis
+from qvalidate.records.errors import require
+from qvalidate.records.exact import Result
+from qvalidate.records.operator import Domain, Shapes
+from qvalidate.records.params import Axis, Count, Follows, Integer
+from qvalidate.records.tensor import Operand, Operands, Tensors
 
 Bounds = Annotated[tuple[Integer | None, ...] | None, Follows.EACH_AXIS]
 

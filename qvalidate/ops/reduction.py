@@ -6,16 +6,16 @@ from typing import ClassVar
 import numpy as np
 from numpy.random import Generator
 
-from qvalidate.model.exact import Blockwise, Exact, Result
-from qvalidate.model.operator import Domain, Operator, Shapes
-from qvalidate.model.params import Axis
-from qvalidate.model.tensor import Operand, Operands, Tensor, Tensors
 from qvalidate.numerics.arrays import BLOCK_ELEMENTS, Array, Shape
 from qvalidate.numerics.dtypes import F32, FLOATS, INTEGERS, QUANTIZED, S32, DType, DTypes
 from qvalidate.ops.bounds import multiplier_error, sum_error
 from qvalidate.ops.movement import Movement, moved
 from qvalidate.ops.overflow import finite_sizes, within_float32
 from qvalidate.ops.rows import Axes, checked_axes, from_rows, row_length, to_rows
+from qvalidate.records.exact import Blockwise, Exact, Result
+from qvalidate.records.operator import Domain, Operator, Shapes
+from qvalidate.records.params import Axis
+from qvalidate.records.tensor import Operand, Operands, TensorInfo, Tensors
 
 
 class Reduction(Operator):
@@ -25,7 +25,7 @@ class Reduction(Operator):
         """The axes of a row, counted from the front."""
         raise NotImplementedError
 
-    def combine(self, rows: Operand, output: Tensor) -> Exact:
+    def combine(self, rows: Operand, output: TensorInfo) -> Exact:
         """The result for rows that run along the last axis."""
         raise NotImplementedError
 
@@ -51,7 +51,7 @@ class Reduction(Operator):
         output = tuple(1 if axis in axes else size for axis, size in kept)
         return {"input": shape, "output": output or (1,)}
 
-    def rows(self, x: Operand, output: Tensor) -> Operand:
+    def rows(self, x: Operand, output: TensorInfo) -> Operand:
         """The input as [*the output's shape, length]."""
         return x.holding(to_rows(x.stored, self.reduced(x.tensor.shape)).reshape(*output.shape, -1))
 
@@ -77,7 +77,7 @@ class OverAxes(Reduction):
 class Summing(OverAxes):
     averages: ClassVar[bool] = False
 
-    def combine(self, rows: Operand, output: Tensor) -> Exact:
+    def combine(self, rows: Operand, output: TensorInfo) -> Exact:
         length = rows.stored.shape[-1]
         divisor = length if self.averages else 1
         total = rows.centred.sum(-1, dtype=np.float64)
@@ -125,7 +125,7 @@ class ReduceProd(OverAxes):
 
     name = "reduce_prod"
 
-    def combine(self, rows: Operand, output: Tensor) -> Exact:
+    def combine(self, rows: Operand, output: TensorInfo) -> Exact:
         factors = rows.real
         product = factors.prod(-1)
         peak = np.maximum(finite_sizes(factors), 1).prod(-1)
@@ -203,7 +203,7 @@ class ExtremeIndex(Extreme):
     def type_choices(self, name: str, input_type: DType) -> DTypes:
         return (S32,)
 
-    def combine(self, rows: Operand, output: Tensor) -> Exact:
+    def combine(self, rows: Operand, output: TensorInfo) -> Exact:
         floats = rows.tensor.type.is_float
         values = rows.centred if floats else rows.stored
         index = values.argmax(-1) if self.largest else values.argmin(-1)

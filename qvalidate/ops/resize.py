@@ -5,14 +5,14 @@ from typing import Literal
 
 import numpy as np
 
-from qvalidate.model.activation import evaluation_error
-from qvalidate.model.exact import HONEST_STEPS, Blockwise, Exact, Result
-from qvalidate.model.operator import Shapes
-from qvalidate.model.params import Pair
-from qvalidate.model.tensor import Operand, Operands, Tensor, Tensors
 from qvalidate.numerics.arrays import Array, Index
 from qvalidate.numerics.dtypes import F32
 from qvalidate.ops.movement import Movement, moved
+from qvalidate.records.activation import evaluation_error
+from qvalidate.records.exact import HONEST_STEPS, Blockwise, Exact, Result
+from qvalidate.records.operator import Shapes
+from qvalidate.records.params import Pair
+from qvalidate.records.tensor import Operand, Operands, TensorInfo, Tensors
 
 
 class Resize(Movement):
@@ -86,7 +86,7 @@ def _largest_tap(magnitudes: Array, positions: Array, axis: int) -> Array:
     return np.maximum.reduce([magnitudes.take(t.astype(np.int64), axis, mode="clip") for t in taps])
 
 
-def _interpolated(x: Operand, output: Tensor, all_rows: Array, columns: Array) -> Blockwise:
+def _interpolated(x: Operand, output: TensorInfo, all_rows: Array, columns: Array) -> Blockwise:
     def evaluate(at: Index) -> Exact:
         batches, wanted = (*at, slice(None), slice(None))[:2]
         rows = all_rows[wanted]

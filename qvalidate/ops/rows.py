@@ -6,10 +6,10 @@ from typing import Annotated, Any
 import numpy as np
 from pydantic import BeforeValidator, Field
 
-from qvalidate.model.errors import require
-from qvalidate.model.params import Follows, Integer
 from qvalidate.numerics.arrays import Array, Shape
 from qvalidate.ops.softmax import checked_axis
+from qvalidate.records.errors import require
+from qvalidate.records.params import Follows, Integer
 
 
 def _listed(value: Any) -> Any:

@@ -5,9 +5,9 @@ from collections.abc import Sequence
 import numpy as np
 from numpy.random import Generator
 
-from qvalidate.model.operator import Domain, Sampler
-from qvalidate.model.tensor import Tensor
 from qvalidate.numerics.arrays import Array, Shape
+from qvalidate.records.operator import Domain, Sampler
+from qvalidate.records.tensor import TensorInfo
 
 
 def drawn_by(values: Sampler) -> Domain:
@@ -15,7 +15,7 @@ def drawn_by(values: Sampler) -> Domain:
     return Domain(0, 1, integers=(0, 1), sampler=values, in_parts=True)
 
 
-def _around_zero(tensor: Tensor) -> tuple[Domain, float]:
+def _around_zero(tensor: TensorInfo) -> tuple[Domain, float]:
     """A domain for floats or codes, and the position of real 0 in it."""
     if tensor.scale is None:
         return Domain(balanced=True), 0.5
@@ -23,7 +23,7 @@ def _around_zero(tensor: Tensor) -> tuple[Domain, float]:
     return Domain(), (tensor.offset - dtype.lowest) / (dtype.highest - dtype.lowest)
 
 
-def divisors(tensor: Tensor) -> Domain:
+def divisors(tensor: TensorInfo) -> Domain:
     """Values of both signs that keep clear of 0."""
     if not (tensor.type.quantized or tensor.type.is_float):
         # Not −1 either: the lowest integer over −1 traps.
@@ -39,7 +39,7 @@ def divisors(tensor: Tensor) -> Domain:
     return domain._replace(sampler=positions, in_parts=True)
 
 
-def often_tied(tensor: Tensor, first: Sequence[float]) -> Domain:
+def often_tied(tensor: TensorInfo, first: Sequence[float]) -> Domain:
     """Starts at the positions `first`; then over half the values are one number, or next to it.
 
     Under different scales, the only number that two quantized operands share is 0.

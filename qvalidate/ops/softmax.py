@@ -4,14 +4,14 @@ import math
 
 import numpy as np
 
-from qvalidate.model.errors import require
-from qvalidate.model.exact import Blockwise, Exact, Result
-from qvalidate.model.operator import Domain, Operator, Shapes
-from qvalidate.model.params import Axis, Real
-from qvalidate.model.tensor import Operand, Operands, Quantization, Tensor, Tensors
 from qvalidate.numerics.arrays import Array, Shape, bits
 from qvalidate.numerics.dtypes import F32, DType
 from qvalidate.ops.activation import fixed_range
+from qvalidate.records.errors import require
+from qvalidate.records.exact import Blockwise, Exact, Result
+from qvalidate.records.operator import Domain, Operator, Shapes
+from qvalidate.records.params import Axis, Real
+from qvalidate.records.tensor import Operand, Operands, Quantization, TensorInfo, Tensors
 
 # e^x overflows float32 from 89 and vanishes below −104, unless the row's maximum is subtracted.
 _ROW_LEVELS = (96, 0, -112, 0)
@@ -59,7 +59,7 @@ class Softmax(Operator):
             return table.take(bits(x.stored - x.stored.min(self.axis, keepdims=True)))
         return table.take(bits(x.stored.max(self.axis, keepdims=True) - x.stored))
 
-    def _rows(self, x: Operand, output: Tensor) -> Exact:
+    def _rows(self, x: Operand, output: TensorInfo) -> Exact:
         powers = self._powers(x)
         total = powers.sum(self.axis, keepdims=True)
         value, unit = (

@@ -2,12 +2,12 @@
 
 from typing import Literal, Self
 
-from qvalidate.model.errors import CaseError, require
-from qvalidate.model.operator import Shapes
-from qvalidate.model.params import Padding, Pair
-from qvalidate.model.tensor import Operand
 from qvalidate.numerics.arrays import Array, Shape, padded
 from qvalidate.ops.movement import Rearrangement
+from qvalidate.records.errors import CaseError, require
+from qvalidate.records.operator import Shapes
+from qvalidate.records.params import Padding, Pair
+from qvalidate.records.tensor import Operand
 
 # Among the channels, dcr has the block's cell outermost (TensorFlow), and crd innermost (PyTorch).
 ChannelOrder = Literal["dcr", "crd"]

@@ -6,15 +6,15 @@ from typing import ClassVar
 import numpy as np
 from numpy.random import Generator
 
-from qvalidate.model.activation import evaluation_error
-from qvalidate.model.exact import Exact
-from qvalidate.model.operator import Domain
-from qvalidate.model.tensor import Operand, Operands, Tensor, Tensors
 from qvalidate.numerics.arrays import Array, Shape
 from qvalidate.numerics.dtypes import F32, FLOATS, INTEGERS, QUANTIZED, S8, S16, S32, DType
 from qvalidate.ops.bounds import requantization_steps
 from qvalidate.ops.elementwise import Elementwise
 from qvalidate.ops.sampling import drawn_by
+from qvalidate.records.activation import evaluation_error
+from qvalidate.records.exact import Exact
+from qvalidate.records.operator import Domain
+from qvalidate.records.tensor import Operand, Operands, TensorInfo, Tensors
 
 
 def exponential_error(y: Array, dtype: DType) -> Array:
@@ -47,7 +47,7 @@ class Exp(Elementwise):
 
     name = "exp"
 
-    def compute(self, operands: Sequence[Operand], output: Tensor) -> Exact:
+    def compute(self, operands: Sequence[Operand], output: TensorInfo) -> Exact:
         y = np.exp(operands[0].real)
         return Exact(y, error=lambda _: exponential_error(y, output.type))
 
@@ -63,7 +63,7 @@ class Log(Elementwise):
 
     name = "log"
 
-    def compute(self, operands: Sequence[Operand], output: Tensor) -> Exact:
+    def compute(self, operands: Sequence[Operand], output: TensorInfo) -> Exact:
         y = np.log(operands[0].real)
         return Exact(y, error=lambda _: evaluation_error(np.maximum(np.abs(y), 1), output.type))
 
@@ -76,7 +76,7 @@ class Rsqrt(Elementwise):
 
     name = "rsqrt"
 
-    def compute(self, operands: Sequence[Operand], output: Tensor) -> Exact:
+    def compute(self, operands: Sequence[Operand], output: TensorInfo) -> Exact:
         y = 1 / np.sqrt(operands[0].real)
         return Exact(y, error=lambda _: evaluation_error(y, output.type))
 
@@ -90,7 +90,7 @@ class Neg(Elementwise):
     name = "neg"
     input_types = (*QUANTIZED, *FLOATS, S8, S16, S32)
 
-    def compute(self, operands: Sequence[Operand], output: Tensor) -> Exact:
+    def compute(self, operands: Sequence[Operand], output: TensorInfo) -> Exact:
         (x,) = operands
         if output.type in INTEGERS:
             return if_it_fits(-x.real, output.type)
@@ -104,7 +104,7 @@ class Neg(Elementwise):
 class ToWhole(Elementwise):
     ufunc: ClassVar[np.ufunc]
 
-    def compute(self, operands: Sequence[Operand], output: Tensor) -> Exact:
+    def compute(self, operands: Sequence[Operand], output: TensorInfo) -> Exact:
         x = operands[0].real
         exact = Exact(self.ufunc(x))
         if output.type.quantized:

@@ -7,11 +7,11 @@ from typing import Any, NamedTuple, Self
 
 import numpy as np
 
-from qvalidate.model.errors import require
-from qvalidate.model.operator import Operator, Sampler, Shapes
-from qvalidate.model.params import Padding, Pair
-from qvalidate.model.tensor import Tensors
 from qvalidate.numerics.arrays import Array, Shape, padded
+from qvalidate.records.errors import require
+from qvalidate.records.operator import Operator, Sampler, Shapes
+from qvalidate.records.params import Padding, Pair
+from qvalidate.records.tensor import Tensors
 
 
 class Slide(NamedTuple):

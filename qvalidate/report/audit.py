@@ -5,15 +5,15 @@ from collections.abc import Sequence
 
 from rich.console import Console
 
+from qvalidate.assess.audit.result import AuditResult, Coverage
 from qvalidate.kernels.fault import FAULTS, Injection
 from qvalidate.report.console import labelled, say, table
 from qvalidate.report.wording import counted
-from qvalidate.tools.audit.findings import Coverage, Findings
 
 _TESTS_NAMED = 3
 
 
-def print_audit(console: Console, findings: Findings, targets: Sequence[str]) -> None:
+def print_audit(console: Console, findings: AuditResult, targets: Sequence[str]) -> None:
     def on(target: str) -> str:
         return f"  under the rules for {target}" if len(targets) > 1 else ""
 

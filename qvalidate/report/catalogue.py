@@ -6,8 +6,8 @@ from typing import Any, Literal, get_args, get_origin
 from pydantic.fields import FieldInfo
 
 from qvalidate.kernels import FAULTS
-from qvalidate.model.activation import Activation
 from qvalidate.ops import OPERATORS
+from qvalidate.records.activation import Activation
 
 
 @dataclass(frozen=True)

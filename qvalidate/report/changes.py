@@ -7,8 +7,8 @@ from enum import StrEnum
 from itertools import chain
 from typing import Any, NamedTuple
 
-from qvalidate.model.entry import Entry, Status
-from qvalidate.model.run import Run, TestOnTarget
+from qvalidate.records.entry import Entry, Status
+from qvalidate.records.run import Run, TestOnTarget
 from qvalidate.report import wording
 
 # Rounding a tie the other way uses 67% of `auto`, and comes and goes with the seed.

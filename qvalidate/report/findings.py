@@ -7,13 +7,13 @@ from pathlib import Path
 
 from rich.console import Console
 
-from qvalidate.model.entry import Status
+from qvalidate.explore.fuzz.campaign import Campaign
+from qvalidate.explore.shrink.search import Shrunk
+from qvalidate.records.entry import Status
 from qvalidate.report import wording
 from qvalidate.report.console import labelled, say, table
 from qvalidate.runner.session import Setup
 from qvalidate.suite.write import dump_suite
-from qvalidate.tools.fuzz.campaign import Campaign
-from qvalidate.tools.shrink.search import Shrunk
 
 _SHOWN_IN_FULL = 10
 _MOST_LINES = 16

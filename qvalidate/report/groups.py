@@ -5,7 +5,7 @@ from collections import Counter, defaultdict
 from collections.abc import Hashable, Iterable
 from dataclasses import dataclass, field
 
-from qvalidate.model.entry import Entry, Status
+from qvalidate.records.entry import Entry, Status
 
 
 def _without_numbers(text: str) -> str:

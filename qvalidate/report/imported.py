@@ -4,9 +4,9 @@ from collections import defaultdict
 
 from rich.console import Console
 
+from qvalidate.models.suite import Imported
 from qvalidate.report.console import labelled
 from qvalidate.report.wording import counted
-from qvalidate.tools.importer.suite import Imported
 
 _MOST_LISTED = 8
 

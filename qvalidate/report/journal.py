@@ -12,9 +12,9 @@ from dataclasses import replace
 from itertools import chain
 from pathlib import Path
 
-from qvalidate.model.entry import Entry
-from qvalidate.model.errors import InputError
-from qvalidate.model.run import Run
+from qvalidate.records.entry import Entry
+from qvalidate.records.errors import InputError
+from qvalidate.records.run import Run
 from qvalidate.report.json_file import empty_report, entry_line, parsed, read_json, run_of
 from qvalidate.suite.files import real, write_atomically
 

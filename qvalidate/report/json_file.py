@@ -10,11 +10,11 @@ from typing import Any
 from pydantic import ValidationError
 from pydantic_core import PydanticSerializationError, to_json
 
-from qvalidate.model.entry import Entry, Evidence
-from qvalidate.model.errors import InputError
-from qvalidate.model.histogram import Histogram
-from qvalidate.model.run import Run
 from qvalidate.numerics.dtypes import DTYPES
+from qvalidate.records.entry import Entry, Evidence
+from qvalidate.records.errors import InputError
+from qvalidate.records.histogram import Histogram
+from qvalidate.records.run import Run
 from qvalidate.report.wording import printable
 from qvalidate.runner.compact import compact
 from qvalidate.suite.files import write_atomically

@@ -6,8 +6,8 @@ from itertools import islice
 from pathlib import Path
 from typing import Any
 
-from qvalidate.model.errors import InputError
-from qvalidate.model.run import KnownTally, Run
+from qvalidate.records.errors import InputError
+from qvalidate.records.run import KnownTally, Run
 
 
 def _check_one_run(files: Sequence[tuple[Path, Run]]) -> None:

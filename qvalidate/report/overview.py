@@ -4,8 +4,8 @@ from collections import Counter, defaultdict
 from dataclasses import dataclass
 from functools import cached_property
 
-from qvalidate.model.entry import Entry, Status
-from qvalidate.model.run import Run
+from qvalidate.records.entry import Entry, Status
+from qvalidate.records.run import Run
 from qvalidate.report import wording
 from qvalidate.report.changes import Changes
 from qvalidate.report.groups import alike

@@ -5,8 +5,8 @@ from itertools import zip_longest
 
 from rich.console import Console
 
-from qvalidate.model.entry import Element, Entry, Evidence, Status
-from qvalidate.model.run import Run
+from qvalidate.records.entry import Element, Entry, Evidence, Status
+from qvalidate.records.run import Run
 from qvalidate.report import wording
 from qvalidate.report.changes import Changes
 from qvalidate.report.console import aligned, labelled, say, table

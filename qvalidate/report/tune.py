@@ -5,12 +5,12 @@ from collections.abc import Iterator
 
 from rich.console import Console
 
+from qvalidate.assess.tune.choose import Choice
+from qvalidate.assess.tune.evidence import ZERO, Errors
+from qvalidate.assess.tune.tuning import CONFIDENCE, Tuning
 from qvalidate.report.console import aligned, labelled, say
 from qvalidate.report.wording import counted, share
 from qvalidate.suite.edit import Revision
-from qvalidate.tools.tune.choose import Choice
-from qvalidate.tools.tune.evidence import ZERO, Errors
-from qvalidate.tools.tune.tuning import CONFIDENCE, Tuning
 
 _MOST_BARS = 7
 _BAR_WIDTH = 32

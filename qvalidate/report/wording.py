@@ -4,8 +4,8 @@ import math
 import re
 from collections import Counter
 
-from qvalidate.model.entry import Element, Entry, Evidence, Status
 from qvalidate.numerics.dtypes import DTYPES
+from qvalidate.records.entry import Element, Entry, Evidence, Status
 
 _CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\ud800-\udfff\ufffe\uffff]")
 _AXES = {4: "[n, h, w, c]", 2: "[row, col]"}

@@ -9,11 +9,11 @@ import numpy as np
 from qvalidate.data.trial import Trial
 from qvalidate.judge.compare import form_problem
 from qvalidate.judge.reference import Reference
-from qvalidate.model.case import Case
-from qvalidate.model.errors import KernelFailure
-from qvalidate.model.tensor import Tensor
-from qvalidate.model.tolerance import Rule
 from qvalidate.numerics.arrays import Array, same_bits
+from qvalidate.records.case import Case
+from qvalidate.records.errors import KernelFailure
+from qvalidate.records.tensor import TensorInfo
+from qvalidate.records.tolerance import Rule
 from qvalidate.targets.base import Target
 from qvalidate.targets.buffers import Buffers
 
@@ -76,7 +76,7 @@ def _case_in_nchw(case: Case) -> Case:
     # Operands broadcast from their last axis, so they keep meeting only if all have rank 4.
     widen = case.op.broadcasts and len(case.tensors[case.op.outputs[0]].shape) == 4
 
-    def transposed(tensor: Tensor) -> Tensor:
+    def transposed(tensor: TensorInfo) -> TensorInfo:
         shape = (1,) * (4 - len(tensor.shape)) * widen + tensor.shape
         if len(shape) != 4:
             return tensor

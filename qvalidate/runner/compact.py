@@ -7,8 +7,8 @@ from collections.abc import Iterator, Sequence
 from functools import cache, lru_cache
 from typing import Any, BinaryIO
 
-from qvalidate.model.entry import Entry
-from qvalidate.model.errors import InputError
+from qvalidate.records.entry import Entry
+from qvalidate.records.errors import InputError
 
 _REPEATED = ("suite", "test", "op", "target", "message", "tolerance", "causes", "diagnosis", "log")
 _SELDOM_READ = ("evidence", "quantization")

@@ -17,9 +17,9 @@ from qvalidate.judge.pattern import evidence
 from qvalidate.judge.reference import Reference
 from qvalidate.judge.weakness import weakness
 from qvalidate.kernels.faults.reading import StaleState
-from qvalidate.model.case import Spec
-from qvalidate.model.entry import Encoding, Entry, Seconds, Status
-from qvalidate.model.errors import KernelCrash, KernelFailure
+from qvalidate.records.case import Spec
+from qvalidate.records.entry import Encoding, Entry, Seconds, Status
+from qvalidate.records.errors import KernelCrash, KernelFailure
 from qvalidate.runner.call import Answer, call, case_of
 from qvalidate.runner.session import Session, Setup, path_argument
 

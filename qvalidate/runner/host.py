@@ -19,7 +19,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from qvalidate import __version__
-from qvalidate.model.errors import InputError
+from qvalidate.records.errors import InputError
 from qvalidate.runner.identity import sources_of
 from qvalidate.runner.pool import Pool
 from qvalidate.runner.session import Setup

@@ -9,9 +9,9 @@ from pathlib import Path
 from typing import Any
 
 from qvalidate import __version__
-from qvalidate.model.case import Spec
-from qvalidate.model.run import Identity
-from qvalidate.model.selector import Selector
+from qvalidate.records.case import Spec
+from qvalidate.records.run import Identity
+from qvalidate.records.selector import Selector
 from qvalidate.runner.plan import Plan
 from qvalidate.runner.session import Setup
 from qvalidate.suite.known import KnownFailure

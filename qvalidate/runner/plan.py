@@ -4,10 +4,10 @@ import heapq
 import re
 from collections.abc import Callable, Iterable, Iterator, Sequence, Set
 
-from qvalidate.model.case import Spec, Tier
-from qvalidate.model.entry import Entry
-from qvalidate.model.errors import InputError
-from qvalidate.model.run import Shard
+from qvalidate.records.case import Spec, Tier
+from qvalidate.records.entry import Entry
+from qvalidate.records.errors import InputError
+from qvalidate.records.run import Shard
 from qvalidate.runner.execute import Job
 from qvalidate.runner.session import Setup
 from qvalidate.targets.registry import TargetSpec

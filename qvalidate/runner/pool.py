@@ -20,11 +20,11 @@ from multiprocessing.connection import wait
 from pathlib import Path
 from typing import Any, Generic, NamedTuple, Self, TypeVar
 
-from qvalidate.model.entry import Status
-from qvalidate.model.errors import InputError
+from qvalidate.records.entry import Status
+from qvalidate.records.errors import InputError
 from qvalidate.runner.session import DEFAULT_TIMEOUT, Session, Setup
 from qvalidate.runner.worker import Lost, log_tail, serve
-from qvalidate.suite.contract import BrokenPlugin
+from qvalidate.suite.plugin_checks import BrokenPlugin
 
 J = TypeVar("J")
 R = TypeVar("R")

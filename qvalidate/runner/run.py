@@ -5,8 +5,8 @@ from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import Any, Protocol
 
-from qvalidate.model.entry import Entry
-from qvalidate.model.run import Run
+from qvalidate.records.entry import Entry
+from qvalidate.records.run import Run
 from qvalidate.runner.execute import Job, execute, new_entry
 from qvalidate.runner.plan import Plan
 from qvalidate.runner.pool import Done, Pool

@@ -11,9 +11,9 @@ import numpy as np
 
 from qvalidate.data.trial import Trial, prepare
 from qvalidate.judge.compare import form_problem
-from qvalidate.model.entry import Entry
 from qvalidate.numerics.arrays import Array
 from qvalidate.numerics.dtypes import BF16
+from qvalidate.records.entry import Entry
 from qvalidate.runner.execute import Job, examine
 from qvalidate.runner.session import Session
 from qvalidate.suite.files import write_atomically

@@ -10,8 +10,8 @@ from pathlib import Path
 
 import numpy as np
 
-from qvalidate.model.case import Case
 from qvalidate.numerics.arrays import Array
+from qvalidate.records.case import Case
 from qvalidate.suite.plugins import import_file
 from qvalidate.targets.base import Outputs, Target
 from qvalidate.targets.buffers import Buffers

@@ -16,10 +16,10 @@ from typing import NamedTuple
 import numpy as np
 from threadpoolctl import threadpool_limits
 
-from qvalidate.model.entry import Status
-from qvalidate.model.errors import InputError
+from qvalidate.records.entry import Status
+from qvalidate.records.errors import InputError
 from qvalidate.runner.session import Session, Setup
-from qvalidate.suite.contract import BrokenPlugin
+from qvalidate.suite.plugin_checks import BrokenPlugin
 
 _LOG_BYTES = 2000
 

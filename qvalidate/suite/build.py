@@ -3,11 +3,11 @@
 from collections.abc import Callable, Hashable
 from typing import Any, TypeVar
 
-from qvalidate.model.case import Origin, Spec
-from qvalidate.model.errors import CaseError, unknown
-from qvalidate.model.operator import Operator
-from qvalidate.model.selector import Selector
 from qvalidate.ops import OPERATORS
+from qvalidate.records.case import Origin, Spec
+from qvalidate.records.errors import CaseError, unknown
+from qvalidate.records.operator import Operator
+from qvalidate.records.selector import Selector
 from qvalidate.suite import tensors as checks
 from qvalidate.suite.document import Map
 from qvalidate.suite.fields import EVERY_TENSOR

@@ -6,9 +6,9 @@ from typing import Annotated, Any
 
 from pydantic import AfterValidator, BeforeValidator, Field, model_validator
 
-from qvalidate.model.case import Tier
-from qvalidate.model.errors import InputError
-from qvalidate.model.params import Count, Positive, Record
+from qvalidate.records.case import Tier
+from qvalidate.records.errors import InputError
+from qvalidate.records.params import Count, Positive, Record
 from qvalidate.suite.document import Map, read_document
 from qvalidate.suite.fields import FilePath, Name, listed
 from qvalidate.suite.problems import Place, Problems

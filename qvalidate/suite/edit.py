@@ -8,7 +8,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any, NamedTuple
 
-from qvalidate.model.errors import InputError
+from qvalidate.records.errors import InputError
 from qvalidate.suite.document import read_document
 from qvalidate.suite.fields import listed
 from qvalidate.suite.load import FREE_PREFIX

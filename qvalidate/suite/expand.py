@@ -6,10 +6,10 @@ from dataclasses import replace
 from itertools import product
 from typing import Any
 
-from qvalidate.model.case import Origin, Spec
-from qvalidate.model.errors import unknown
-from qvalidate.model.selector import Selector
 from qvalidate.ops import OPERATORS
+from qvalidate.records.case import Origin, Spec
+from qvalidate.records.errors import unknown
+from qvalidate.records.selector import Selector
 from qvalidate.suite.build import Builder
 from qvalidate.suite.document import Map
 from qvalidate.suite.fields import listed

@@ -15,14 +15,14 @@ from pydantic import (
     model_validator,
 )
 
-from qvalidate.model.case import Fill, FillKind, Layout, Tier
-from qvalidate.model.errors import unknown
-from qvalidate.model.params import Dimensions, Integer, Number, Real, Record
-from qvalidate.model.tensor import Quantization, as_float32
-from qvalidate.model.tolerance import Accumulator
 from qvalidate.numerics.dtypes import DTYPES, F32, DType
 from qvalidate.numerics.requantize import Rounding
 from qvalidate.ops import OPERATORS
+from qvalidate.records.case import Fill, FillKind, Layout, Tier
+from qvalidate.records.errors import unknown
+from qvalidate.records.params import Dimensions, Integer, Number, Real, Record
+from qvalidate.records.tensor import Quantization, as_float32
+from qvalidate.records.tolerance import Accumulator
 
 EVERY_TENSOR = "*"
 _NAMED_FILLS: tuple[FillKind, ...] = ("exhaustive", "boundary", "special")

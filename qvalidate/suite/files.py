@@ -4,7 +4,7 @@ import os
 from collections.abc import Iterable
 from pathlib import Path
 
-from qvalidate.model.errors import InputError
+from qvalidate.records.errors import InputError
 
 
 def real(path: Path) -> Path:

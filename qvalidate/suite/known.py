@@ -8,12 +8,12 @@ from typing import Annotated, Literal, NamedTuple
 from pydantic import AfterValidator
 
 from qvalidate.kernels.fault import Injection
-from qvalidate.model.case import Spec
-from qvalidate.model.entry import Entry, Status
-from qvalidate.model.errors import InputError
-from qvalidate.model.params import Record
-from qvalidate.model.run import KnownTally
-from qvalidate.model.selector import Selector
+from qvalidate.records.case import Spec
+from qvalidate.records.entry import Entry, Status
+from qvalidate.records.errors import InputError
+from qvalidate.records.params import Record
+from qvalidate.records.run import KnownTally
+from qvalidate.records.selector import Selector
 from qvalidate.suite.document import read_document
 from qvalidate.suite.fields import Name
 from qvalidate.suite.problems import INVALID, Place, Problems, place_of

@@ -4,8 +4,8 @@ from collections.abc import Collection, Iterable, Iterator
 from pathlib import Path
 from typing import Any
 
-from qvalidate.model.case import Origin, Spec
-from qvalidate.model.errors import InputError, unknown
+from qvalidate.records.case import Origin, Spec
+from qvalidate.records.errors import InputError, unknown
 from qvalidate.suite.config import is_config
 from qvalidate.suite.document import Map, read_document
 from qvalidate.suite.expand import Test, read_rows

@@ -7,10 +7,10 @@ from importlib.util import module_from_spec, spec_from_loader
 from pathlib import Path
 from types import ModuleType
 
-from qvalidate.model.errors import InputError
-from qvalidate.model.operator import Operator
 from qvalidate.ops import OPERATORS
-from qvalidate.suite.contract import definition_problems, guard, located
+from qvalidate.records.errors import InputError
+from qvalidate.records.operator import Operator
+from qvalidate.suite.plugin_checks import definition_problems, guard, located
 
 
 def import_file(path: Path) -> ModuleType:

@@ -9,8 +9,8 @@ from typing import Any, NamedTuple
 from pydantic import TypeAdapter, ValidationError
 from pydantic_core import ErrorDetails
 
-from qvalidate.model.errors import InputError, unknown
-from qvalidate.model.params import MAX_RANK
+from qvalidate.records.errors import InputError, unknown
+from qvalidate.records.params import MAX_RANK
 
 MOST_PROBLEMS = 100
 INVALID: Any = object()

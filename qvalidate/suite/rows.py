@@ -6,7 +6,7 @@ from functools import cached_property
 from hashlib import blake2b
 from typing import Any
 
-from qvalidate.model.errors import unknown
+from qvalidate.records.errors import unknown
 from qvalidate.suite.document import Map
 from qvalidate.suite.problems import SWEEP_HINT, Place, Problems
 from qvalidate.suite.selectors import facets_of, parameter_types

@@ -9,9 +9,9 @@ from typing import Annotated, Any
 from pydantic import AfterValidator, ValidationError, ValidationInfo
 from pydantic_core import InitErrorDetails
 
-from qvalidate.model.errors import unknown
-from qvalidate.model.selector import Selector
 from qvalidate.ops import OPERATORS
+from qvalidate.records.errors import unknown
+from qvalidate.records.selector import Selector
 from qvalidate.suite.fields import DATA_FIELDS, Name
 from qvalidate.suite.problems import adapter, reason
 

@@ -12,12 +12,12 @@ from pathlib import Path
 from typing import Any
 
 from qvalidate.data.files import as_input, read_archive, read_array
-from qvalidate.model.case import Fill
-from qvalidate.model.errors import CaseError, require, unknown
-from qvalidate.model.operator import Operator, Shapes
-from qvalidate.model.params import MAX_RANK
-from qvalidate.model.tensor import Quantization, Tensor, Tensors
 from qvalidate.numerics.dtypes import DType
+from qvalidate.records.case import Fill
+from qvalidate.records.errors import CaseError, require, unknown
+from qvalidate.records.operator import Operator, Shapes
+from qvalidate.records.params import MAX_RANK
+from qvalidate.records.tensor import Quantization, TensorInfo, Tensors
 from qvalidate.suite.fields import EVERY_TENSOR
 
 Pairs = tuple[tuple[str, Any], ...]
@@ -26,7 +26,7 @@ Pairs = tuple[tuple[str, Any], ...]
 MEMORY_FACTOR = 8
 
 # Many cases share a tensor, and a large run holds all its cases in memory.
-_tensor = lru_cache(maxsize=1 << 14)(Tensor)
+_tensor = lru_cache(maxsize=1 << 14)(TensorInfo)
 
 
 def _check_names(op: Operator, pairs: Pairs, known: Collection[str], field: str) -> None:
@@ -51,7 +51,7 @@ def derive_shapes(op: Operator, stated: Pairs) -> Shapes:
     return shapes
 
 
-def derive_tensors(op: Operator, shapes: Shapes, stated: Pairs) -> dict[str, Tensor]:
+def derive_tensors(op: Operator, shapes: Shapes, stated: Pairs) -> dict[str, TensorInfo]:
     given = dict(stated)
     _check_names(op, stated, shapes, "dtype")
     require("input" in given, "dtype: a mapping by tensor must give `input`", "dtype")
@@ -86,7 +86,7 @@ def check_in_place(op: Operator, tensors: Tensors) -> None:
     require(fits, "in_place needs an output of the input's shape and width", "in_place")
 
 
-def quantized(op: Operator, tensors: Tensors, stated: Pairs) -> dict[str, Tensor]:
+def quantized(op: Operator, tensors: Tensors, stated: Pairs) -> dict[str, TensorInfo]:
     """Unquantized tensors ignore it, so that one test can sweep both kinds of type."""
     _check_names(op, stated, tensors, "quantization")
     given: dict[str, Quantization | None] = dict(stated)
@@ -106,7 +106,7 @@ def quantized(op: Operator, tensors: Tensors, stated: Pairs) -> dict[str, Tensor
     return result
 
 
-def _fitting(wanted: Quantization, tensor: Tensor, name: str) -> Quantization:
+def _fitting(wanted: Quantization, tensor: TensorInfo, name: str) -> Quantization:
     dtype, (scale, offset) = tensor.type, wanted
     low, high = (0, 0) if dtype.symmetric else (dtype.lowest, dtype.highest)
     if not low <= offset <= high:
@@ -165,7 +165,7 @@ def _check_fill(fill: Fill, dtype: DType, name: str) -> None:
         require(dtype.is_float or fill.kind == "normal" or number % 1 == 0, fractional, "fill")
 
 
-def _check_array(path: Path, tensor: Tensor) -> None:
+def _check_array(path: Path, tensor: TensorInfo) -> None:
     as_input(read_array(path), tensor, str(path), "fill")
 
 

@@ -5,11 +5,11 @@ from typing import Annotated, Any, Literal
 
 from pydantic import BeforeValidator, Field, WrapValidator
 
-from qvalidate.model.errors import unknown
-from qvalidate.model.params import Natural, NonNegative, Record
-from qvalidate.model.selector import Selector
-from qvalidate.model.tolerance import AUTO, EXACT, Accumulator, Rule
 from qvalidate.numerics.requantize import Rounding
+from qvalidate.records.errors import unknown
+from qvalidate.records.params import Natural, NonNegative, Record
+from qvalidate.records.selector import Selector
+from qvalidate.records.tolerance import AUTO, EXACT, Accumulator, Rule
 from qvalidate.suite.fields import DATA_FIELDS, listed
 from qvalidate.suite.selectors import SelectorField
 

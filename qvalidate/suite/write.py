@@ -8,11 +8,11 @@ from typing import Any
 
 import numpy as np
 
-from qvalidate.model.activation import Activation
-from qvalidate.model.case import Fill, Spec
-from qvalidate.model.errors import CaseError
-from qvalidate.model.operator import Operator
-from qvalidate.model.tensor import Scale, Tensors
+from qvalidate.records.activation import Activation
+from qvalidate.records.case import Fill, Spec
+from qvalidate.records.errors import CaseError
+from qvalidate.records.operator import Operator
+from qvalidate.records.tensor import Scale, Tensors
 from qvalidate.suite.document import scalar
 
 Fields = dict[str, Any]

@@ -4,10 +4,10 @@ from typing import Any
 
 import numpy as np
 
-from qvalidate.model.activation import Activation
-from qvalidate.model.case import Case
 from qvalidate.numerics.requantize import fixed_point, multiplier_of
 from qvalidate.numerics.rounding import to_codes
+from qvalidate.records.activation import Activation
+from qvalidate.records.case import Case
 
 _NO_ACTIVATION = {"function": "identity", "a": 0.0, "b": 0.0}
 

@@ -2,8 +2,8 @@
 
 from collections.abc import Mapping
 
-from qvalidate.model.case import Case
 from qvalidate.numerics.arrays import Array
+from qvalidate.records.case import Case
 from qvalidate.targets.buffers import Buffers
 
 Outputs = Array | Mapping[str, Array]

@@ -4,8 +4,8 @@ from collections.abc import Mapping
 
 import numpy as np
 
-from qvalidate.model.errors import KernelFailure
 from qvalidate.numerics.arrays import Array, poison
+from qvalidate.records.errors import KernelFailure
 
 GUARD_BYTES = 512
 # Varied, so that no run of equal values that a kernel might write can match it.

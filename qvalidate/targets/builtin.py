@@ -8,8 +8,8 @@ import numpy as np
 from qvalidate.kernels.fault import Injection, run_confined
 from qvalidate.kernels.registry import run_kernel
 from qvalidate.kernels.stages import Stages
-from qvalidate.model.case import Case
 from qvalidate.numerics.arrays import Array
+from qvalidate.records.case import Case
 from qvalidate.targets.base import Outputs, Target
 from qvalidate.targets.buffers import Buffers
 

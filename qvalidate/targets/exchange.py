@@ -8,10 +8,10 @@ from typing import Literal
 
 from pydantic import ValidationError
 
-from qvalidate.model.case import Case
-from qvalidate.model.errors import InputError
-from qvalidate.model.params import Record
 from qvalidate.numerics.arrays import Array
+from qvalidate.records.case import Case
+from qvalidate.records.errors import InputError
+from qvalidate.records.params import Record
 
 MANIFEST, CASES, RESULTS = "manifest.json", "cases", "results"
 

@@ -6,9 +6,9 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
-from qvalidate.model.case import Case
-from qvalidate.model.errors import Unsupported
 from qvalidate.numerics.arrays import Array
+from qvalidate.records.case import Case
+from qvalidate.records.errors import Unsupported
 from qvalidate.suite.plugins import import_file
 from qvalidate.targets.base import Outputs, Target
 from qvalidate.targets.buffers import Buffers

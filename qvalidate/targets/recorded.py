@@ -7,10 +7,10 @@ from pathlib import Path
 import numpy as np
 
 from qvalidate.data.files import as_saved, read_archive, read_array
-from qvalidate.model.case import Case
-from qvalidate.model.errors import CaseError, InputError, KernelCrash, KernelFailure, Unsupported
-from qvalidate.model.tensor import Tensor
 from qvalidate.numerics.arrays import Array
+from qvalidate.records.case import Case
+from qvalidate.records.errors import CaseError, InputError, KernelCrash, KernelFailure, Unsupported
+from qvalidate.records.tensor import TensorInfo
 from qvalidate.targets.base import Outputs, Target
 from qvalidate.targets.buffers import Buffers
 from qvalidate.targets.exchange import RESULTS, name_of, read_manifest
@@ -86,7 +86,7 @@ class _Results:
                 yield output, _raw(file, case.tensors[output])
 
 
-def _raw(file: Path, tensor: Tensor) -> Array:
+def _raw(file: Path, tensor: TensorInfo) -> Array:
     if (size := file.stat().st_size) != tensor.nbytes:
         raise KernelFailure(f"{file} holds {size:,} bytes, not {tensor.nbytes:,}")
     return np.fromfile(file, tensor.dtype).reshape(tensor.shape)

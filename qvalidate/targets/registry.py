@@ -8,7 +8,7 @@ from importlib.util import find_spec
 from pathlib import Path
 from typing import NamedTuple
 
-from qvalidate.model.errors import InputError, unknown
+from qvalidate.records.errors import InputError, unknown
 from qvalidate.targets.base import Target
 
 

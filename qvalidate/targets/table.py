@@ -7,14 +7,14 @@ from typing import TypeVar
 
 import numpy as np
 
-from qvalidate.model.activation import Activation
-from qvalidate.model.case import Case
-from qvalidate.model.errors import Unsupported
-from qvalidate.model.tensor import Tensor
 from qvalidate.numerics.arrays import Array
 from qvalidate.numerics.dtypes import INTEGERS
 from qvalidate.numerics.rounding import to_codes, to_float
 from qvalidate.ops.space import Blocked
+from qvalidate.records.activation import Activation
+from qvalidate.records.case import Case
+from qvalidate.records.errors import Unsupported
+from qvalidate.records.tensor import TensorInfo
 
 Key = TypeVar("Key")
 Value = TypeVar("Value")
@@ -59,7 +59,7 @@ def refusals(runtime: str, noise: str = "", only: re.Pattern[str] | None = None)
         ) from None
 
 
-def theirs(ours: Key, equivalents: Mapping[Key, Value], what: str) -> Value:
+def equivalent(ours: Key, equivalents: Mapping[Key, Value], what: str) -> Value:
     """The runtime's word for one of ours. Without one, the case is declined."""
     decline_unless(ours in equivalents, f"it has no {what} {ours}")
     return equivalents[ours]
@@ -73,7 +73,7 @@ def one_storage(case: Case, *names: str) -> None:
         raise Unsupported(f"its {case.op.name} does not mix {mixed}")
 
 
-def stored(value: float, tensor: Tensor) -> Array:
+def stored(value: float, tensor: TensorInfo) -> Array:
     """A real parameter as one of `tensor`'s values, of rank 0."""
     real = np.array([value], np.float64)
     if tensor.type.is_float:

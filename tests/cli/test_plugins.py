@@ -1,8 +1,8 @@
 import pytest
 
 from qvalidate import plugin
-from qvalidate.model.errors import InputError
 from qvalidate.ops import OPERATORS
+from qvalidate.records.errors import InputError
 from qvalidate.suite.plugins import import_file
 from tests.support import ROOT, run_case, spec
 

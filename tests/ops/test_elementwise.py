@@ -3,8 +3,8 @@ import operator
 import numpy as np
 import pytest
 
-from qvalidate.model.activation import FUNCTIONS
-from qvalidate.model.exact import Tabulated
+from qvalidate.records.activation import FUNCTIONS
+from qvalidate.records.exact import Tabulated
 from tests.oracle import activated, assert_agrees
 from tests.support import run_case, solved, spec
 

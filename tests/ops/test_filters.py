@@ -7,7 +7,7 @@ from statistics import median
 import numpy as np
 import pytest
 
-from qvalidate.model.errors import InputError
+from qvalidate.records.errors import InputError
 from tests.ops.test_windows import gaussian5x5
 from tests.oracle import assert_agrees
 from tests.support import run_case, spec

@@ -7,10 +7,10 @@ from fractions import Fraction
 import numpy as np
 import pytest
 
-from qvalidate.model.errors import InputError
 from qvalidate.numerics.dtypes import DTYPES
 from qvalidate.numerics.requantize import RULES
 from qvalidate.ops import OPERATORS
+from qvalidate.records.errors import InputError
 from tests.oracle import assert_agrees
 from tests.support import judged, run_case, solved, spec
 

@@ -8,8 +8,8 @@ from itertools import product
 import numpy as np
 import pytest
 
-from qvalidate.model.errors import InputError
 from qvalidate.numerics.requantize import RULES
+from qvalidate.records.errors import InputError
 from tests.oracle import activated, assert_agrees, fused
 from tests.support import run_case, solved, spec
 

@@ -4,7 +4,7 @@ from fractions import Fraction
 import numpy as np
 import pytest
 
-from qvalidate.model.errors import InputError
+from qvalidate.records.errors import InputError
 from tests.oracle import HALF, assert_agrees
 from tests.support import run_case, solved, spec
 

@@ -7,7 +7,7 @@ from collections import defaultdict
 import numpy as np
 import pytest
 
-from qvalidate.model.errors import InputError
+from qvalidate.records.errors import InputError
 from tests.oracle import assert_agrees, fused
 from tests.support import run_case, solved, spec
 

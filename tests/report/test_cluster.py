@@ -6,7 +6,7 @@ from pathlib import Path
 import psutil
 import pytest
 
-from qvalidate.model.errors import InputError
+from qvalidate.records.errors import InputError
 from tests.report.support import invoke, timeless, wait_for
 from tests.support import ENVIRONMENT, needs
 

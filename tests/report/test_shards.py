@@ -3,7 +3,7 @@ from collections import Counter
 
 import pytest
 
-from qvalidate.model.run import Shard
+from qvalidate.records.run import Shard
 from qvalidate.runner.plan import Plan, cost
 from qvalidate.runner.session import Setup
 from qvalidate.suite.load import load_suites

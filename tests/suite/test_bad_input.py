@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from qvalidate.model.errors import InputError
+from qvalidate.records.errors import InputError
 from qvalidate.suite.build import Builder
 from qvalidate.suite.load import load_suites
 

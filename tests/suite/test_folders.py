@@ -2,7 +2,7 @@ from pathlib import Path
 
 import pytest
 
-from qvalidate.model.errors import InputError
+from qvalidate.records.errors import InputError
 from qvalidate.suite.config import load_config
 from qvalidate.suite.load import load_suites
 

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import yaml
 
-from qvalidate.model.case import Spec
+from qvalidate.records.case import Spec
 from qvalidate.runner.plan import runs_on
 from qvalidate.suite.load import load_suites
 from qvalidate.targets.registry import TargetSpec

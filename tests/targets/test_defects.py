@@ -9,8 +9,8 @@ import pytest
 from qvalidate.numerics.arrays import poison
 from qvalidate.runner.execute import Job, examine
 from qvalidate.suite.known import load_known
+from tests.check_references import oracle_for
 from tests.oracle import assert_agrees
-from tests.oracles import oracle_for
 from tests.support import ROOT, needs, run_case, session
 from tests.targets import catalogue
 from tests.targets.catalogue import TARGETS, defects, every_defect, release_of, suite_of

@@ -8,9 +8,9 @@ from pathlib import Path
 import psutil
 import pytest
 
-from qvalidate.model.errors import InputError
 from qvalidate.numerics.dtypes import DTYPES
 from qvalidate.numerics.requantize import fixed_point
+from qvalidate.records.errors import InputError
 from qvalidate.runner.execute import Job, execute
 from qvalidate.runner.session import Session, Setup
 from qvalidate.targets.external import External, protocol, target

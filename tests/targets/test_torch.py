@@ -1,6 +1,6 @@
 import pytest
 
-from qvalidate.model.errors import InputError
+from qvalidate.records.errors import InputError
 from tests.support import run_case, spec
 from tests.targets.catalogue import defects
 from tests.targets.runtimes import check_adapter, started

@@ -5,15 +5,15 @@ from collections.abc import Sequence
 
 import click
 
+from qvalidate.assess.audit.inject import audit_all, subjects
 from qvalidate.cli.options import SELECTING, Options, with_options
-from qvalidate.model.case import Spec
-from qvalidate.model.errors import InputError
+from qvalidate.records.case import Spec
+from qvalidate.records.errors import InputError
 from qvalidate.report.audit import print_audit
 from qvalidate.report.console import new_console, progress
 from qvalidate.report.json_file import write_document
 from qvalidate.runner.session import Setup
 from qvalidate.targets.registry import KINDS, TargetSpec
-from qvalidate.tools.audit.inject import audit_all, subjects
 
 
 class _OnlyNamed(TargetSpec):

@@ -6,13 +6,13 @@ from pathlib import Path
 import click
 
 from qvalidate.cli.options import SELECTING, Options, with_options
-from qvalidate.model.errors import InputError
+from qvalidate.export.folder import INDEX, export
+from qvalidate.records.errors import InputError
 from qvalidate.report.console import new_console, progress, say
 from qvalidate.report.wording import counted
 from qvalidate.runner.plan import runs_on
 from qvalidate.targets.exchange import RESULTS
 from qvalidate.targets.registry import TargetSpec
-from qvalidate.tools.export.folder import INDEX, export
 
 
 @click.command()

@@ -10,10 +10,12 @@ import click
 
 from qvalidate.cli.options import COUNT, FILE, REPORTS, RUNNING, Options, with_options
 from qvalidate.cli.reports import write_reports
-from qvalidate.model.entry import Entry, Status
-from qvalidate.model.errors import InputError, unknown
-from qvalidate.model.run import Run
+from qvalidate.explore.fuzz.campaign import Campaign
+from qvalidate.explore.shrink.suite import check_live, names_for, write_suite
 from qvalidate.ops import OPERATORS
+from qvalidate.records.entry import Entry, Status
+from qvalidate.records.errors import InputError, unknown
+from qvalidate.records.run import Run
 from qvalidate.report import wording
 from qvalidate.report.console import new_console, progress, say
 from qvalidate.report.findings import print_coverage, print_shrunk
@@ -22,8 +24,6 @@ from qvalidate.runner.environment import environment
 from qvalidate.runner.pool import Pool
 from qvalidate.runner.session import DEFAULT_TIMEOUT
 from qvalidate.suite.files import check_writable
-from qvalidate.tools.fuzz.campaign import Campaign
-from qvalidate.tools.shrink.suite import check_live, names_for, write_suite
 
 _DEFAULT_CASES = 10_000
 # Drawn cases are small, so a kernel that takes this long hangs.

@@ -6,11 +6,11 @@ from pathlib import Path
 
 import click
 
-from qvalidate.model.errors import InputError
+from qvalidate.models.suite import import_model, read_model, save
+from qvalidate.records.errors import InputError
 from qvalidate.report.console import new_console, progress, say
 from qvalidate.report.imported import print_remarks
 from qvalidate.report.wording import counted
-from qvalidate.tools.importer.suite import import_model, read_model, save
 
 
 def _length(text: str) -> tuple[str, int]:

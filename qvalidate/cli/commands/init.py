@@ -7,7 +7,7 @@ from pathlib import Path
 import click
 
 import qvalidate
-from qvalidate.model.errors import InputError
+from qvalidate.records.errors import InputError
 
 _FOLDERS = ("suites", "configs", "examples")
 _BUILD_FOLDERS = {"__pycache__", "build"}

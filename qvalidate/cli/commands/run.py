@@ -8,7 +8,7 @@ import click
 
 from qvalidate.cli.options import REPORTS, RUNNING, SELECTING, Options, with_options
 from qvalidate.cli.reports import write_reports
-from qvalidate.model.run import Run
+from qvalidate.records.run import Run
 from qvalidate.report.console import new_console, progress
 from qvalidate.report.journal import check_resumable, earlier_run, journal_of, journaling
 from qvalidate.report.terminal import print_report

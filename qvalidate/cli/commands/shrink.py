@@ -6,14 +6,14 @@ from pathlib import Path
 import click
 
 from qvalidate.cli.options import FILE, RUNNING, SELECTING, Options, with_options
-from qvalidate.model.errors import InputError
+from qvalidate.explore.shrink.search import Shrunk
+from qvalidate.explore.shrink.suite import check_live, names_for, shrink_failures, write_suite
+from qvalidate.records.errors import InputError
 from qvalidate.report import wording
 from qvalidate.report.console import new_console, progress, say
 from qvalidate.report.findings import print_shrunk
 from qvalidate.runner.pool import Pool
 from qvalidate.suite.files import check_writable
-from qvalidate.tools.shrink.search import Shrunk
-from qvalidate.tools.shrink.suite import check_live, names_for, shrink_failures, write_suite
 
 
 @click.command()

@@ -6,8 +6,10 @@ from typing import NoReturn
 
 import click
 
+from qvalidate.assess.tune.revise import revisions
+from qvalidate.assess.tune.tuning import DEFAULT_SEEDS, Tuner, Tuning, plan
 from qvalidate.cli.options import RUNNING, SELECTING, Options, with_options
-from qvalidate.model.errors import InputError
+from qvalidate.records.errors import InputError
 from qvalidate.report.console import new_console, progress, say
 from qvalidate.report.tune import print_diff, print_tuning
 from qvalidate.report.wording import counted
@@ -16,8 +18,6 @@ from qvalidate.runner.session import Setup
 from qvalidate.suite.edit import CannotEdit
 from qvalidate.suite.files import check_writable, write_atomically
 from qvalidate.suite.load import load_suites
-from qvalidate.tools.tune.revise import revisions
-from qvalidate.tools.tune.tuning import DEFAULT_SEEDS, Tuner, Tuning, plan
 
 
 @click.command()

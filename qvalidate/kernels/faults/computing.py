@@ -4,9 +4,9 @@ import numpy as np
 
 from qvalidate.kernels.fault import Fault, reset
 from qvalidate.kernels.stages import Stages
-from qvalidate.model.activation import Activation
-from qvalidate.model.case import Case
 from qvalidate.numerics.arrays import Array
+from qvalidate.records.activation import Activation
+from qvalidate.records.case import Case
 
 
 def _has_floats(case: Case) -> bool:

@@ -5,9 +5,9 @@ from typing import Any
 import numpy as np
 
 from qvalidate.kernels.fault import Fault, Symptoms
-from qvalidate.model.case import Case
 from qvalidate.numerics.arrays import Array, bits
 from qvalidate.numerics.dtypes import F32
+from qvalidate.records.case import Case
 
 
 class F16Accumulation(Fault):

@@ -7,12 +7,12 @@ import numpy as np
 
 from qvalidate.kernels.fault import Fault, encoding, reset, retyped, stated, vary
 from qvalidate.kernels.stages import Stages
-from qvalidate.model.activation import FUNCTIONS, Activation
-from qvalidate.model.case import Case
-from qvalidate.model.params import Record
-from qvalidate.model.tensor import Tensor
 from qvalidate.numerics.arrays import Array, padded
 from qvalidate.ops.pooling import Pool2d
+from qvalidate.records.activation import FUNCTIONS, Activation
+from qvalidate.records.case import Case
+from qvalidate.records.params import Record
+from qvalidate.records.tensor import TensorInfo
 
 
 class PadWithZero(Fault):
@@ -69,7 +69,7 @@ class InputOffsetDropped(Fault):
     def applies(case: Case) -> bool:
         return any(t.type.quantized and not t.type.symmetric for t in case.tensors.values())
 
-    def input_offset(self, tensor: Tensor) -> int:
+    def input_offset(self, tensor: TensorInfo) -> int:
         return 0
 
 
@@ -124,7 +124,7 @@ class WeightOffsetDropped(Fault):
     def figures(case: Case) -> str:
         return f"Here it is {list(case.tensors.values())[1].offset}."
 
-    def weight_offset(self, tensor: Tensor) -> int:
+    def weight_offset(self, tensor: TensorInfo) -> int:
         return 0
 
 
@@ -140,7 +140,9 @@ class OperandScalesSwapped(Fault):
         first, second = list(case.tensors)[-3:-1]
         return f"`{first}` has {encoding(case, first)}, `{second}` {encoding(case, second)}."
 
-    def operand_encodings(self, first: Tensor, second: Tensor) -> tuple[Tensor, Tensor]:
+    def operand_encodings(
+        self, first: TensorInfo, second: TensorInfo
+    ) -> tuple[TensorInfo, TensorInfo]:
         return second, first
 
 

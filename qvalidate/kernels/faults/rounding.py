@@ -3,11 +3,11 @@
 import numpy as np
 
 from qvalidate.kernels.fault import Fault, Symptoms
-from qvalidate.model.case import Case
-from qvalidate.model.tensor import Tensor
 from qvalidate.numerics.arrays import Array, bits
 from qvalidate.numerics.dtypes import F32
 from qvalidate.numerics.requantize import RULES, Rounding
+from qvalidate.records.case import Case
+from qvalidate.records.tensor import TensorInfo
 
 
 class RoundsWrongly(Fault):
@@ -65,7 +65,7 @@ class FloatTruncation(Truncation):
     def admits(cls, symptoms: Symptoms) -> bool:
         return True
 
-    def round_float(self, real: Array, tensor: Tensor) -> Array:
+    def round_float(self, real: Array, tensor: TensorInfo) -> Array:
         nearest = real.astype(tensor.dtype)
         beyond = np.abs(nearest.astype(np.float32)) > np.abs(real)
         return (bits(nearest) - beyond).view(tensor.dtype)
@@ -101,7 +101,7 @@ class RoundsAfterClamp(RoundsWrongly):
     def applies(case: Case) -> bool:
         return bool(getattr(getattr(case.op, "activation", case.op), "bounds", None))
 
-    def activation_limit(self, real: float, tensor: Tensor) -> float:
+    def activation_limit(self, real: float, tensor: TensorInfo) -> float:
         return float(self.round(np.array(real / tensor.step))) + tensor.offset
 
 

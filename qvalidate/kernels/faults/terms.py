@@ -4,8 +4,8 @@ import numpy as np
 
 from qvalidate.kernels.fault import Fault, vary
 from qvalidate.kernels.stages import LANES, Stages
-from qvalidate.model.case import Case
 from qvalidate.numerics.arrays import Array, padded
+from qvalidate.records.case import Case
 
 
 class LastTermDropped(Fault):

@@ -8,8 +8,8 @@ import numpy as np
 
 from qvalidate.kernels.fault import Fault, Symptoms, stated, tail, vary
 from qvalidate.kernels.stages import LANES, VECTOR_WIDTHS
-from qvalidate.model.case import Case
 from qvalidate.numerics.arrays import Array, Shape, padded, same_bits
+from qvalidate.records.case import Case
 
 
 class LoadNotAdvanced(Fault):

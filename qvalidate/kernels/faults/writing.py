@@ -6,9 +6,9 @@ import numpy as np
 
 from qvalidate.kernels.fault import Fault, encoding, retyped, tail
 from qvalidate.kernels.stages import LANES, Limits, Stages
-from qvalidate.model.case import Case
-from qvalidate.model.tensor import Tensor
 from qvalidate.numerics.arrays import Array
+from qvalidate.records.case import Case
+from qvalidate.records.tensor import TensorInfo
 
 
 def _writes_int8(case: Case) -> bool:
@@ -38,10 +38,10 @@ class OutputOffsetDropped(Fault):
     def applies(case: Case) -> bool:
         return not case.tensors[case.op.outputs[0]].type.symmetric
 
-    def output_offset(self, tensor: Tensor) -> int:
+    def output_offset(self, tensor: TensorInfo) -> int:
         return 0
 
-    def activation_limit(self, real: float, tensor: Tensor) -> float:
+    def activation_limit(self, real: float, tensor: TensorInfo) -> float:
         return super().activation_limit(real, tensor) - tensor.offset
 
 
@@ -69,7 +69,7 @@ class RequantizationSkipped(Fault):
         source = case.tensors["input"].type
         return source.quantized and not source.per_channel
 
-    def output_encoding(self, tensor: Tensor) -> Tensor:
+    def output_encoding(self, tensor: TensorInfo) -> TensorInfo:
         source = self.case.tensors["input"]
         return tensor._replace(scale=source.scale, offset=source.offset)
 
@@ -139,7 +139,7 @@ class FloatToIntOverflow(Fault):
 class FloatToIntOverflowWithOffset(FloatToIntOverflow):
     """A float is converted to int32, and its offset added in 32 bits, before it is clamped."""
 
-    def narrow(self, values: Array, limits: Limits, tensor: Tensor) -> Array:
+    def narrow(self, values: Array, limits: Limits, tensor: TensorInfo) -> Array:
         return super().narrow(values.astype(np.int32), limits, tensor)
 
 
@@ -165,14 +165,14 @@ class ActivationBoundsUnsigned(Fault):
     fix = "Quantize the bounds in the output's own type."
     applies = staticmethod(_writes_int8)
 
-    def activation_limit(self, real: float, tensor: Tensor) -> float:
+    def activation_limit(self, real: float, tensor: TensorInfo) -> float:
         return min(max(super().activation_limit(real, tensor), 0), 255)
 
 
 class ActivationBoundsReinterpreted(ActivationBoundsUnsigned):
     """An activation's bounds are quantized as uint8, and their bytes then read as int8."""
 
-    def activation_limit(self, real: float, tensor: Tensor) -> float:
+    def activation_limit(self, real: float, tensor: TensorInfo) -> float:
         return (super().activation_limit(real, tensor) + 128) % 256 - 128
 
 
@@ -185,19 +185,19 @@ class NarrowBeforeClamp(Fault):
     at_limits = True
     fits_tail = True
 
-    def narrow(self, values: Array, limits: Limits, tensor: Tensor) -> Array:
+    def narrow(self, values: Array, limits: Limits, tensor: TensorInfo) -> Array:
         return super().narrow(values.astype(tensor.dtype), limits, tensor)
 
 
 class NarrowAfterActivation(NarrowBeforeClamp):
-    def narrow(self, values: Array, limits: Limits, tensor: Tensor) -> Array:
+    def narrow(self, values: Array, limits: Limits, tensor: TensorInfo) -> Array:
         return values.clip(*limits).astype(np.int64).astype(tensor.dtype)
 
 
 class NarrowWithoutClamp(NarrowBeforeClamp):
     """The result is cut to the output's width and never clamped, so it wraps around."""
 
-    def narrow(self, values: Array, limits: Limits, tensor: Tensor) -> Array:
+    def narrow(self, values: Array, limits: Limits, tensor: TensorInfo) -> Array:
         return values.astype(tensor.dtype)
 
 
@@ -211,7 +211,7 @@ class NarrowRangeClamp(Fault):
     fits_tail = True
     applies = staticmethod(_writes_int8)
 
-    def narrow(self, values: Array, limits: Limits, tensor: Tensor) -> Array:
+    def narrow(self, values: Array, limits: Limits, tensor: TensorInfo) -> Array:
         return super().narrow(
             np.maximum(values, -127) if tensor.dtype == np.int8 else values, limits, tensor
         )

@@ -9,7 +9,7 @@ from collections import deque
 from collections.abc import Iterable
 from contextlib import suppress
 
-from qvalidate.model.errors import KernelCrash
+from qvalidate.records.errors import KernelCrash
 
 FLOOD_BYTES = 32 << 20  # of standard error, in one exchange
 _TAIL_BYTES = 2000

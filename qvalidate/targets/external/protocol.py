@@ -8,9 +8,9 @@ from zlib import crc32
 
 import numpy as np
 
-from qvalidate.model.case import Case
-from qvalidate.model.errors import KernelCrash
 from qvalidate.numerics.arrays import Array
+from qvalidate.records.case import Case
+from qvalidate.records.errors import KernelCrash
 
 VERSION = 1
 GREETING = b"\x89QVH" + struct.pack("<I", VERSION)
@@ -33,7 +33,7 @@ class Role(IntEnum):
     OUTPUT_OVER_INPUT = 2
 
 
-class Verdict(IntEnum):
+class ReplyCode(IntEnum):
     DONE = 0
     DECLINED = 1
     FAILED = 2
@@ -42,7 +42,7 @@ class Verdict(IntEnum):
 
 class Reply(NamedTuple):
     number: int  # of the request; the version of the protocol if READY
-    verdict: Verdict
+    verdict: ReplyCode
     text: str
 
 
@@ -119,6 +119,6 @@ def verify(data: bytes | memoryview, checksum: bytes) -> None:
 def parse_reply(frame: bytes) -> Reply:
     verify(frame[: _REPLY.size], frame[_REPLY.size :])
     _, number, verdict, text = _REPLY.unpack_from(frame)
-    if verdict > max(Verdict):
+    if verdict > max(ReplyCode):
         raise KernelCrash(f"there is no verdict {verdict}")
-    return Reply(number, Verdict(verdict), text.partition(b"\0")[0].decode(errors="replace"))
+    return Reply(number, ReplyCode(verdict), text.partition(b"\0")[0].decode(errors="replace"))

@@ -3,14 +3,14 @@
 import time
 from collections.abc import Mapping
 
-from qvalidate.model.case import Case
-from qvalidate.model.errors import InputError, KernelCrash, KernelFailure, Unsupported
 from qvalidate.numerics.arrays import Array
+from qvalidate.records.case import Case
+from qvalidate.records.errors import InputError, KernelCrash, KernelFailure, Unsupported
 from qvalidate.targets.base import Outputs, Target
 from qvalidate.targets.buffers import Buffers
 from qvalidate.targets.external import protocol
 from qvalidate.targets.external.program import Program
-from qvalidate.targets.external.protocol import REPLY_MAGIC, Reply, Verdict
+from qvalidate.targets.external.protocol import REPLY_MAGIC, Reply, ReplyCode
 
 # Seconds for the greeting, and for a pause within a reply. Only the kernel gets the run's timeout.
 PATIENCE = 15.0
@@ -50,12 +50,12 @@ class External(Target):
         program.send(protocol.request(self._number, case, inputs, outputs))
         try:
             reply = _answer(program, self._number, outputs)
-            if reply.verdict is Verdict.FAILED:
+            if reply.verdict is ReplyCode.FAILED:
                 raise KernelFailure(reply.text or "the program reported a failure")
         except BaseException:  # the stream may be out of step, or the program's memory damaged
             self._stop(patience=0)
             raise
-        if reply.verdict is Verdict.DECLINED:
+        if reply.verdict is ReplyCode.DECLINED:
             raise Unsupported(reply.text)
         return outputs
 
@@ -81,7 +81,7 @@ def _greet(program: Program) -> str:
             raise KernelCrash(f"{PATIENCE:g} s went by")
     del program.unread[:start]
     reply = protocol.parse_reply(_read(program, protocol.REPLY_BYTES))
-    if reply.verdict is not Verdict.READY:
+    if reply.verdict is not ReplyCode.READY:
         raise KernelCrash("the program replied to a case before it had one")
     if reply.number != protocol.VERSION:
         raise KernelCrash(f"the program speaks version {reply.number}, not {protocol.VERSION}")
@@ -102,9 +102,9 @@ def _answer(program: Program, number: int, outputs: Mapping[str, Array]) -> Repl
         raise KernelCrash(f"the program sent {bytes(program.unread[:24])!r} in place of a reply")
     try:
         reply = protocol.parse_reply(_read(program, protocol.REPLY_BYTES))
-        if reply.number != number or reply.verdict is Verdict.READY:
+        if reply.number != number or reply.verdict is ReplyCode.READY:
             raise KernelCrash("the program answered another request")
-        for values in outputs.values() if reply.verdict is Verdict.DONE else ():
+        for values in outputs.values() if reply.verdict is ReplyCode.DONE else ():
             program.read_into(room := protocol.raw(values), PATIENCE)
             protocol.verify(room, _read(program, protocol.CHECKSUM.size))
     except KernelCrash as crash:

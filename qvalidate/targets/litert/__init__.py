@@ -7,8 +7,8 @@ from importlib.metadata import version
 import numpy as np
 from ai_edge_litert.interpreter import Interpreter, OpResolverType
 
-from qvalidate.model.case import Case
 from qvalidate.numerics.arrays import Array
+from qvalidate.records.case import Case
 from qvalidate.targets.base import Outputs, Target
 from qvalidate.targets.buffers import Buffers
 from qvalidate.targets.litert import elementwise, layers, movement, recurrent, rows  # noqa: F401

@@ -5,14 +5,14 @@ from functools import partial
 
 from ai_edge_litert import schema_py_generated as schema
 
-from qvalidate.model.activation import Activation
-from qvalidate.model.errors import Unsupported
-from qvalidate.model.operator import Operator
 from qvalidate.numerics.dtypes import F32, INTEGERS, QSYMM16
 from qvalidate.ops.activation import ActivationLayer
 from qvalidate.ops.arithmetic import Arithmetic
 from qvalidate.ops.conversion import Cast
 from qvalidate.ops.elementwise import Elementwise
+from qvalidate.records.activation import Activation
+from qvalidate.records.errors import Unsupported
+from qvalidate.records.operator import Operator
 from qvalidate.targets.litert.graph import TABLE, Graph, Value
 from qvalidate.targets.table import decline_saturation, decline_unless, one_storage
 

@@ -7,16 +7,16 @@ import flatbuffers
 import numpy as np
 from ai_edge_litert import schema_py_generated as schema
 
-from qvalidate.model.case import Case
-from qvalidate.model.tensor import Tensor
 from qvalidate.numerics.arrays import Array, Shape
 from qvalidate.numerics.dtypes import S32
+from qvalidate.records.case import Case
+from qvalidate.records.tensor import TensorInfo
 from qvalidate.targets.table import Table, decline_unless, stored
 
 
 class Value(NamedTuple):
     id: int
-    tensor: Tensor
+    tensor: TensorInfo
 
 
 class _Buffer(schema.BufferT):  # type: ignore[misc]
@@ -35,11 +35,11 @@ class Graph:
         self._codes: list[int] = []
 
     @property
-    def output(self) -> Tensor:
+    def output(self) -> TensorInfo:
         return self.case.tensors[self.case.op.outputs[0]]
 
     def input(
-        self, name: str = "input", tensor: Tensor | None = None, variable: bool = False
+        self, name: str = "input", tensor: TensorInfo | None = None, variable: bool = False
     ) -> Value:
         """An input of the case, given at run time."""
         value = self.declare(tensor or self.case.tensors[name], variable=variable)
@@ -50,7 +50,7 @@ class Graph:
         """An input of the case, held in the model."""
         return self.constant(self.inputs[name], self.case.tensors[name])
 
-    def constant(self, values: Array, like: Tensor) -> Value:
+    def constant(self, values: Array, like: TensorInfo) -> Value:
         data = np.frombuffer(values.tobytes(), np.uint8)
         self._buffers.append(_Buffer(data))
         value = self.declare(like._replace(shape=values.shape), values.dtype.name)
@@ -58,12 +58,12 @@ class Graph:
         return value
 
     def integers(self, values: Any) -> Value:
-        return self.constant(np.array(values, np.int32), Tensor((), S32))
+        return self.constant(np.array(values, np.int32), TensorInfo((), S32))
 
-    def scalar(self, real: float, like: Tensor) -> Value:
+    def scalar(self, real: float, like: TensorInfo) -> Value:
         return self.constant(stored(real, like).reshape(1), like)
 
-    def declare(self, tensor: Tensor, storage: str = "", variable: bool = False) -> Value:
+    def declare(self, tensor: TensorInfo, storage: str = "", variable: bool = False) -> Value:
         kind = getattr(schema.TensorType, (storage or tensor.type.storage_name).upper())
         entry = schema.TensorT(list(tensor.shape), kind, isVariable=variable)
         if tensor.scale is not None:
@@ -80,7 +80,7 @@ class Graph:
         self,
         name: str,
         inputs: Sequence[Value | None],
-        outputs: Sequence[Tensor],
+        outputs: Sequence[TensorInfo],
         options: Any = None,
     ) -> list[Value]:
         made = [self.declare(tensor) for tensor in outputs]
@@ -97,7 +97,7 @@ class Graph:
         return made
 
     def op(
-        self, name: str, *inputs: Value | None, to: Tensor | None = None, options: Any = None
+        self, name: str, *inputs: Value | None, to: TensorInfo | None = None, options: Any = None
     ) -> Value:
         """A node with one result, by default encoded and shaped as the case's output."""
         return self.node(name, inputs, [to or self.output], options)[0]
@@ -109,7 +109,7 @@ class Graph:
         to = x.tensor._replace(shape=self.output.shape if shape is None else shape)
         return self.op(name, x, *others, to=to, options=options)
 
-    def requantized(self, x: Value, to: Tensor | None = None) -> Value:
+    def requantized(self, x: Value, to: TensorInfo | None = None) -> Value:
         to = to or self.output
         if x.tensor.encodes_like(to):
             return x
@@ -124,7 +124,7 @@ class Graph:
         return self.move("RESHAPE", x, self.integers(shape), shape=shape)
 
     def along_last_axis(
-        self, x: Value, axis: int, apply: Callable[[Value, Tensor], Value]
+        self, x: Value, axis: int, apply: Callable[[Value, TensorInfo], Value]
     ) -> Value:
         """Apply an operator that knows only the last axis, and keeps the shape."""
         order = list(range(len(x.tensor.shape)))

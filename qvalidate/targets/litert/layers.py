@@ -7,9 +7,6 @@ from typing import Any
 import numpy as np
 from ai_edge_litert import schema_py_generated as schema
 
-from qvalidate.model.activation import Activation
-from qvalidate.model.errors import Unsupported
-from qvalidate.model.tensor import Tensor
 from qvalidate.numerics.dtypes import F32, S32
 from qvalidate.ops.convolution import Conv2d, DepthwiseConv2d
 from qvalidate.ops.convolution_variants import Conv3d, TransposedConv2d
@@ -17,6 +14,9 @@ from qvalidate.ops.dense import FullyConnected
 from qvalidate.ops.matmul import Matmul
 from qvalidate.ops.pooling import Pool2d
 from qvalidate.ops.window import Slide, slide
+from qvalidate.records.activation import Activation
+from qvalidate.records.errors import Unsupported
+from qvalidate.records.tensor import TensorInfo
 from qvalidate.targets.litert.elementwise import CLAMPS, activated
 from qvalidate.targets.litert.graph import TABLE, Graph, Value
 from qvalidate.targets.litert.movement import padded
@@ -52,7 +52,7 @@ def fused(
     inputs: Sequence[Value | None],
     options: Any,
     f: Activation | None,
-    to: Tensor | None = None,
+    to: TensorInfo | None = None,
 ) -> Value:
     """A node and its activation, which follows it if it cannot be fused."""
     if f and f.bounds in CLAMPS:

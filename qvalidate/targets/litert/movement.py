@@ -5,13 +5,13 @@ from collections.abc import Sequence
 
 from ai_edge_litert import schema_py_generated as schema
 
-from qvalidate.model.operator import Operator
 from qvalidate.numerics.arrays import Shape
 from qvalidate.ops.joining import Concat, Split
 from qvalidate.ops.movement import Pad
 from qvalidate.ops.rearrangement import ChannelShuffle, Gather, Reverse, Slice, Tile, Transpose
 from qvalidate.ops.resize import Resize
 from qvalidate.ops.space import BatchToSpace, DepthToSpace, SpaceToBatch, SpaceToDepth
+from qvalidate.records.operator import Operator
 from qvalidate.targets.litert.graph import TABLE, Graph, Value
 from qvalidate.targets.table import decline_unless, square_block
 

@@ -8,8 +8,8 @@ from typing import Any
 import numpy as np
 import onnxruntime
 
-from qvalidate.model.case import Case
 from qvalidate.numerics.arrays import Array
+from qvalidate.records.case import Case
 from qvalidate.targets.base import Outputs, Target
 from qvalidate.targets.buffers import Buffers
 from qvalidate.targets.onnxruntime import elementwise, layers, matrices, movement, rows  # noqa: F401

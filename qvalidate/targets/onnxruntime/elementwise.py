@@ -1,11 +1,11 @@
 """ONNX Runtime's activations, arithmetic and conversions."""
 
-from qvalidate.model.activation import Activation
-from qvalidate.model.operator import Operator
 from qvalidate.numerics.dtypes import INTEGERS
 from qvalidate.ops.activation import ActivationLayer
 from qvalidate.ops.conversion import Cast
 from qvalidate.ops.elementwise import Elementwise
+from qvalidate.records.activation import Activation
+from qvalidate.records.operator import Operator
 from qvalidate.targets.onnxruntime.graph import TABLE, Graph
 from qvalidate.targets.table import decline_saturation, one_storage
 

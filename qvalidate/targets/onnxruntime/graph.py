@@ -6,10 +6,10 @@ from typing import Any
 import numpy as np
 from onnx import helper, numpy_helper
 
-from qvalidate.model.case import Case
-from qvalidate.model.tensor import Tensor
 from qvalidate.numerics.arrays import Array, Shape
 from qvalidate.numerics.dtypes import F32
+from qvalidate.records.case import Case
+from qvalidate.records.tensor import TensorInfo
 from qvalidate.targets.table import Table
 
 onnx_type = helper.np_dtype_to_tensor_dtype
@@ -30,10 +30,10 @@ class Graph:
         types = {t.type if t.type.is_float else F32 for t in case.tensors.values() if _is_real(t)}
         self.working = types.pop() if len(types) == 1 else F32
 
-    def move_axes(self, ours: Shape, theirs: Shape) -> None:
+    def move_axes(self, axes: Shape, to: Shape) -> None:
         """Hold the input and the output with some axes where an operator wants them."""
-        self.inputs["input"] = np.moveaxis(self.inputs["input"], ours, theirs)
-        self._moved = theirs, ours
+        self.inputs["input"] = np.moveaxis(self.inputs["input"], axes, to)
+        self._moved = to, axes
 
     def channels_first(self) -> None:
         self.move_axes((-1,), (1,))
@@ -68,7 +68,7 @@ class Graph:
     def number(self, value: float) -> str:
         return self.constant(value, self.working.storage)
 
-    def encoding(self, tensor: Tensor) -> tuple[str, str]:
+    def encoding(self, tensor: TensorInfo) -> tuple[str, str]:
         """(scale, offset)"""
         scale = np.array(tensor.scale, np.float32)
         return self.constant(scale), self.constant(
@@ -95,7 +95,7 @@ class Graph:
             return self.op("QuantizeLinear", real, *self.encoding(output), axis=output.axis)
         return real if output.type is self.working else self.cast(real, output.dtype)
 
-    def requantized(self, codes: str, source: Tensor, name: str = "") -> str:
+    def requantized(self, codes: str, source: TensorInfo, name: str = "") -> str:
         """Values that are encoded as `source` is, in an output's encoding."""
         if source.encodes_like(self.tensors[name] if name else self.output):
             return codes
@@ -139,11 +139,11 @@ class Graph:
 
     def has_integer_product(self, weights: str) -> bool:
         """Whether its integer kernels multiply the input by this tensor."""
-        ours, other = (self.tensors[name].type.storage_name for name in ("input", weights))
-        return self.is_qlinear("input", "output") and other in (ours, "int8")
+        source, other = (self.tensors[name].type.storage_name for name in ("input", weights))
+        return self.is_qlinear("input", "output") and other in (source, "int8")
 
 
-def _is_real(tensor: Tensor) -> bool:
+def _is_real(tensor: TensorInfo) -> bool:
     return tensor.type.is_float or tensor.type.quantized
 
 

@@ -6,13 +6,13 @@ from typing import Any
 
 import numpy as np
 
-from qvalidate.model.activation import Activation
 from qvalidate.ops.convolution import Conv2d, DepthwiseConv2d
 from qvalidate.ops.convolution_variants import Conv3d, TransposedConv2d
 from qvalidate.ops.dense import FullyConnected
 from qvalidate.ops.pooling import Pool2d
 from qvalidate.ops.products import Weighted
 from qvalidate.ops.window import Slide
+from qvalidate.records.activation import Activation
 from qvalidate.targets.onnxruntime.elementwise import activated
 from qvalidate.targets.onnxruntime.graph import TABLE, Graph
 from qvalidate.targets.table import by_input_channel, decline_unless, stored

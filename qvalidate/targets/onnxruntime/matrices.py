@@ -2,14 +2,14 @@
 
 import numpy as np
 
-from qvalidate.model.activation import Activation
 from qvalidate.numerics.dtypes import S32
 from qvalidate.ops.attention import Attention
 from qvalidate.ops.dense import Rnn
 from qvalidate.ops.lstm import Lstm
 from qvalidate.ops.matmul import Matmul
+from qvalidate.records.activation import Activation
 from qvalidate.targets.onnxruntime.graph import TABLE, Graph
-from qvalidate.targets.table import theirs
+from qvalidate.targets.table import equivalent
 
 
 @TABLE("matmul")
@@ -62,7 +62,7 @@ def rnn(graph: Graph, op: Rnn) -> str:
         "tanh": ("Tanh", 0.0, 0.0) if f.a == f.b == 1 else ("ScaledTanh", f.a, f.b),
         "soft_relu": ("Softplus", 0.0, 0.0),
     }
-    name, alpha, beta = theirs(f.function, functions, "RNN activation")
+    name, alpha, beta = equivalent(f.function, functions, "RNN activation")
     steps = graph.op(
         "RNN",
         *_one_step(graph),

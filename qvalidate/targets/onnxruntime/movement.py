@@ -4,19 +4,19 @@ import math
 
 import numpy as np
 
-from qvalidate.model.operator import Operator
 from qvalidate.ops.joining import Concat, Split
 from qvalidate.ops.movement import Pad
 from qvalidate.ops.rearrangement import ChannelShuffle, Gather, Reverse, Slice, Tile, Transpose
 from qvalidate.ops.resize import Resize
 from qvalidate.ops.space import DepthToSpace, SpaceToDepth
+from qvalidate.records.operator import Operator
 from qvalidate.targets.onnxruntime.graph import TABLE, Graph
-from qvalidate.targets.table import decline_unless, square_block, stored, theirs
+from qvalidate.targets.table import decline_unless, equivalent, square_block, stored
 
 
 @TABLE("pad")
 def pad(graph: Graph, op: Pad) -> str:
-    mode = theirs(op.mode, {"constant": "constant", "reflect": "reflect"}, "padding mode")
+    mode = equivalent(op.mode, {"constant": "constant", "reflect": "reflect"}, "padding mode")
     widths = graph.integers(np.transpose(op.paddings).ravel())
     value = graph.constant(stored(op.value, graph.output))
     return graph.op("Pad", graph.encoded(), widths, value, mode=mode)

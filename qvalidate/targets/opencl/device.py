@@ -6,9 +6,9 @@ from typing import Any, NamedTuple
 import numpy as np
 import pyopencl as cl
 
-from qvalidate.model.case import Case
-from qvalidate.model.errors import InputError, KernelFailure, Unsupported
 from qvalidate.numerics.arrays import Array
+from qvalidate.records.case import Case
+from qvalidate.records.errors import InputError, KernelFailure, Unsupported
 from qvalidate.targets.buffers import GUARD_BYTES
 
 

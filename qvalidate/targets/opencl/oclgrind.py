@@ -10,9 +10,9 @@ from typing import Any
 import numpy as np
 import pyopencl as cl
 
-from qvalidate.model.case import Case
-from qvalidate.model.errors import InputError, KernelFailure, Unsupported
 from qvalidate.numerics.arrays import Array
+from qvalidate.records.case import Case
+from qvalidate.records.errors import InputError, KernelFailure, Unsupported
 from qvalidate.targets.opencl.device import Device, Memory
 
 MOST_WORK = 20_000  # in passes over one element

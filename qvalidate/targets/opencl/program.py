@@ -13,13 +13,13 @@ from typing import Any, Literal, NamedTuple, get_args, get_origin
 import numpy as np
 import pyopencl as cl
 
-from qvalidate.model.activation import FunctionName
-from qvalidate.model.case import Case, Layout
-from qvalidate.model.errors import InputError, KernelCrash, Unsupported, unknown
-from qvalidate.model.tolerance import Accumulator
 from qvalidate.numerics.dtypes import DTYPES
 from qvalidate.numerics.requantize import Rounding
 from qvalidate.ops import OPERATORS
+from qvalidate.records.activation import FunctionName
+from qvalidate.records.case import Case, Layout
+from qvalidate.records.errors import InputError, KernelCrash, Unsupported, unknown
+from qvalidate.records.tolerance import Accumulator
 from qvalidate.targets.arguments import arguments_of
 from qvalidate.targets.opencl.device import Device
 

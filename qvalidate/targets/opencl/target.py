@@ -9,12 +9,12 @@ from typing import NamedTuple
 import numpy as np
 import pyopencl as cl
 
-from qvalidate.model.case import Case
-from qvalidate.model.errors import InputError, KernelCrash, KernelFailure, Unsupported
-from qvalidate.model.tensor import Tensor
 from qvalidate.numerics.arrays import Array
 from qvalidate.numerics.dtypes import S16, U8
 from qvalidate.ops.image import LaplacianPyramid
+from qvalidate.records.case import Case
+from qvalidate.records.errors import InputError, KernelCrash, KernelFailure, Unsupported
+from qvalidate.records.tensor import TensorInfo
 from qvalidate.targets.base import Outputs, Target
 from qvalidate.targets.buffers import Buffers
 from qvalidate.targets.opencl.device import Device, Memory
@@ -43,10 +43,10 @@ def launches(case: Case) -> Iterator[Launch]:
     for level in levels:
         output = case.tensors[level]
         tensors = {
-            "input": Tensor(output.shape, U8),
+            "input": TensorInfo(output.shape, U8),
             "output": output,
-            "blur": Tensor(output.shape, S16),
-            "next": Tensor(tuple((n + 1) // 2 for n in output.shape), U8),
+            "blur": TensorInfo(output.shape, S16),
+            "next": TensorInfo(tuple((n + 1) // 2 for n in output.shape), U8),
         }
         blur = "lowres" if level == levels[-1] else f"blur of {level}"
         memory = {"input": image, "output": level, "blur": blur, "next": f"next of {level}"}

@@ -4,8 +4,8 @@ from collections.abc import Mapping
 
 import cv2
 
-from qvalidate.model.case import Case
 from qvalidate.numerics.arrays import Array
+from qvalidate.records.case import Case
 from qvalidate.targets.base import Outputs, Target
 from qvalidate.targets.buffers import Buffers
 from qvalidate.targets.opencv.image import TABLE

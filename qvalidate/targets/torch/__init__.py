@@ -6,14 +6,14 @@ from collections.abc import Mapping
 
 import torch
 
-from qvalidate.model.case import Case
-from qvalidate.model.errors import InputError
 from qvalidate.numerics.arrays import Array
+from qvalidate.records.case import Case
+from qvalidate.records.errors import InputError
 from qvalidate.targets.base import Outputs, Target
 from qvalidate.targets.buffers import Buffers
 from qvalidate.targets.table import refusals
 from qvalidate.targets.torch import elementwise, layers, matrices, movement, rows  # noqa: F401
-from qvalidate.targets.torch.call import TABLE, Call
+from qvalidate.targets.torch.call import TABLE, TorchCall
 
 # PyTorch has no step that prepares, so its argument checks are told from its crashes by wording.
 _REFUSAL = re.compile(
@@ -45,7 +45,7 @@ class Torch(Target):
 
     def run(self, case: Case, inputs: Mapping[str, Array], buffers: Buffers) -> Outputs:
         torch.backends.quantized.engine = self._engine
-        call, function = Call(case, inputs, self._device), TABLE[case.op.name]
+        call, function = TorchCall(case, inputs, self._device), TABLE[case.op.name]
         # Quantized tensors are deprecated, and say so at length.
         with warnings.catch_warnings(action="ignore"), refusals("PyTorch", _NOISE, _REFUSAL):
             made = function(call, case.op)

@@ -6,29 +6,29 @@ from typing import Any
 import numpy as np
 import torch
 
-from qvalidate.model.case import Case
-from qvalidate.model.errors import KernelFailure
-from qvalidate.model.tensor import Tensor, as_float32
 from qvalidate.numerics.arrays import Array
+from qvalidate.records.case import Case
+from qvalidate.records.errors import KernelFailure
+from qvalidate.records.tensor import TensorInfo, as_float32
 from qvalidate.targets.table import Table, decline_unless
 
 TorchTensor = Any
 
 
-def torch_type(tensor: Tensor) -> Any:
+def torch_type(tensor: TensorInfo) -> Any:
     if not tensor.type.quantized:
         return getattr(torch, tensor.type.storage_name)
     decline_unless(tensor.type.bits == 8, "it has no 16-bit quantized type")
     return torch.quint8 if tensor.type.storage_name == "uint8" else torch.qint8
 
 
-def by_channel(tensor: Tensor) -> tuple[TorchTensor, TorchTensor, int]:
+def by_channel(tensor: TensorInfo) -> tuple[TorchTensor, TorchTensor, int]:
     """(scales, offsets, axis)"""
     scales = torch.tensor(tensor.scale, dtype=torch.float64)
     return scales, torch.zeros(len(scales), dtype=torch.int64), tensor.axis % len(tensor.shape)
 
 
-class Call:
+class TorchCall:
     def __init__(self, case: Case, inputs: Mapping[str, Array], device: str) -> None:
         self.case, self.inputs, self.device = case, inputs, device
         self.output = case.tensors[case.op.outputs[0]]
@@ -41,7 +41,7 @@ class Call:
             return None
         return self.tensor(self.inputs[name], self.case.tensors[name])
 
-    def tensor(self, values: Array, like: Tensor) -> TorchTensor:
+    def tensor(self, values: Array, like: TensorInfo) -> TorchTensor:
         # By way of bytes, because PyTorch does not know NumPy's bf16.
         raw = torch.from_numpy(np.ascontiguousarray(values).reshape(-1).view(np.uint8))
         plain = raw.view(getattr(torch, like.type.storage_name)).reshape(values.shape)
@@ -61,7 +61,7 @@ class Call:
     def decline_quantized(self) -> None:
         decline_unless(not self.quantized, f"it has no quantized {self.case.op.name}")
 
-    def encodes(self, x: TorchTensor, like: Tensor) -> bool:
+    def encodes(self, x: TorchTensor, like: TensorInfo) -> bool:
         if x.dtype != torch_type(like):
             return False
         if not like.type.quantized or like.type.per_channel:
@@ -97,4 +97,4 @@ class Call:
 
 
 # Each function runs an operator, and returns its outputs.
-TABLE: Table[Callable[[Call, Any], TorchTensor | list[TorchTensor]]] = Table()
+TABLE: Table[Callable[[TorchCall, Any], TorchTensor | list[TorchTensor]]] = Table()

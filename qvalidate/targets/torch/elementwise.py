@@ -5,15 +5,15 @@ from collections.abc import Callable
 import torch
 from torch.nn import functional
 
-from qvalidate.model.activation import Activation
-from qvalidate.model.errors import Unsupported
-from qvalidate.model.operator import Operator
 from qvalidate.numerics.dtypes import F32, INTEGERS
 from qvalidate.ops.activation import ActivationLayer
 from qvalidate.ops.conversion import Cast
 from qvalidate.ops.elementwise import Elementwise
+from qvalidate.records.activation import Activation
+from qvalidate.records.errors import Unsupported
+from qvalidate.records.operator import Operator
 from qvalidate.targets.table import clamp_of, decline_saturation, decline_unless, one_storage
-from qvalidate.targets.torch.call import TABLE, Call, TorchTensor
+from qvalidate.targets.torch.call import TABLE, TorchCall, TorchTensor
 
 quantized = torch.ops.quantized
 
@@ -47,7 +47,7 @@ def activated(x: TorchTensor, f: Activation) -> TorchTensor:
     return torch.tanh(x * f.b) * f.a if f.function == "tanh" else x * torch.sigmoid(x * f.a)
 
 
-def fused(call: Call, x: TorchTensor, f: Activation | None) -> TorchTensor:
+def fused(call: TorchCall, x: TorchTensor, f: Activation | None) -> TorchTensor:
     """An activation of values that already have the output's type."""
     if f and call.output.type is not F32:
         clamp_of(f)
@@ -55,7 +55,7 @@ def fused(call: Call, x: TorchTensor, f: Activation | None) -> TorchTensor:
 
 
 @TABLE("activation")
-def activation(call: Call, op: ActivationLayer) -> TorchTensor:
+def activation(call: TorchCall, op: ActivationLayer) -> TorchTensor:
     x = call["input"]
     if op.bounds:
         return activated(call.requantized(x), op)
@@ -78,7 +78,7 @@ def activation(call: Call, op: ActivationLayer) -> TorchTensor:
 
 @TABLE("add", "sub", "mul", "div", "pow", "minimum", "maximum")
 @TABLE("exp", "log", "rsqrt", "neg", "floor", "round")
-def same_name(call: Call, op: Elementwise) -> TorchTensor:
+def same_name(call: TorchCall, op: Elementwise) -> TorchTensor:
     one_storage(call.case)
     decline_saturation(call.case)
     operands = [call[name] for name in op.operands]
@@ -91,12 +91,12 @@ def same_name(call: Call, op: Elementwise) -> TorchTensor:
 
 
 @TABLE("equal", "not_equal", "less", "less_equal", "greater", "greater_equal")
-def comparison(call: Call, op: Elementwise) -> TorchTensor:
+def comparison(call: TorchCall, op: Elementwise) -> TorchTensor:
     return getattr(torch, "eq" if op.name == "equal" else op.name)(call["input"], call["other"])
 
 
 @TABLE("squared_difference")
-def squared_difference(call: Call, op: Elementwise) -> TorchTensor:
+def squared_difference(call: TorchCall, op: Elementwise) -> TorchTensor:
     one_storage(call.case)
     call.decline_quantized()
     x, y = torch.broadcast_tensors(call["input"], call["other"])
@@ -104,7 +104,7 @@ def squared_difference(call: Call, op: Elementwise) -> TorchTensor:
 
 
 @TABLE("prelu")
-def prelu(call: Call, op: Elementwise) -> TorchTensor:
+def prelu(call: TorchCall, op: Elementwise) -> TorchTensor:
     one_storage(call.case)
     x, alpha = call["input"], call["alpha"]
     # Its slopes run along axis 1, so every axis that they cover becomes part of that.
@@ -116,18 +116,18 @@ def prelu(call: Call, op: Elementwise) -> TorchTensor:
 
 
 @TABLE("select")
-def select(call: Call, op: Elementwise) -> TorchTensor:
+def select(call: TorchCall, op: Elementwise) -> TorchTensor:
     call.decline_quantized()
     return torch.where(*(call[name] for name in op.operands))
 
 
 @TABLE("quantize", "dequantize", "requantize")
-def conversion(call: Call, op: Operator) -> TorchTensor:
+def conversion(call: TorchCall, op: Operator) -> TorchTensor:
     return call.requantized(call["input"])
 
 
 @TABLE("cast")
-def cast(call: Call, op: Cast) -> TorchTensor:
+def cast(call: TorchCall, op: Cast) -> TorchTensor:
     decline_saturation(call.case)
     x = call["input"]
     rounds = op.nearest and x.is_floating_point() and call.output.type in INTEGERS

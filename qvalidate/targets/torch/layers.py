@@ -16,12 +16,12 @@ from qvalidate.ops.pooling import Pool2d
 from qvalidate.ops.products import Weighted
 from qvalidate.ops.window import Slide
 from qvalidate.targets.table import by_input_channel, decline_unless, one_storage
-from qvalidate.targets.torch.call import TABLE, Call, TorchTensor
+from qvalidate.targets.torch.call import TABLE, TorchCall, TorchTensor
 from qvalidate.targets.torch.elementwise import fused, quantized
 from qvalidate.targets.torch.movement import padded
 
 
-def parameters(call: Call, weights: Array, axis: int = 0) -> tuple[TorchTensor, TorchTensor]:
+def parameters(call: TorchCall, weights: Array, axis: int = 0) -> tuple[TorchTensor, TorchTensor]:
     """(weights, bias), given the weights in PyTorch's order with the filters along `axis`."""
     tensors = call.case.tensors
     bias = call["bias"]
@@ -36,14 +36,16 @@ def parameters(call: Call, weights: Array, axis: int = 0) -> tuple[TorchTensor, 
     return call.tensor(weights, tensors["weights"]._replace(shape=weights.shape, axis=axis)), bias
 
 
-def _integer_layer(call: Call, op: Weighted, name: str, x: TorchTensor, packed: Any) -> TorchTensor:
+def _integer_layer(
+    call: TorchCall, op: Weighted, name: str, x: TorchTensor, packed: Any
+) -> TorchTensor:
     if op.activation and op.activation.function == "relu":
         return getattr(quantized, f"{name}_relu")(x, packed, *call.encoding)
     return fused(call, getattr(quantized, name)(x, packed, *call.encoding), op.activation)
 
 
 @TABLE("conv2d", "conv3d", "depthwise_conv2d")
-def convolution(call: Call, op: Conv2d | Conv3d | DepthwiseConv2d) -> TorchTensor:
+def convolution(call: TorchCall, op: Conv2d | Conv3d | DepthwiseConv2d) -> TorchTensor:
     slides, weights = op.slides(call.inputs["input"].shape), call.inputs["weights"]
     if isinstance(op, DepthwiseConv2d):
         weights = np.moveaxis(weights, -1, 0)[..., np.newaxis]
@@ -60,7 +62,7 @@ def convolution(call: Call, op: Conv2d | Conv3d | DepthwiseConv2d) -> TorchTenso
 
 
 @TABLE("fully_connected")
-def fully_connected(call: Call, op: FullyConnected) -> TorchTensor:
+def fully_connected(call: TorchCall, op: FullyConnected) -> TorchTensor:
     held, x = parameters(call, call.inputs["weights"]), call["input"]
     x = x if x.dim() > 1 else x.unsqueeze(0)
     if call.quantized:
@@ -71,7 +73,7 @@ def fully_connected(call: Call, op: FullyConnected) -> TorchTensor:
 
 
 @TABLE("transposed_conv2d")
-def transposed_conv2d(call: Call, op: TransposedConv2d) -> TorchTensor:
+def transposed_conv2d(call: TorchCall, op: TransposedConv2d) -> TorchTensor:
     decline_unless(
         op.groups == 1 or not call.case.tensors["weights"].type.per_channel,
         "no one axis of its grouped weights runs over the filters",
@@ -100,7 +102,7 @@ def _is_even(slides: Sequence[Slide]) -> bool:
 
 
 @TABLE("pool2d")
-def pool2d(call: Call, op: Pool2d) -> TorchTensor:
+def pool2d(call: TorchCall, op: Pool2d) -> TorchTensor:
     slides, x = op.slides(call.inputs["input"].shape), call.channels_first()
     padding, ceil = [s.before for s in slides], op.ceil_mode
     if not _is_even(slides) or op.function == "l2":

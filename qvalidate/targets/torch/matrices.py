@@ -9,12 +9,12 @@ from qvalidate.ops.dense import Rnn
 from qvalidate.ops.lstm import Lstm
 from qvalidate.ops.matmul import Matmul
 from qvalidate.targets.table import decline_unless, one_storage
-from qvalidate.targets.torch.call import TABLE, Call, TorchTensor
+from qvalidate.targets.torch.call import TABLE, TorchCall, TorchTensor
 from qvalidate.targets.torch.elementwise import fused, quantized
 
 
 @TABLE("matmul")
-def matmul(call: Call, op: Matmul) -> TorchTensor:
+def matmul(call: TorchCall, op: Matmul) -> TorchTensor:
     one_storage(call.case)
     decline_unless(not call.case.tensors["other"].type.per_channel, "its matmul has one scale")
     x, y = call["input"], call["other"]
@@ -23,14 +23,14 @@ def matmul(call: Call, op: Matmul) -> TorchTensor:
 
 
 @TABLE("attention")
-def attention(call: Call, op: Attention) -> TorchTensor:
+def attention(call: TorchCall, op: Attention) -> TorchTensor:
     batch = call.output.shape[:-2]
     q, k, v = (call[name].expand(*batch, -1, -1) for name in ("input", "key", "value"))
     return functional.scaled_dot_product_attention(q, k, v, is_causal=op.causal, scale=op.scale)
 
 
 @TABLE("rnn")
-def rnn(call: Call, op: Rnn) -> TorchTensor:
+def rnn(call: TorchCall, op: Rnn) -> TorchTensor:
     one_storage(call.case)
     operands = call["input"], call["hidden_state"]
     weights, f = (call["weights"], call["recurrent_weights"]), op.activation
@@ -42,7 +42,7 @@ def rnn(call: Call, op: Rnn) -> TorchTensor:
 
 
 @TABLE("lstm")
-def lstm(call: Call, op: Lstm) -> list[TorchTensor]:
+def lstm(call: TorchCall, op: Lstm) -> list[TorchTensor]:
     call.decline_quantized()
     states, weights = (
         (call["hidden_state"], call["cell_state"]),

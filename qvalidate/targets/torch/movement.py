@@ -6,18 +6,18 @@ from collections.abc import Sequence
 import torch
 from torch.nn import functional
 
-from qvalidate.model.operator import Operator
 from qvalidate.ops.joining import Concat, Split
 from qvalidate.ops.movement import Pad
 from qvalidate.ops.rearrangement import ChannelShuffle, Gather, Reverse, Slice, Tile, Transpose
 from qvalidate.ops.resize import Resize
 from qvalidate.ops.space import DepthToSpace, SpaceToDepth
-from qvalidate.targets.table import decline_unless, one_storage, square_block, stored, theirs
-from qvalidate.targets.torch.call import TABLE, Call, TorchTensor
+from qvalidate.records.operator import Operator
+from qvalidate.targets.table import decline_unless, equivalent, one_storage, square_block, stored
+from qvalidate.targets.torch.call import TABLE, TorchCall, TorchTensor
 from qvalidate.targets.torch.elementwise import quantized
 
 
-def _source(call: Call) -> TorchTensor:
+def _source(call: TorchCall) -> TorchTensor:
     """The input in the output's encoding, after which moving it is exact."""
     return call.requantized(call["input"])
 
@@ -29,7 +29,7 @@ def padded(x: TorchTensor, widths: Sequence[tuple[int, int]], value: float = 0) 
 
 
 @TABLE("pad")
-def pad(call: Call, op: Pad) -> TorchTensor:
+def pad(call: TorchCall, op: Pad) -> TorchTensor:
     x = _source(call)
     if op.mode == "constant":
         value = op.value if call.quantized else stored(op.value, call.output).item()
@@ -44,7 +44,7 @@ def pad(call: Call, op: Pad) -> TorchTensor:
 
 
 @TABLE("concat")
-def concat(call: Call, op: Concat) -> TorchTensor:
+def concat(call: TorchCall, op: Concat) -> TorchTensor:
     one_storage(call.case)
     parts = [call[name] for name in call.inputs]
     return (
@@ -55,12 +55,12 @@ def concat(call: Call, op: Concat) -> TorchTensor:
 
 
 @TABLE("split")
-def split(call: Call, op: Split) -> list[TorchTensor]:
+def split(call: TorchCall, op: Split) -> list[TorchTensor]:
     return list(map(call.requantized, call["input"].split(op.sizes, op.axis), op.outputs))
 
 
 @TABLE("slice")
-def strided_slice(call: Call, op: Slice) -> TorchTensor:
+def strided_slice(call: TorchCall, op: Slice) -> TorchTensor:
     x = _source(call)
     axes = zip(op.begin or (), op.strides or (), call.output.shape, strict=True)
     for axis, (begin, stride, count) in enumerate(axes):
@@ -72,27 +72,27 @@ def strided_slice(call: Call, op: Slice) -> TorchTensor:
 
 
 @TABLE("transpose")
-def transpose(call: Call, op: Transpose) -> TorchTensor:
+def transpose(call: TorchCall, op: Transpose) -> TorchTensor:
     return _source(call).permute(op.perm).contiguous()
 
 
 @TABLE("reshape")
-def reshape(call: Call, op: Operator) -> TorchTensor:
+def reshape(call: TorchCall, op: Operator) -> TorchTensor:
     return _source(call).reshape(call.output.shape)
 
 
 @TABLE("tile")
-def tile(call: Call, op: Tile) -> TorchTensor:
+def tile(call: TorchCall, op: Tile) -> TorchTensor:
     return _source(call).repeat(op.multiples)
 
 
 @TABLE("reverse")
-def reverse(call: Call, op: Reverse) -> TorchTensor:
+def reverse(call: TorchCall, op: Reverse) -> TorchTensor:
     return _source(call).flip(op.axes)
 
 
 @TABLE("gather")
-def gather(call: Call, op: Gather) -> TorchTensor:
+def gather(call: TorchCall, op: Gather) -> TorchTensor:
     x, indices = _source(call), call.inputs["indices"]
     size = x.shape[op.axis]
     decline_unless(
@@ -102,34 +102,34 @@ def gather(call: Call, op: Gather) -> TorchTensor:
 
 
 @TABLE("channel_shuffle")
-def channel_shuffle(call: Call, op: ChannelShuffle) -> TorchTensor:
+def channel_shuffle(call: TorchCall, op: ChannelShuffle) -> TorchTensor:
     shape = call.output.shape
     x = _source(call).reshape(math.prod(shape[: op.axis]), shape[op.axis], -1, 1)
     return functional.channel_shuffle(x, op.groups).reshape(shape)
 
 
 @TABLE("space_to_depth")
-def space_to_depth(call: Call, op: SpaceToDepth) -> TorchTensor:
+def space_to_depth(call: TorchCall, op: SpaceToDepth) -> TorchTensor:
     x = call.requantized(call.channels_first())
     y = functional.pixel_unshuffle(x, square_block(op))
     return (y if op.mode == "crd" else functional.channel_shuffle(y, x.shape[1])).movedim(1, -1)
 
 
 @TABLE("depth_to_space")
-def depth_to_space(call: Call, op: DepthToSpace) -> TorchTensor:
+def depth_to_space(call: TorchCall, op: DepthToSpace) -> TorchTensor:
     x, block = call.requantized(call.channels_first()), square_block(op)
     x = x if op.mode == "crd" else functional.channel_shuffle(x, op.area)
     return functional.pixel_shuffle(x, block).movedim(1, -1)
 
 
 @TABLE("resize")
-def resize(call: Call, op: Resize) -> TorchTensor:
+def resize(call: TorchCall, op: Resize) -> TorchTensor:
     x = call.channels_first()
     if op.mode == "nearest":
         modes = {"asymmetric": "nearest", "half_pixel": "nearest-exact"}
-        mode = theirs(op.coordinates, modes, "nearest resize with")
+        mode = equivalent(op.coordinates, modes, "nearest resize with")
         return functional.interpolate(call.requantized(x), op.size, mode=mode).movedim(1, -1)
-    aligned = theirs(
+    aligned = equivalent(
         op.coordinates, {"half_pixel": False, "align_corners": True}, "bilinear resize with"
     )
     y = functional.interpolate(x, op.size, mode="bilinear", align_corners=aligned)

@@ -10,12 +10,12 @@ from qvalidate.ops.normalization import BatchNorm, InstanceNorm, L2Norm, LayerNo
 from qvalidate.ops.reduction import ExtremeIndex, OverAxes
 from qvalidate.ops.softmax import Softmax
 from qvalidate.targets.table import decline_unless, one_storage
-from qvalidate.targets.torch.call import TABLE, Call, TorchTensor
+from qvalidate.targets.torch.call import TABLE, TorchCall, TorchTensor
 from qvalidate.targets.torch.elementwise import fused, quantized
 
 
 @TABLE("softmax")
-def softmax(call: Call, op: Softmax) -> TorchTensor:
+def softmax(call: TorchCall, op: Softmax) -> TorchTensor:
     one_storage(call.case)
     source = call.case.tensors["input"]
     if call.quantized:
@@ -27,13 +27,13 @@ def softmax(call: Call, op: Softmax) -> TorchTensor:
     return (torch.log_softmax if op.log else torch.softmax)(call["input"] * op.beta, op.axis)
 
 
-def _coefficients(call: Call, *names: str) -> list[TorchTensor]:
+def _coefficients(call: TorchCall, *names: str) -> list[TorchTensor]:
     one_storage(call.case, *(("input", "output") if call.quantized else ()))
     return [call[name] for name in names]
 
 
 @TABLE("batch_norm")
-def batch_norm(call: Call, op: BatchNorm) -> TorchTensor:
+def batch_norm(call: TorchCall, op: BatchNorm) -> TorchTensor:
     gamma, beta, mean, variance = _coefficients(call, "gamma", "beta", "mean", "variance")
     shape = call.output.shape
     x = call["input"].reshape(math.prod(shape[: op.axis]), shape[op.axis], -1, 1)
@@ -45,7 +45,7 @@ def batch_norm(call: Call, op: BatchNorm) -> TorchTensor:
 
 
 @TABLE("layer_norm", "rms_norm")
-def row_norm(call: Call, op: LayerNorm | RmsNorm) -> TorchTensor:
+def row_norm(call: TorchCall, op: LayerNorm | RmsNorm) -> TorchTensor:
     coefficients, last = _coefficients(call, *op.coefficients), tuple(range(-len(op.axes), 0))
     arguments = (
         call["input"].movedim(op.axes, last),
@@ -60,7 +60,7 @@ def row_norm(call: Call, op: LayerNorm | RmsNorm) -> TorchTensor:
 
 
 @TABLE("instance_norm")
-def instance_norm(call: Call, op: InstanceNorm) -> TorchTensor:
+def instance_norm(call: TorchCall, op: InstanceNorm) -> TorchTensor:
     x, (gamma, beta) = call.channels_first(), _coefficients(call, *op.coefficients)
     if call.quantized:
         return quantized.instance_norm(x, gamma, beta, op.epsilon, *call.encoding).movedim(1, -1)
@@ -68,14 +68,14 @@ def instance_norm(call: Call, op: InstanceNorm) -> TorchTensor:
 
 
 @TABLE("l2_norm")
-def l2_norm(call: Call, op: L2Norm) -> TorchTensor:
+def l2_norm(call: TorchCall, op: L2Norm) -> TorchTensor:
     one_storage(call.case)
     decline_unless(call.output.type is F32, "it rounds the norm to the input's type")
     return functional.normalize(call["input"], dim=op.axis, eps=math.sqrt(op.epsilon))
 
 
 @TABLE("reduce_sum", "reduce_mean", "reduce_prod", "reduce_min", "reduce_max")
-def reduction(call: Call, op: OverAxes) -> TorchTensor:
+def reduction(call: TorchCall, op: OverAxes) -> TorchTensor:
     x = call["input"]
     if op.name == "reduce_mean":
         return call.rounded(x.mean(op.axes, op.keep_dims))
@@ -91,7 +91,7 @@ def reduction(call: Call, op: OverAxes) -> TorchTensor:
 
 
 @TABLE("argmin", "argmax")
-def extreme_index(call: Call, op: ExtremeIndex) -> TorchTensor:
+def extreme_index(call: TorchCall, op: ExtremeIndex) -> TorchTensor:
     if call.quantized:
         return (torch.max if op.largest else torch.min)(call["input"], op.axis, op.keep_dims)[
             1

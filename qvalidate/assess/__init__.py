@@ -1,0 +1,1 @@
+"""Assessing a suite: which bugs it would notice, and which tolerances it can justify."""

@@ -1,0 +1,127 @@
+"""From one output's evidence to a rule, or to a reason for proposing none."""
+
+from dataclasses import dataclass
+from typing import Any
+
+from qvalidate.assess.limits import STEPS_WHERE_EXACT, TIMES_AUTO
+from qvalidate.assess.tune.evidence import (
+    HALF,
+    ROUNDINGS,
+    WIDE,
+    CaseEvidence,
+    Errors,
+    in_force,
+)
+from qvalidate.assess.tune.fit import allowed, fitted
+from qvalidate.kernels.fault import FAULTS
+from qvalidate.records.case import Spec
+from qvalidate.records.tolerance import AUTO, EXACT, Rule
+
+# A fault only while it is undeclared.
+HALF_SUMS = "f16_accumulation"
+# Apart from exact ties, these differ only by the 32nd bit of the multiplier.
+_TWINS = {"single", "float_away"}
+# A number that is already there stays if errors use no more of it than this, and if it is no
+# wider than this many times a fresh fit. Otherwise every new seed would move it.
+_MOST_USED = 0.75
+_SLACK = 2
+
+
+@dataclass
+class Choice:
+    errors: Errors
+    tightest: Rule  # in numbers
+    rule: Rule | None  # None keeps the present rules
+    reason: str
+    objection: str = ""
+
+
+def is_bug(cause: str) -> bool:
+    return bool(cause) and cause != HALF_SUMS and not FAULTS[cause][0].is_variation
+
+
+def choose(output: str, cases: list[tuple[Spec, CaseEvidence]], present: set[Rule]) -> Choice:
+    errors = Errors()
+    for _, evidence in cases:
+        errors.add(evidence.outputs[output])
+    tightest, specs = fitted(errors), [spec for spec, _ in cases]
+    # Sums in an order of the kernel's own are recognized in some runs only, so any run will do.
+    half = any(r.accumulator for r in present) or any(e.causes[HALF_SUMS] for _, e in cases)
+    objection = _unexplained(output, cases, HALF if half else WIDE)
+
+    if derived := _derived(errors, specs, present, half):
+        rule, reason = derived
+        width = errors.derived[rule].allowed
+        objection = objection if rule == HALF else ""
+    else:
+        rule = tightest._replace(**_arithmetic(present, half))
+        width = allowed(tightest, errors) * (_SLACK if errors.is_float else 1)
+        causes = sorted({evidence.cause for _, evidence in cases} - {""})
+        reason = f"covers {' and '.join(causes) or 'the errors seen'}, with a margin"
+    if rule == WIDE and all(spec.accumulator == "f32" for spec in specs):
+        rule = AUTO if width else EXACT
+
+    if present == {in_force(spec, rule) for spec in specs}:
+        return Choice(errors, tightest, None, reason, objection)
+    if _is_adequate(errors, present, width):
+        return Choice(errors, tightest, None, "it holds, and is not too wide", objection)
+    return Choice(errors, tightest, rule, reason, objection)
+
+
+def _is_adequate(errors: Errors, present: set[Rule], width: float) -> bool:
+    score, in_numbers = errors.present, not all(rule.is_auto for rule in present)
+    no_margin = errors.is_float and in_numbers and score.used > _MOST_USED
+    return not (score.failures or no_margin) and score.allowed <= width * (1 + 1e-9)
+
+
+def _arithmetic(present: set[Rule], half: bool) -> dict[str, Any]:
+    """What numbers must declare besides, since they are distances from the present reference."""
+    roundings = {rule.rounding for rule in present}
+    return {
+        "rounding": roundings.pop() if len(roundings) == 1 else None,
+        "accumulator": "f16" if half else None,
+    }
+
+
+def _derived(
+    errors: Errors, specs: list[Spec], present: set[Rule], half: bool
+) -> tuple[Rule, str] | None:
+    """The tightest rule that holds and follows from arithmetic rather than from these seeds."""
+    holding = [rule for rule, score in errors.derived.items() if not score.failures]
+    rounded = any(spec.op.follows_rounding(spec.tensors) for spec in specs)
+    roundings = [rule for rule in ROUNDINGS if rounded and rule in holding]
+    names = [str(rule.rounding) for rule in roundings]
+    # Of rules that these seeds cannot tell apart, a wrong one would flake, and `auto` will not.
+    if roundings and (WIDE not in holding or _is_settled(names, errors, specs, present)):
+        also = f"; so does {', '.join(names[1:])}" if names[1:] else ""
+        return roundings[0], f"matches bit for bit{also}"
+    if WIDE in holding:
+        rivals = f"; {', '.join(names)} all match, and more seeds may tell them apart"
+        return WIDE, f"the derived bound holds{rivals if names else ''}"
+    # Outputs in f16 cannot show how they were summed, but half precision is the likely answer.
+    if HALF in holding and (half or specs[0].tensors["input"].type.name == "f16"):
+        return HALF, "the errors fit sums in half precision"
+    return None
+
+
+def _is_settled(
+    roundings: list[str], errors: Errors, specs: list[Spec], present: set[Rule]
+) -> bool:
+    """Whether to declare the first of the rules that match."""
+    if len(roundings) == 1 or set(roundings) == _TWINS or not errors.present.allowed:
+        return True
+    # With the same multipliers on every seed, new seeds bring little that is new.
+    pinned = all(t.scale for spec in specs for t in spec.tensors.values() if t.type.quantized)
+    return pinned and present != {AUTO} and len(roundings) < len(ROUNDINGS)
+
+
+def _unexplained(output: str, cases: list[tuple[Spec, CaseEvidence]], auto: Rule) -> str:
+    scores = [(e.outputs[output].derived[auto], s) for s, e in cases if not e.cause]
+    score, spec = max(scores, key=lambda pair: pair[0].excess, default=(None, None))
+    if not (score and spec and score.excess > 1):
+        return ""
+    size = f"{score.excess * TIMES_AUTO:.3g} times the `auto` bound; the limit is {TIMES_AUTO}"
+    if not score.allowed:
+        steps = f"{score.excess * STEPS_WHERE_EXACT:.3g} steps"
+        size = f"{steps} where `auto` is exact; the limit is {STEPS_WHERE_EXACT}"
+    return f"Nothing explains the errors of {spec.id}, and they reach {size}."

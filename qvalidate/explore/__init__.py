@@ -1,0 +1,1 @@
+"""Exploring cases that no suite holds: drawing them, and shrinking those that fail."""

@@ -1,0 +1,207 @@
+"""Fuzzing one target, in rounds.
+
+A round's cases depend only on the seed and on the rounds before it, so a campaign repeats whatever
+the number of workers.
+"""
+
+import json
+import math
+import shlex
+import time
+from collections import Counter, defaultdict
+from collections.abc import Callable, Sequence
+from typing import NamedTuple
+from zlib import crc32
+
+from qvalidate.explore.fuzz.chooser import LEAST_PREFERENCE, Chooser, Experience, Preferences
+from qvalidate.explore.fuzz.draw import draw_case
+from qvalidate.explore.fuzz.findings import Finding, Findings
+from qvalidate.explore.fuzz.suspects import first_that_fits
+from qvalidate.explore.shrink.search import shrink
+from qvalidate.ops import OPERATORS
+from qvalidate.records.case import Spec
+from qvalidate.records.entry import Entry, Status
+from qvalidate.records.errors import InputError
+from qvalidate.records.operator import Operator
+from qvalidate.runner.execute import Job, execute
+from qvalidate.runner.pool import Done, Pool
+from qvalidate.runner.run import entry_of
+from qvalidate.runner.session import Session, Setup
+from qvalidate.runner.worker import Lost
+from qvalidate.suite.known import KnownFailure, mark_known
+from qvalidate.suite.load import spec_of
+from qvalidate.suite.write import Fields
+
+_ROUND = 1000
+_BATCH = 20
+_SHRINK_SECONDS = 30
+# One case in this many is run on other data first, which shows state that goes stale.
+_RERUN_PERIOD = 8
+
+
+class DrawRequest(NamedTuple):
+    """Stands for a case until a worker draws it."""
+
+    op: str
+    seed: int
+    number: int
+    preferences: Preferences
+
+    def draw(self) -> tuple[Fields, Job, dict[str, str]]:
+        chooser = Chooser(f"{self.seed}/{self.number}", self.preferences)
+        fields, spec = draw_case(chooser, OPERATORS[self.op], f"{self.op}_{self.number}")
+        return fields, Job(spec, self.seed + self.number), chooser.trail
+
+
+def run_drawn(session: Session, job: Job) -> Entry:
+    if crc32(job.spec.id.encode()) % _RERUN_PERIOD == 0:
+        execute(session, job._replace(seed=job.seed - 1))
+    return execute(session, job)
+
+
+def _draw_and_run(session: Session, request: DrawRequest) -> tuple[Entry, Fields, dict[str, str]]:
+    fields, job, trail = request.draw()
+    return run_drawn(session, job), fields, trail
+
+
+def _labelled(entry: Entry, fields: Fields, setup: Setup) -> Entry:
+    case = shlex.quote(json.dumps(fields, separators=(",", ":")))
+    entry.reproduce = f"qvalidate fuzz --case {case} --seed {entry.seed} {setup.options}"
+    return entry
+
+
+class Campaign:
+    def __init__(
+        self, pool: Pool, known: Sequence[KnownFailure], on_entry: Callable[[Entry], None]
+    ) -> None:
+        self._pool, self._known, self._on_entry = pool, known, on_entry
+        self._experience: dict[str, Experience] = defaultdict(Experience)
+        self._drawn = self._effort = 0
+        self._deadline = math.inf
+        self.findings = Findings()
+        self.coverage: dict[str, Counter[Status]] = defaultdict(Counter)
+        self.reasons: Counter[str] = Counter()  # for declining
+
+    @property
+    def is_idle(self) -> bool:
+        return all(set(counts) == {Status.UNSUPPORTED} for counts in self.coverage.values())
+
+    def replay(self, text: str, seed: int) -> None:
+        """Run the one case that an entry's `reproduce` names."""
+        try:
+            fields = json.loads(text)
+        except (ValueError, RecursionError) as error:
+            raise InputError(f"--case is not JSON: {error}") from None
+        if not isinstance(fields, dict):
+            raise InputError("--case takes a JSON object of case fields")
+        (done,) = self._pool.map(run_drawn, [[Job(spec_of(fields), seed)]])
+        entry = _labelled(entry_of(done, self._pool.setup), fields, self._pool.setup)
+        self._take(entry, fields, _SHRINK_SECONDS)
+
+    def run(self, operators: Sequence[str], seed: int, cases: float, seconds: float) -> None:
+        start = time.monotonic()
+        self._deadline = start + seconds
+        while self._drawn < cases and time.monotonic() < self._deadline:
+            # Short rounds at first, to learn early what the target declines.
+            size = int(min(cases - self._drawn, _ROUND, max(2 * len(operators), self._drawn, 50)))
+            # And at the end, to leave time for shrinking what they find.
+            if self._drawn:
+                pace = self._drawn / (time.monotonic() - start)
+                size = int(min(size, max(pace * (self._deadline - time.monotonic()) / 2, _BATCH)))
+            results = self._run_round(self._requests(operators, seed, size))
+            # Diagnosed failures come first, since their causes may explain the others.
+            for request, entry, fields, trail in sorted(results, key=lambda r: not r[1].causes):
+                useful = self._take(entry, fields, min(_SHRINK_SECONDS, seconds / 10))
+                self._experience[request.op].learn(trail.items(), useful)
+            self._drawn += size
+
+    def _requests(self, operators: Sequence[str], seed: int, size: int) -> list[DrawRequest]:
+        chooser = Chooser(f"{seed}/round/{self._drawn}", {})
+        odds = [self._odds(OPERATORS[name]) for name in operators]
+        preferences = {name: self._experience[name].preferences() for name in operators}
+        requests = []
+        for number in range(self._drawn, self._drawn + size):
+            name = (
+                operators[number]
+                if number < len(operators)
+                else chooser.decide("op", operators, odds)
+            )
+            requests.append(DrawRequest(name, seed, number, preferences[name]))
+        return requests
+
+    def _odds(self, op: type[Operator]) -> float:
+        """An operator with more parameters and types has more ways to go wrong."""
+        ways = (1 + len(op.model_fields)) * min(len(op.input_types), 3)
+        counts = self.coverage.get(op.name, Counter())
+        if counts.total() > (declined := counts[Status.UNSUPPORTED]):
+            return ways
+        # The target may lack it, or take only a rare kind of case.
+        return ways * max(LEAST_PREFERENCE, 1 / (1 + declined / 4))
+
+    def _run_round(
+        self, requests: list[DrawRequest]
+    ) -> list[tuple[DrawRequest, Entry, Fields, dict[str, str]]]:
+        results, setup = [], self._pool.setup
+        batches = [requests[start : start + _BATCH] for start in range(0, len(requests), _BATCH)]
+        for request, result, log in self._pool.map(_draw_and_run, batches):
+            if isinstance(result, Lost):
+                fields, job, trail = request.draw()
+                outcome = entry_of(Done(job, result, log), setup)
+            else:
+                outcome, fields, trail = result
+                outcome.log = log + outcome.log if outcome.status.is_failure else ""
+            results.append((request, _labelled(outcome, fields, setup), fields, trail))
+            if time.monotonic() > self._deadline:
+                break
+        return sorted(results, key=lambda result: result[0].number)
+
+    def _take(self, entry: Entry, fields: Fields, shrink_seconds: float) -> bool:
+        """Count an entry, and say whether more cases like it are worth drawing."""
+        useful = entry.status is not Status.UNSUPPORTED
+        if entry.status.is_failure:
+            # Every crash costs a restart, and tells no more than the last.
+            useful = entry.status is Status.FAILED
+            mark_known(self._known, spec := spec_of(fields), entry, self._pool.setup.target.names)
+            if entry.status.is_failure:
+                self._investigate(spec, entry, shrink_seconds)
+        elif not useful:
+            self.reasons[entry.message] += 1
+        self.coverage[entry.op][entry.status] += 1
+        self._on_entry(entry)
+        return useful
+
+    def _investigate(self, spec: Spec, entry: Entry, seconds: float) -> None:
+        remaining = self._deadline - time.monotonic()
+        job, causes = Job(spec, entry.seed), self.findings.causes
+        if proved := [cause.fault for cause in entry.causes if cause.fault in causes]:
+            blamed = self.findings.with_cause(entry.op, proved)
+        else:
+            blamed = self._blamed(job, causes) if entry.evidence else None
+        if blamed:
+            blamed.count(entry.op)
+            return
+        if likely := self.findings.likely(spec, entry):
+            # Now and then one is shrunk all the same, since a second defect may hide behind it.
+            due = likely.cases & (likely.cases + 1) == 0
+            if not (due and self._effort < self._drawn and remaining > seconds):
+                likely.count(entry.op)
+                return
+        # Past the deadline a new finding is still kept, and gets a moment.
+        shrunk = shrink(self._pool, spec, entry, min(seconds, max(remaining, 1)), self._known)
+        self._effort += shrunk.effort if likely else 0
+        self.findings.add(job, shrunk)
+        # No earlier cause explained this case, so one that explains theirs too is the better one.
+        if news := [cause for cause in self.findings.causes if cause not in causes]:
+            for finding in self.findings.with_wrong_values():
+                if finding.symptom.cause not in news and (
+                    blamed := self._blamed(finding.first, news)
+                ):
+                    self.findings.merge(finding, into=blamed)
+
+    def _blamed(self, job: Job, suspects: Sequence[str]) -> Finding | None:
+        if not suspects:
+            return None
+        (done,) = self._pool.map(first_that_fits, [[(job, suspects)]])
+        if isinstance(done.result, Lost) or not done.result:
+            return None
+        return self.findings.nearest_with(done.result, job.spec.op.name)

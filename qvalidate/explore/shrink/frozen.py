@@ -1,0 +1,140 @@
+"""A case whose quantization and values are fixed, so that shrinking cannot refit them away."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from functools import cached_property
+from hashlib import blake2b
+from typing import Any
+
+import numpy as np
+
+from qvalidate.data.trial import prepare
+from qvalidate.numerics.arrays import Array, Shape
+from qvalidate.records.case import Fill, Spec
+from qvalidate.records.errors import CaseError, InputError
+from qvalidate.records.selector import Selector
+from qvalidate.records.tensor import Tensors
+from qvalidate.suite.load import spec_of
+from qvalidate.suite.write import Fields, fields_of
+
+
+@dataclass(frozen=True)
+class Frozen:
+    spec: Spec  # its fills are the arrays
+
+    @property
+    def arrays(self) -> dict[str, Array]:
+        return {name: f.array for name, f in self.spec.fills.items() if f.array is not None}
+
+    @cached_property
+    def fields(self) -> Fields:
+        """Without quantization or values."""
+        fields = fields_of(self.spec._replace(fills={}))
+        fields.pop("quantization", None)
+        return fields
+
+    @property
+    def size(self) -> int:
+        return sum(tensor.size for tensor in self.spec.tensors.values())
+
+    @cached_property
+    def fingerprint(self) -> bytes:
+        digest = blake2b(repr((self.fields, self.spec.tensors)).encode())
+        for array in self.arrays.values():
+            digest.update(array.tobytes())
+        return digest.digest()
+
+    def holding(self, arrays: Mapping[str, Array]) -> "Frozen":
+        fills = {name: Fill("values", array=array) for name, array in arrays.items()}
+        return Frozen(self.spec._replace(fills={**self.spec.fills, **fills}))
+
+    def changed(
+        self,
+        changes: Fields,
+        keep_end: bool = False,
+        tensors: Tensors | None = None,
+        arrays: Mapping[str, Array] | None = None,
+    ) -> "Frozen | None":
+        """With other fields (None drops one), or None if that is no valid case.
+
+        Values and per-channel scales are cut to the new shapes, keeping their start or their end.
+        `tensors` and `arrays` replace this case's as their source.
+        """
+        fields = {k: v for k, v in (self.fields | changes).items() if v is not None}
+        try:
+            bare = spec_of(fields)
+            pinned = _requantized(bare.tensors, tensors or self.spec.tensors, keep_end)
+        except (InputError, CaseError):
+            return None
+        sources = arrays or self.arrays
+        if not set(bare.inputs) <= set(sources):
+            return None
+        kept = {k: getattr(self.spec, k) for k in ("id", "origin", "tolerance")}
+        spec = bare._replace(tensors=pinned, **kept)
+        return Frozen(spec).holding(
+            {name: _resized(sources[name], pinned[name].shape, keep_end) for name in bare.inputs}
+        )
+
+
+@np.errstate(all="ignore")
+def freeze(spec: Spec, seed: int, target: tuple[str, ...]) -> Frozen:
+    """The tolerance is frozen too: a selector might stop matching a smaller case."""
+    trial = prepare(spec, seed)
+    rules = tuple(
+        spec.rule(target, name)._replace(when=Selector((("output", frozenset([name])),)))
+        for name in spec.op.outputs
+    )
+    pinned = spec._replace(tensors=trial.tensors, tolerance=rules, fills={}, data=None)
+    pinned = pinned._replace(rounding=None, accumulator="f32", excluded_where=())
+    return Frozen(pinned).holding({name: x.stored for name, x in trial.inputs.items()})
+
+
+def _requantized(tensors: Tensors, sources: Tensors, keep_end: bool) -> Tensors:
+    result = dict(tensors)
+    for name, tensor in tensors.items():
+        if tensor.type.quantized:
+            if (source := sources.get(name)) is None or source.type is not tensor.type:
+                raise CaseError(f"{name} has no quantization to keep")
+            scale = source.scale
+            if isinstance(scale, tuple):
+                channels = (tensor.shape[tensor.axis],)
+                scale = tuple(_resized(np.array(scale), channels, keep_end).tolist())
+            result[name] = tensor._replace(scale=scale, offset=source.offset)
+    return result
+
+
+def _resized(array: Array, shape: Shape, keep_end: bool) -> Array:
+    if array.ndim != len(shape):
+        return np.resize(array, shape)
+    for axis, (old, new) in enumerate(zip(array.shape, shape, strict=True)):
+        if old != new:
+            array = array.take((np.arange(new) + keep_end * (old - new)) % old, axis)
+    return array
+
+
+def _numbers(array: Array) -> list[Any]:
+    """With the fewest digits that bring each value back."""
+    if array.dtype.kind in "iub":
+        return array.ravel().astype(np.int64).tolist()
+    digits = array.ravel() if array.dtype == np.float16 else array.ravel().astype(np.float32)
+    values = (float(str(value)) for value in digits)
+    return [int(v) if v.is_integer() and abs(v) < 1e15 and str(v) != "-0.0" else v for v in values]
+
+
+def _fill(array: Array) -> Fields:
+    numbers = _numbers(array)
+    return {"constant": numbers[0]} if len(set(map(str, numbers))) == 1 else {"values": numbers}
+
+
+def as_test(case: Frozen, with_values: bool = True) -> Fields:
+    """A test that, with its values, replays the case whatever the seed."""
+    test = fields_of(case.spec._replace(fills={}))
+    rules = {name: case.spec.rule((), name).terms for name in case.spec.op.outputs}
+    first = next(iter(rules.values()))
+    if any(terms != first for terms in rules.values()):
+        test["tolerance"] = [{"when": {"output": name}, **terms} for name, terms in rules.items()]
+    elif first:
+        test["tolerance"] = first
+    if with_values:
+        test["fill"] = {name: _fill(array) for name, array in case.arrays.items()}
+    return test

@@ -1,0 +1,190 @@
+"""Trying moves for as long as the failure stays of the same kind."""
+
+import time
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
+from itertools import chain, count, groupby
+from typing import NamedTuple
+
+from qvalidate.explore.shrink import moves
+from qvalidate.explore.shrink.frozen import Frozen, as_test, freeze
+from qvalidate.explore.shrink.symptom import Symptom
+from qvalidate.numerics.dtypes import F32
+from qvalidate.records.case import Spec
+from qvalidate.records.entry import Entry, Status
+from qvalidate.runner.execute import Job, examine, execute
+from qvalidate.runner.pool import Pool
+from qvalidate.runner.run import entry_of
+from qvalidate.runner.session import Session
+from qvalidate.suite.known import KnownFailure, mark_known
+from qvalidate.suite.write import Fields
+
+# Effort is counted in runs of a kernel, so that it repeats. Restarting a target costs about this.
+_RESTART_EFFORT = 10
+_MOST_EFFORT = 2500
+_NEIGHBOURS_NAMED = 3
+_MOST_VALUES_WRITTEN = 100_000
+_PASSING = (Status.PASSED, Status.WEAK)
+_serial = count()
+
+
+class Shrunk(NamedTuple):
+    case: Frozen
+    entry: Entry
+    original_size: int  # elements in all tensors
+    effort: int = 0
+    finished: bool = True  # or else a budget ran out
+    recurs: bool = True  # or else it failed only once, and is not shrunk
+    needs_rerun: bool = False  # it fails only after another seed on the same live target
+    nearest: tuple[str, ...] = ()  # such as "fails at width 16, passes at 15"
+
+    @property
+    def problem(self) -> str:
+        if not self.entry.evidence:
+            return self.entry.message
+        evidence = self.entry.evidence[0]
+        worst = evidence.worst[0]
+        return (
+            f"{evidence.output}{list(worst.index)} is {worst.got:.10g}, not {worst.expected:.10g}"
+        )
+
+    @property
+    def notes(self) -> list[str]:
+        notes = list(self.nearest)
+        if not self.recurs:
+            notes.append(
+                "did not fail again by itself: it may depend on timing or on earlier cases"
+            )
+        elif not self.finished:
+            notes.append("the budget ran out, so a smaller case may fail too")
+        if self.needs_rerun:
+            notes.append("fails only after another run on the same target: replay with --seeds 2")
+        elif self.case.size > _MOST_VALUES_WRITTEN:
+            notes.append("too large for its values to be written out, so they are automatic")
+        return notes
+
+    def test(self, name: str) -> Fields:
+        values = not self.needs_rerun and self.case.size <= _MOST_VALUES_WRITTEN
+        return {"name": name, **as_test(self.case, values)}
+
+
+class _OutOfBudget(Exception):
+    pass
+
+
+def _undiagnosed(session: Session, job: Job) -> Entry:
+    return examine(session, job, diagnosed=False).entry
+
+
+class _Search:
+    def __init__(
+        self, pool: Pool, known: Sequence[KnownFailure], case: Frozen, entry: Entry
+    ) -> None:
+        self._pool, self._known, self._symptom = pool, known, Symptom.of(entry)
+        self._tried: set[tuple[bytes, bool]] = set()
+        self.case, self.entry = case, entry
+        self.effort, self.deadline, self.needs_rerun = 0, float("inf"), False
+
+    def _run(self, case: Frozen, work: Callable[[Session, Job], Entry]) -> Entry:
+        if self.effort > _MOST_EFFORT or time.monotonic() > self.deadline:
+            raise _OutOfBudget
+        # A target may keep state by id, which must not carry over from another candidate.
+        spec, seed = case.spec._replace(id=f"shrink/{next(_serial)}"), self.entry.seed
+        jobs = [Job(spec, seed)]
+        if self.needs_rerun:
+            jobs = [Job(spec._replace(fills={}), each) for each in (seed - 1, seed)]
+        *_, done = self._pool.map(work, [jobs])
+        entry = entry_of(done, self._pool.setup)
+        self.effort += _RESTART_EFFORT if entry.status in (Status.CRASHED, Status.TIMEOUT) else 1
+        mark_known(self._known, spec, entry, self._pool.setup.target.names)
+        return entry
+
+    def _passes(self, case: Frozen) -> bool:
+        return self._run(case, _undiagnosed).status in _PASSING
+
+    def accepts(self, case: Frozen | None) -> bool:
+        # Many moves lead to the same case, and some lead back to an earlier one.
+        if case is None or (key := (case.fingerprint, self.needs_rerun)) in self._tried:
+            return False
+        self._tried.add(key)
+        if not self._symptom.shows_in(entry := self._run(case, execute)):
+            return False
+        self.case, self.entry = case, entry
+        return True
+
+    def improve(self, kind: Callable[[Frozen], Iterator[moves.Move]]) -> bool:
+        """Make moves of one kind until none is left that has not been tried."""
+        start, tried = self.case, set[str]()
+
+        def is_new(move: moves.Move) -> bool:
+            known = len(tried)
+            tried.add(str((*move[:3], move.variant)))
+            return len(tried) > known
+
+        while any(self.accepts(move.make()) for move in kind(self.case) if is_new(move)):
+            pass
+        return self.case is not start
+
+    def simplify_structure(self) -> None:
+        while sum(map(self.improve, moves.STRUCTURE)):
+            pass
+
+    def nearest(self) -> Iterator[str]:
+        """Changes of one size or option with which the case passes, however its data is cut."""
+        case, floats = self.case, self.case.spec.tensors["input"].type.is_float
+        near = chain(
+            moves.resizings(case, lambda size: [size - 1] * (size > 1)),
+            moves.default_options(case),
+            reversed(list(moves.smaller_parameters(case))),
+            # That an integer kernel's fault is absent from the float one would be no news.
+            (move for move in moves.commoner_types(case) if floats or move.after != F32.name),
+            moves.resizings(case, lambda size: [size + 1]),
+        )
+        named = set()
+        for (what, before, after), variants in groupby(near, lambda move: move[:3]):
+            if what in named:
+                continue
+            cases = [made for move in variants if (made := move.make())]
+            if cases and all(map(self._passes, cases)):
+                named.add(what)
+                yield f"fails at {what} {before}, passes at {after}"
+        if not named:
+            for move in moves.plainer_values(case):
+                if (made := move.make()) and self._passes(made):
+                    yield f"fails with these values, passes with {move.after}"
+                    return
+
+
+def shrink(
+    pool: Pool, spec: Spec, entry: Entry, seconds: float, known: Sequence[KnownFailure] = ()
+) -> Shrunk:
+    """`entry` is how `spec` failed on the pool's target. A run under way may outlast `seconds`."""
+    start, case = time.monotonic(), freeze(spec, entry.seed, pool.setup.target.names)
+    search = _Search(pool, known, case, entry)
+    # A hang is costly to confirm, and the moves that follow confirm it anyway.
+    if entry.status is not Status.TIMEOUT and not search.accepts(case):
+        search.needs_rerun = True
+        if not search.accepts(case):
+            return Shrunk(case, entry, case.size, search.effort, recurs=False)
+    finished, nearest = False, []
+    search.deadline = start + 0.9 * seconds
+    with suppress(_OutOfBudget):
+        search.simplify_structure()
+        if not search.needs_rerun and search.improve(moves.plainer_values):
+            search.simplify_structure()
+        finished = True
+    effort, search.effort, search.deadline = search.effort, 0, start + seconds
+    with suppress(_OutOfBudget):
+        for phrase in search.nearest():
+            nearest.append(phrase)
+            if len(nearest) == _NEIGHBOURS_NAMED:
+                break
+    return Shrunk(
+        search.case,
+        search.entry,
+        case.size,
+        effort + search.effort,
+        finished,
+        needs_rerun=search.needs_rerun,
+        nearest=tuple(nearest),
+    )

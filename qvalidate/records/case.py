@@ -1,0 +1,125 @@
+"""A case as a suite asks for it (`Spec`), and as a kernel receives it (`Case`)."""
+
+from collections.abc import Collection, Hashable, Mapping
+from dataclasses import dataclass, field
+from functools import cached_property
+from pathlib import Path
+from typing import Any, Literal, NamedTuple
+
+from qvalidate.numerics.arrays import Array
+from qvalidate.numerics.dtypes import DTYPES, DType
+from qvalidate.numerics.requantize import Rounding
+from qvalidate.records.operator import Operator
+from qvalidate.records.selector import Selector
+from qvalidate.records.tensor import Tensors
+from qvalidate.records.tolerance import AUTO, Accumulator, Rule
+
+Layout = Literal["nhwc", "nchw"]
+Tier = Literal["precommit", "nightly"]
+FillKind = Literal[
+    "uniform", "normal", "constant", "values", "file", "exhaustive", "boundary", "special"
+]
+
+
+@dataclass(frozen=True, slots=True)
+class Fill:
+    kind: FillKind
+    numbers: tuple[float, ...] = ()  # in stored values
+    file: Path | None = None
+    # For the kind `values`, in place of `numbers`. No suite can state one.
+    array: Array | None = field(default=None, compare=False)
+
+
+class Origin(NamedTuple):
+    """The test that a case comes from."""
+
+    file: Path
+    line: int
+    suite: str
+    test: str
+
+
+class Spec(NamedTuple):
+    """A valid case, before a seed gives it data and any automatic quantization."""
+
+    id: str
+    origin: Origin
+    op: Operator  # with its parameters resolved
+    tensors: Tensors  # inputs first
+    fills: Mapping[str, Fill]  # automatic for the inputs left out
+    # For selectors: the fields whose resolved form above differs from how a suite states them.
+    as_stated: tuple[tuple[str, Hashable], ...] = ()
+    data: Path | None = None
+    rounding: Rounding | None = None
+    accumulator: Accumulator = "f32"
+    layout: Layout = "nhwc"
+    in_place: bool = False
+    allow_weak: bool = False
+    tolerance: tuple[Rule, ...] = ()
+    tier: Tier = "precommit"
+    excluded_where: tuple[Selector, ...] = ()  # the exclusions that depend on the target
+
+    @property
+    def inputs(self) -> list[str]:
+        outputs = self.op.outputs
+        return [name for name in self.tensors if name not in outputs]
+
+    @property
+    def work(self) -> float:
+        return self.op.work(self.tensors)
+
+    def facets(self, key: str) -> list[Hashable]:
+        """The values that this case answers to under a selector's key."""
+        if key in ("suite", "test"):
+            return [getattr(self.origin, key)]
+        if key == "op":
+            return [self.op.name]
+        if key in self._fields:
+            return [getattr(self, key)]
+        source = self.tensors["input"]
+        resolved = {"shape": source.shape, "dtype": source.type, **vars(self.op)}
+        stated = [value for name, value in self.as_stated if name == key]
+        return [*stated, resolved[key]] if key in resolved else stated
+
+    def matches(self, selector: Selector, target: Collection[str], output: str = "") -> bool:
+        """`target` holds every name of the target. No `output` means any output."""
+        run = {"target": target, "output": [output] if output else self.op.outputs}
+        return selector.matches(lambda key: run[key] if key in run else self.facets(key))
+
+    def rule(self, target: Collection[str], output: str) -> Rule:
+        """The rule in force, with `rounding` and `accumulator` set just where they matter."""
+        rule = next((r for r in self.tolerance if self.matches(r.when, target, output)), AUTO)
+        rounding = rule.rounding or self.rounding
+        if rounding and not self.op.follows_rounding(self.tensors):
+            rounding = None
+        half = (rule.accumulator or self.accumulator) == "f16"
+        accumulator: Accumulator | None = None
+        if half and self.tensors["input"].type.is_float:
+            accumulator = "f16"
+        if (rounding, accumulator) == (rule.rounding, rule.accumulator):
+            return rule
+        return rule._replace(rounding=rounding, accumulator=accumulator)
+
+
+@dataclass(frozen=True)
+class Case:
+    """One run of a spec: every tensor's quantization is settled."""
+
+    id: str
+    seed: int
+    op: Operator
+    tensors: Tensors
+    layout: Layout = "nhwc"
+    in_place: bool = False
+    rounding: Rounding | None = None
+    accumulator: Accumulator = "f32"
+    data: Path | None = None
+    stated_layout: Layout = "nhwc"  # the suite's, for a target that converts from NHWC by itself
+
+    @cached_property
+    def params(self) -> dict[str, Any]:
+        return self.op.model_dump()
+
+    @property
+    def accumulator_type(self) -> DType:
+        return DTYPES[self.accumulator]

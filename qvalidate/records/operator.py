@@ -1,0 +1,116 @@
+"""What every operator defines. Its fields are its parameters."""
+
+from collections.abc import Callable, Mapping
+from typing import Any, ClassVar, NamedTuple, Self
+
+import numpy as np
+
+from qvalidate.numerics.arrays import Array, Shape
+from qvalidate.numerics.dtypes import FLOATS, QUANTIZED, DType, DTypes, family
+from qvalidate.records.exact import Result
+from qvalidate.records.params import MAX_RANK, Follows, Record
+from qvalidate.records.tensor import Operands, Quantization, Tensors
+
+Shapes = Mapping[str, Shape]
+Sampler = Callable[[np.random.Generator, Shape], Array]
+
+
+class Domain(NamedTuple):
+    """Where automatic data for one input should lie, in real values."""
+
+    # Floats are drawn from this range. A quantized type gets a scale that about spans it, and then
+    # uses all its codes, unless `low` is not negative: then no value lies below `low`.
+    low: float = -1.0
+    high: float = 1.0
+    integers: tuple[int, int] | None = None  # for plain integers; the whole type by default
+    extremes: tuple[float, float] | None = None  # what float rows end in, if not the range's ends
+    balanced: bool = False  # use only codes whose real values average 0
+    sampler: Sampler | None = None  # draws positions from 0 to 1 in the range; uniform by default
+    in_parts: bool = False  # the sampler may be asked for a part of the tensor, to save memory
+    centre: Array | None = None  # added to every draw, for a tensor whose scale is implied
+
+
+OPERATORS: dict[str, type["Operator"]] = {}
+
+
+class Operator(Record):
+    """A subclass that sets `name` is registered under it."""
+
+    name: ClassVar[str]
+    input_types: ClassVar[DTypes] = QUANTIZED + FLOATS
+    ranks: ClassVar[range] = range(1, MAX_RANK + 1)  # of `input`
+    optional_inputs: ClassVar[tuple[str, ...]] = ()
+    broadcasts: ClassVar[bool] = False
+    keeps_quantization: ClassVar[bool] = False  # outputs default to the input's
+    takes_rounding: ClassVar[bool] = False  # quantized results are one integer accumulator
+
+    @classmethod
+    def __pydantic_init_subclass__(cls, **kwargs: Any) -> None:
+        if "name" in vars(cls):
+            if cls.name in OPERATORS:
+                raise ValueError(f"there is already an operator named {cls.name!r}")
+            OPERATORS[cls.name] = cls
+
+    @property
+    def outputs(self) -> tuple[str, ...]:
+        return ("output",)
+
+    def shapes(self, given: Shapes) -> Shapes:
+        """The shape of every tensor, inputs first. Raises CaseError if there can be none."""
+        return {"input": given["input"], "output": given["input"]}
+
+    def exact(self, inputs: Operands, tensors: Tensors) -> Result | Mapping[str, Result]:
+        """The unrounded result. An output's scale may not have been chosen yet."""
+        raise NotImplementedError
+
+    def resolved(self, shapes: Shapes) -> Self:
+        """This operator with any parameter that depends on the shapes made explicit."""
+        return self
+
+    def type_choices(self, name: str, input_type: DType) -> DTypes:
+        """The types that a tensor other than `input` may have, the default first."""
+        return family(input_type)
+
+    def channel_axis(self, name: str) -> int:
+        return -1
+
+    def domain(self, name: str, tensors: Tensors, drawn: Operands) -> Domain:
+        """Where to draw an input from, given the inputs before it."""
+        return Domain()
+
+    def conventional_quantization(self, output_type: DType) -> Quantization | None:
+        """The output quantization that runtimes insist on, if any."""
+        return None
+
+    def implied_quantization(self, name: str, tensors: Tensors) -> Quantization | None:
+        """The quantization of a plain integer tensor, such as a bias, that follows from others."""
+        return None
+
+    def follows_rounding(self, tensors: Tensors) -> bool:
+        """Whether a `rounding` rule defines this case's result."""
+        return self.takes_rounding and tensors[self.outputs[0]].type.quantized
+
+    def work(self, tensors: Tensors) -> float:
+        """An estimate of the running time, in passes over one element."""
+        return sum(tensor.size for tensor in tensors.values())
+
+    def scratch(self, tensors: Tensors) -> int:
+        """The bytes of any intermediate that can be far larger than the tensors."""
+        return 0
+
+    def has_layout(self, tensors: Tensors) -> bool:
+        """Whether this case still means something with its rank-4 tensors held as NCHW."""
+        return True
+
+    def reordered(self, order: tuple[int, ...]) -> Self:
+        """The same operation on an input that is transposed by `order`."""
+        changes: dict[str, Any] = {}
+        for name, info in type(self).model_fields.items():
+            if (value := getattr(self, name)) is None:
+                continue
+            if Follows.EACH_AXIS in info.metadata:
+                changes[name] = tuple(value[axis] for axis in order)
+            elif Follows.AXIS in info.metadata:
+                moved = [order.index(axis % len(order)) for axis in np.atleast_1d(value)]
+                changes[name] = tuple(moved) if isinstance(value, tuple) else moved[0]
+        return self.model_copy(update=changes)

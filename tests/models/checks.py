@@ -1,0 +1,49 @@
+"""Importing a model in this process, and holding the result to the model's own runtime."""
+
+import numpy as np
+
+from qvalidate.models.suite import import_model, read_model, save
+from qvalidate.records.errors import InputError
+from qvalidate.suite.load import load_suites
+from tests.support import judged, solved
+
+
+def imported(path, **lengths):
+    """(what the import reports, the cases of the suite that it writes)"""
+    result = import_model(path, read_model(path, lengths), lambda: None)
+    save(result.files, path.parent / "out")
+    return result, load_suites([path.parent / "out"]) if result.tests else []
+
+
+def assert_same_function(path, op, run):
+    """`run` takes the inputs that are no constants, and gives the model's outputs."""
+    result, cases = imported(path)
+    assert [case.op.name for case in cases] == [op], result.skipped
+    assert not cases[0].allow_weak
+    trial, references = solved(cases[0])
+    constants = np.load(cases[0].data).files if cases[0].data else ()
+    fed = [x.stored for name, x in trial.inputs.items() if name not in constants]
+    for got, reference in zip(run(fed), references.values(), strict=False):
+        assert judged(got.reshape(reference.expected.shape), reference).passed
+    return cases[0]
+
+
+def assert_survives_damage(folder, name, content, rounds=150):
+    """A truncated file is refused. Any other damage is refused, or gives a suite that loads."""
+    random, refused = np.random.default_rng(0), 0
+    for attempt in range(rounds):
+        damaged = bytearray(content)
+        if truncated := attempt % 5 == 0:
+            del damaged[random.integers(len(content) * 3 // 4) :]
+        for at in () if truncated else random.integers(len(content), size=attempt % 5):
+            damaged[at] = random.choice([0, 1, 0x7F, 0xFF, random.integers(256)])
+        (path := folder / str(attempt) / name).parent.mkdir()
+        path.write_bytes(damaged)
+        try:
+            read_model(path, {})
+        except InputError:
+            refused += 1
+        else:
+            assert not truncated
+            imported(path)
+    assert rounds / 5 < refused < rounds
