@@ -15,7 +15,8 @@ from threadpoolctl import threadpool_limits
 from qvalidate.records.errors import InputError
 from qvalidate.runner.execute import Job, execute
 from qvalidate.runner.session import Session, Setup
-from qvalidate.suite.load import load_suites, spec_of
+from qvalidate.suite.build import spec_of
+from qvalidate.suite.load import load_suites
 from qvalidate.suite.write import fields_of
 from qvalidate.targets.registry import TargetSpec
 

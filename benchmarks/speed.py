@@ -23,12 +23,13 @@ import tosa_peer
 from ai_edge_litert.interpreter import Interpreter
 from threadpoolctl import threadpool_limits
 
-from qvalidate.data.trial import prepare
 from qvalidate.judge.compare import compare
-from qvalidate.runner.execute import Job, examine, references_for
+from qvalidate.judge.trial import prepare
+from qvalidate.runner.execute import Job, execute, run_job
 from qvalidate.runner.session import Session, Setup
 from qvalidate.runner.worker import keep_freed_memory
-from qvalidate.suite.load import load_suites, spec_of
+from qvalidate.suite.build import spec_of
+from qvalidate.suite.load import load_suites
 from qvalidate.targets.registry import TargetSpec
 
 HERE = Path(__file__).parent
@@ -68,7 +69,7 @@ def litert_seconds(session, job):
     with mock.patch.object(
         Interpreter, "invoke", lambda i: times.append(fastest(lambda: invoke(i)))
     ):
-        assert examine(session, job).entry.status == "passed"
+        assert execute(session, job).status == "passed"
     return times[0]
 
 
@@ -78,10 +79,10 @@ def references():
     ratios = [], []
     for spec in load_suites([HERE / "layers.yaml"]):
         job = Job(spec, 0)
-        ours = min(examine(builtin, job).entry.seconds.reference for _ in range(REPEATS))
+        ours = min(execute(builtin, job).seconds.reference for _ in range(REPEATS))
         peers = [litert_seconds(litert, job)]
         if tosa := tosa_peer.runner(trial := prepare(*job)):
-            assert compare(tosa(), references_for(trial, ())["output"]).passed
+            assert compare(tosa(), trial.references["output"]).passed
             peers.append(fastest(tosa, 2))
         cells = []
         for seconds, kept in zip(peers, ratios, strict=False):
@@ -104,8 +105,9 @@ def comparison():
             spec_of({"op": "activation", "function": function, "dtype": dtype, "shape": [1 << 22]}),
             0,
         )
-        ours = min(examine(builtin, job).entry.seconds.compare for _ in range(REPEATS))
-        _, _, solved, answer = examine(builtin, job)
+        ours = min(execute(builtin, job).seconds.compare for _ in range(REPEATS))
+        _, (_, trial, answer, *_) = run_job(builtin, job)
+        solved = trial.references
         pair = answer.outputs["output"], solved["output"].expected
         theirs = fastest(lambda pair=pair: np.testing.assert_allclose(*pair, 1e-5, 1e-6))
         row(label, f"{ours * 1e3:.1f}", f"{theirs * 1e3:.1f}", f"{theirs / ours:.1f}×")

@@ -5,6 +5,7 @@ from qvalidate.kernels.pipeline import decode, encode
 from qvalidate.kernels.registry import kernel
 from qvalidate.kernels.stages import Stages
 from qvalidate.numerics.dtypes import DTYPES, FLOATS, INTEGERS, QUANTIZED
+from qvalidate.numerics.quantization import Quantization
 from qvalidate.ops.bounds import sum_error
 from qvalidate.ops.elementwise import Elementwise
 from qvalidate.ops.movement import Rearrangement
@@ -13,11 +14,12 @@ from qvalidate.records.errors import CaseError, require
 from qvalidate.records.exact import Exact, propagated
 from qvalidate.records.operator import Domain, Operator
 from qvalidate.records.params import Axis, Count, Integer, Natural, Padding, Pair, Positive, Real
-from qvalidate.records.tensor import Operand, Quantization, TensorInfo
+from qvalidate.records.tensor import Operand
+from qvalidate.records.tensor import TensorInfo as Tensor
 
 __all__ = [
     "DTYPES", "FLOATS", "INTEGERS", "QUANTIZED", "Axis", "CaseError", "Count", "Domain",
     "Elementwise", "Exact", "Integer", "Natural", "Operand", "Operator", "Padding", "Pair",
-    "Positive", "Quantization", "Real", "Rearrangement", "Stages", "TensorInfo", "decode",
+    "Positive", "Quantization", "Real", "Rearrangement", "Stages", "Tensor", "decode",
     "elementwise", "encode", "evaluation_error", "kernel", "propagated", "require", "sum_error",
 ]  # fmt: skip

@@ -6,16 +6,20 @@ import subprocess
 import sys
 from functools import cache
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import NamedTuple
 
 import numpy as np
 import pytest
 
-from qvalidate.data.trial import prepare
 from qvalidate.judge.compare import compare
-from qvalidate.runner.execute import Job, execute, references_for
+from qvalidate.judge.trial import prepare
+from qvalidate.records.case import Origin
+from qvalidate.runner.execute import Job, execute
 from qvalidate.runner.session import Session, Setup
-from qvalidate.suite.load import specs_of
+from qvalidate.suite.build import spec_of
+from qvalidate.suite.load import load_suites
+from qvalidate.suite.write import dump_suite, plain
 from qvalidate.targets.registry import TargetSpec
 
 ROOT = Path(__file__).parent.parent
@@ -25,15 +29,20 @@ ENVIRONMENT = {**os.environ, "PYTHONPATH": str(ROOT), "COLUMNS": "80"}
 
 def spec(**fields):
     """The one case of a test with these fields."""
-    (only,) = specs_of([{"name": "t", **fields}], Path("s.yaml"))
-    return only
+    return spec_of(fields, Origin(Path("s.yaml"), 1, "s", fields.get("name", "t")))
+
+
+def specs(*tests):
+    """The cases of a suite named `s` that holds these tests."""
+    with TemporaryDirectory() as folder:
+        (file := Path(folder, "s.yaml")).write_text(dump_suite(map(plain, tests)))
+        return load_suites([file])
 
 
 def solved(case, seed=0):
     """(trial, references by output)"""
-    with np.errstate(all="ignore"):
-        trial = prepare(case, seed)
-        return trial, references_for(trial, ["test"])
+    trial = prepare(case, seed, ["test"])
+    return trial, trial.references
 
 
 def judged(got, reference, **options):

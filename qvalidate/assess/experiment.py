@@ -5,24 +5,19 @@ from functools import cached_property
 
 import numpy as np
 
-from qvalidate.data.trial import Trial, prepare
 from qvalidate.judge.compare import compare
+from qvalidate.judge.judgement import Answer
 from qvalidate.judge.reference import Reference
+from qvalidate.judge.trial import Trial, prepare
 from qvalidate.kernels.fault import FAULTS, Injection, applicable_faults, tail
-from qvalidate.numerics.arrays import bits
+from qvalidate.numerics.arrays import bits, quietly
 from qvalidate.records.case import Spec
 from qvalidate.records.tolerance import Rule
-from qvalidate.runner.call import Answer, call, case_of
-from qvalidate.runner.execute import references_for
 from qvalidate.targets.builtin import Builtin
+from qvalidate.targets.call import call
 
 # Shows only in a kernel that has run another seed of the case before.
 STALE = "stale_state"
-
-
-def automatic(rule: Rule) -> Rule:
-    """`auto`, for the arithmetic that `rule` declares."""
-    return Rule(rounding=rule.rounding, accumulator=rule.accumulator)
 
 
 class Experiment:
@@ -30,15 +25,15 @@ class Experiment:
 
     def __init__(self, spec: Spec, seed: int, target: Collection[str]) -> None:
         self.spec, self.seed, self.target = spec, seed, target
-        self.trial: Trial = prepare(spec, seed)
-        self.references = references_for(self.trial, target)
+        self.trial: Trial = prepare(spec, seed, target)
+        self.references = self.trial.references
         self._answers: dict[Injection, Answer | None] = {}
 
     @cached_property
+    @quietly
     def injections(self) -> list[Injection]:
         """Every bug that a kernel for this case could have. Raises Unsupported without a kernel."""
-        case = case_of(self.trial, next(iter(self.references.values())).rule)
-        inputs = {name: operand.stored for name, operand in self.trial.inputs.items()}
+        case, inputs = self.trial.case, self.trial.stored_inputs
         bugs = [FAULTS[name][0] for name in applicable_faults(case, inputs)]
         bugs = [bug for bug in bugs if not bug.is_variation]
         has_tail = any(tail(r.tensor.shape).any() for r in self.references.values())
@@ -47,7 +42,7 @@ class Experiment:
 
     @cached_property
     def sound(self) -> Answer:
-        return call(Builtin(), self.trial, self.references)
+        return call(Builtin(), self.trial)
 
     def faulty(self, injection: Injection) -> Answer | None:
         """None if the fault ends the case before its values are compared."""
@@ -55,21 +50,19 @@ class Experiment:
             kernel = Builtin(str(injection))
             try:
                 if injection.fault == STALE:
-                    earlier = prepare(self.spec, self.seed + 1)
-                    call(kernel, earlier, references_for(earlier, self.target))
-                self._answers[injection] = call(kernel, self.trial, self.references)
+                    call(kernel, prepare(self.spec, self.seed + 1, self.target))
+                self._answers[injection] = call(kernel, self.trial)
             except Exception:  # a run would report it as failed or crashed
                 self._answers[injection] = None
         return self._answers[injection]
 
     def under(self, rules: Mapping[str, Rule]) -> dict[str, Reference]:
         """The references of some outputs under other rules."""
-        trial = self.trial
-        return {n: Reference(trial.results[n], trial.tensors[n], rule) for n, rule in rules.items()}
+        return {name: self.references[name].under(rule) for name, rule in rules.items()}
 
     @cached_property
     def under_auto(self) -> dict[str, Reference]:
-        return self.under({name: automatic(r.rule) for name, r in self.references.items()})
+        return self.under({name: r.rule.automatic for name, r in self.references.items()})
 
     def passes(self) -> bool:
         return all(compare(self.sound.outputs[n], r).passed for n, r in self.references.items())

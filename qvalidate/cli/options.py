@@ -4,27 +4,28 @@ import os
 import re
 import secrets
 from collections.abc import Callable
-from dataclasses import dataclass, field
 from functools import cached_property, wraps
 from hashlib import blake2b
 from pathlib import Path
-from typing import Any
+from typing import Any, get_args
 
 import click
 from click.core import ParameterSource
+from pydantic import ConfigDict, Field
 
 from qvalidate.kernels.fault import Injection
-from qvalidate.records.case import Spec, Tier
+from qvalidate.records.case import Spec
 from qvalidate.records.errors import InputError
 from qvalidate.records.run import Shard
 from qvalidate.runner.plan import select
-from qvalidate.runner.pool import all_cores
-from qvalidate.runner.session import DEFAULT_TIMEOUT, Setup
-from qvalidate.suite.config import MOST_JOBS, MOST_SEEDS, Config, NamedTarget, load_config
+from qvalidate.runner.session import Setup
+from qvalidate.suite.config import Config, NamedTarget, Option, load_config
+from qvalidate.suite.fields import FilePath, Name
 from qvalidate.suite.files import check_writable, real
-from qvalidate.suite.known import KnownFailure, load_known
+from qvalidate.suite.known import load_known
 from qvalidate.suite.load import load_suites
 from qvalidate.suite.plugins import import_file
+from qvalidate.suite.problems import checked
 from qvalidate.targets.registry import TargetSpec
 
 FILE = click.Path(path_type=Path)
@@ -32,100 +33,39 @@ COUNT = click.IntRange(min=1)
 _INPUT_SUFFIXES = (".yaml", ".yml", ".py", ".npz", ".npy")
 
 
-def _seconds(text: str) -> float:
-    if not float(text) > 0:  # nor is NaN
-        raise ValueError(f"{text} is not a positive number of seconds")
-    return float(text)
+def _parameter(name: str) -> Callable[[Any], Any]:
+    """The option for a field of `Config`, which checks numbers and choices as a config's are."""
+    if name == "paths":
+        return click.argument("paths", nargs=-1, type=FILE)
+    if name == "config":
+        return click.option("--config", type=FILE, help="Take suites, targets and options from it.")
+    field = Config.model_fields[name]
+    (option,) = (mark for mark in field.metadata if isinstance(mark, Option))
+    flag = f"--{(field.alias or name).replace('_', '-')}"
+    if field.annotation is bool:
+        return click.option(f"{flag}/--no-{flag[2:]}", name, help=option.help)
 
+    def convert(text: str) -> Any:
+        return checked(field.rebuild_annotation(), text, flag)
 
-_PARAMETERS: dict[str, Callable[[Any], Any]] = {
-    "paths": click.argument("paths", nargs=-1, type=FILE),
-    "target": click.option(
-        "--target", multiple=True, metavar="T", help="What to validate; repeatable. [builtin]"
-    ),
-    "tier": click.option(
-        "--tier",
-        type=click.Choice(["precommit", "nightly"]),
-        help="A nightly run includes the precommit tests. [precommit]",
-    ),
-    "filter": click.option("--filter", metavar="REGEX", help="Only cases whose id holds a match."),
-    "seed": click.option("--seed", metavar="N|TEXT|random", help="Text is hashed to a number. [0]"),
-    "seeds": click.option(
-        "--seeds", type=click.IntRange(1, MOST_SEEDS), metavar="K", help="Use K consecutive seeds."
-    ),
-    "jobs": click.option(
-        "--jobs",
-        type=click.IntRange(1, MOST_JOBS),
-        metavar="N",
-        help="Worker processes. [all cores]",
-    ),
-    "timeout": click.option(
-        "--timeout",
-        type=_seconds,
-        metavar="SECONDS",
-        help=f"For the kernel of each case. [{DEFAULT_TIMEOUT:g}]",
-    ),
-    "plugin": click.option(
-        "--plugin", multiple=True, type=FILE, metavar="FILE.py", help="Your own operators."
-    ),
-    "inject": click.option(
-        "--inject", metavar="FAULT[@tail]", help="Plant a fault in the built-in kernels."
-    ),
-    "strict": click.option("--strict/--no-strict", help="Fail on weak and unsupported cases."),
-    "known_failures": click.option(
-        "--known-failures", type=FILE, help="A list of the failures that are expected."
-    ),
-    "json_file": click.option("--json", "json_file", type=FILE, help="Write the results as JSON."),
-    "junit": click.option("--junit", type=FILE, help="Write JUnit XML."),
-    "html": click.option("--html", type=FILE, help="Write one self-contained web page."),
-    "markdown": click.option("--markdown", type=FILE, help="Write a short summary for a job page."),
-    "baseline": click.option(
-        "--baseline", type=FILE, metavar="JSON", help="Fail only for what is new since that run."
-    ),
-    "shard": click.option("--shard", metavar="I/N", help="Run the Ith of N parts of equal cost."),
-    "resume": click.option(
-        "--resume", is_flag=True, help="Carry on with the run that was to write --json."
-    ),
-    "save_failures": click.option(
-        "--save-failures", type=FILE, metavar="DIR", help="Keep each failure's tensors as a suite."
-    ),
-    "scheduler": click.option(
-        "--scheduler", metavar="ADDRESS", help="Run the cases on this Dask cluster."
-    ),
-    "config": click.option("--config", type=FILE, help="Take suites, targets and options from it."),
-}
+    # Paths and text pass as they are, since a command line need not be valid UTF-8.
+    kinds = {field.annotation, *get_args(field.annotation)}
+    kind = FILE if FilePath in kinds else str if kinds & {str, Name} else convert
+    many = field.default == ()
+    return click.option(flag, name, type=kind, multiple=many, **option._asdict())
+
 
 SELECTING = ("paths", "tier", "filter", "plugin", "config")
 RUNNING = ("target", "seed", "jobs", "timeout", "inject")
 REPORTS = ("json_file", "junit", "html", "markdown")
 
 
-@dataclass
-class Options:
-    """Fields are named like `_PARAMETERS` and like a config's."""
+class Options(Config):
+    """A config with the command line laid over it, and what they come to."""
 
-    paths: tuple[Path, ...] = ()
-    target: tuple[str, ...] = ()
-    tier: Tier = "precommit"
-    filter: str | None = None
-    seed: str = "0"
-    seeds: int | None = None
-    jobs: int = field(default_factory=all_cores)
-    timeout: float = DEFAULT_TIMEOUT
-    plugin: tuple[Path, ...] = ()
-    inject: str | None = None
-    strict: bool = False
-    known_failures: Path | None = None
-    json_file: Path | None = None
-    junit: Path | None = None
-    html: Path | None = None
-    markdown: Path | None = None
-    baseline: Path | None = None
-    shard: str | None = None
-    resume: bool = False
-    save_failures: Path | None = None
-    scheduler: str | None = None
-    named_targets: dict[str, TargetSpec] = field(default_factory=dict)
+    model_config = ConfigDict(frozen=False)
+
+    named_targets: dict[str, Any] = Field({})  # each a TargetSpec
 
     def specs(self) -> list[Spec]:
         if not self.paths:
@@ -160,9 +100,6 @@ class Options:
             if sum(real(other) == real(path) for other in paths) > 1:
                 raise InputError(f"two reports would be written to {path}")
 
-    def known(self) -> list[KnownFailure]:
-        return load_known(self.known_failures) if self.known_failures else []
-
     @cached_property
     def first_seed(self) -> int:
         if self.seed == "random":
@@ -184,7 +121,8 @@ class Options:
             if not any(target.kind == "builtin" for target in targets):
                 raise InputError("--inject works on the target `builtin`, which is not selected")
             targets = [t._replace(inject=fault) if t.kind == "builtin" else t for t in targets]
-        return [Setup(target, self.timeout, self.plugin) for target in targets]
+        known = tuple(load_known(self.known_failures)) if self.known_failures else ()
+        return [Setup(target, self.timeout, self.plugin, known) for target in targets]
 
 
 def _configured_target(name: str, stated: NamedTarget, config: Path) -> TargetSpec:
@@ -205,8 +143,8 @@ def _merged(given: dict[str, Any], path: Path | None) -> Options:
         wanted = config.targets if "target" in given or not loose else loose | config.targets
         named = {name: _configured_target(name, stated, path) for name, stated in wanted.items()}
     accepted = {parameter.name for parameter in click.get_current_context().command.params}
-    settings = {k: v for k, v in settings.items() if k in accepted and v is not None}
-    return Options(**(settings | given), named_targets=named)
+    settings = {k: v for k, v in settings.items() if k in accepted}
+    return Options.model_construct(**(settings | given), named_targets=named)
 
 
 def with_options(*names: str) -> Callable[[Callable[..., Any]], Callable[..., Any]]:
@@ -226,7 +164,7 @@ def with_options(*names: str) -> Callable[[Callable[..., Any]], Callable[..., An
             return command(options, **values)
 
         for name in reversed(names):
-            _PARAMETERS[name](invoke)
+            _parameter(name)(invoke)
         return invoke
 
     return decorate

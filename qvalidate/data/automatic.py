@@ -6,10 +6,11 @@ from collections.abc import Collection
 import numpy as np
 from numpy.random import Generator
 
-from qvalidate.data.fills import stored, uniform
+from qvalidate.data.fills import nearest, uniform
 from qvalidate.numerics.arrays import Array, blocks
+from qvalidate.numerics.quantization import Quantization
 from qvalidate.records.operator import Domain
-from qvalidate.records.tensor import Quantization, TensorInfo, as_float32
+from qvalidate.records.tensor import TensorInfo, as_float32
 
 # A smaller offset, if a kernel dropped it, could pass for rounding.
 SMALLEST_OFFSET = 3
@@ -57,7 +58,7 @@ def automatic_values(tensor: TensorInfo, domain: Domain, random: Generator) -> A
         real = domain.centre + random.uniform(domain.low, domain.high, tensor.shape)
         # Half the type's range, so that an accumulator of the same width has room for the rest.
         limit = tensor.type.highest / 2
-        return stored((real / tensor.step).clip(-limit, limit), tensor)
+        return nearest((real / tensor.step).clip(-limit, limit), tensor)
     low, high = _stored_range(tensor, domain)
     if domain.sampler:
         values = np.empty(tensor.shape, tensor.dtype)
@@ -65,7 +66,7 @@ def automatic_values(tensor: TensorInfo, domain: Domain, random: Generator) -> A
             part = values[at]
             positions = domain.sampler(random, part.shape)
             for piece in blocks(part.shape):
-                part[piece] = stored(low + (high - low) * positions[piece].astype(float), tensor)
+                part[piece] = nearest(low + (high - low) * positions[piece].astype(float), tensor)
         return values
     values = uniform(random, tensor, low, high)
     if tensor.type.is_float and domain.extremes:

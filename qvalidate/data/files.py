@@ -11,8 +11,7 @@ from typing import Any
 
 import numpy as np
 
-from qvalidate.numerics.arrays import Array
-from qvalidate.numerics.dtypes import BF16
+from qvalidate.numerics.arrays import Array, bits
 from qvalidate.records.errors import CaseError, require
 from qvalidate.records.tensor import TensorInfo
 
@@ -44,10 +43,16 @@ def read_array(path: Path) -> Array:
 
 
 def as_saved(array: Array, tensor: TensorInfo) -> Array:
-    """Undo what saving does to bfloat16, which NumPy keeps only as two raw bytes."""
-    if tensor.type is BF16 and array.dtype.kind in "Vu" and array.itemsize == 2:
+    """Undo what saving does to a type that NumPy lacks, which it keeps only as raw bytes."""
+    foreign = not tensor.type.format.is_native
+    if foreign and array.dtype.kind in "Vu" and array.itemsize == tensor.dtype.itemsize:
         return array.view(tensor.dtype)
     return array.astype(array.dtype.newbyteorder("="), copy=False)
+
+
+def for_saving(array: Array) -> Array:
+    """A type that NumPy lacks as its bit patterns, which every reader of the file can load."""
+    return array if hasattr(np, array.dtype.name) or array.dtype.kind in "SU" else bits(array)
 
 
 def as_input(array: Array, tensor: TensorInfo, source: str, field: str) -> Array:
@@ -69,8 +74,9 @@ def as_input(array: Array, tensor: TensorInfo, source: str, field: str) -> Array
     return stored
 
 
-def archived(arrays: Mapping[str, Any]) -> bytes:
+def archived(arrays: Mapping[str, Array], compressed: bool = False) -> bytes:
     """The bytes of an .npz file."""
     archive = io.BytesIO()
-    np.savez(archive, **arrays)
+    saved: dict[str, Any] = {name: for_saving(array) for name, array in arrays.items()}
+    (np.savez_compressed if compressed else np.savez)(archive, **saved)
     return archive.getvalue()

@@ -5,22 +5,19 @@ from numpy.random import Generator
 
 from qvalidate.data.files import as_input, read_array
 from qvalidate.numerics.arrays import Array, blocks
-from qvalidate.numerics.dtypes import INTEGERS
-from qvalidate.numerics.rounding import to_codes, to_float
+from qvalidate.numerics.rounding import to_float
 from qvalidate.records.case import Fill
 from qvalidate.records.tensor import TensorInfo
 
 
-def stored(values: Array, tensor: TensorInfo) -> Array:
-    """The nearest values that the tensor's type holds."""
-    if tensor.type.is_float:
-        return to_float(values, tensor.type)
-    return to_codes(values, 1.0, 0, tensor.type)
+def nearest(numbers: Array, tensor: TensorInfo) -> Array:
+    """Numbers that are meant as stored values, rounded to those that the type holds."""
+    return tensor.quantized(None).encode(numbers)
 
 
 def uniform(random: Generator, tensor: TensorInfo, low: float, high: float) -> Array:
     dtype = tensor.type
-    if (dtype.quantized or dtype in INTEGERS) and (low, high) == (dtype.lowest, dtype.highest):
+    if tensor.dtype.kind in "iu" and high - low == 256**tensor.dtype.itemsize - 1:
         words = random.bit_generator.random_raw(-(-tensor.nbytes // 8))
         return np.frombuffer(words, tensor.dtype, tensor.size).reshape(tensor.shape)
     if not dtype.is_float:
@@ -37,18 +34,16 @@ def filled(fill: Fill, tensor: TensorInfo, random: Generator) -> Array:
             return uniform(random, tensor, *fill.numbers)
         case "normal":
             draws = random.normal(fill.numbers[0], fill.numbers[1], tensor.shape)
-            return stored(draws.clip(tensor.type.lowest, tensor.type.highest), tensor)
-        case "values" if fill.array is not None:
-            return fill.array
+            return nearest(draws.clip(tensor.type.lowest, tensor.type.highest), tensor)
         case "constant" | "values":
-            return _repeated(stored(np.array(fill.numbers), tensor), tensor).reshape(tensor.shape)
+            return _repeated(nearest(np.array(fill.numbers), tensor), tensor).reshape(tensor.shape)
         case "file":
             assert fill.file
             return as_input(read_array(fill.file), tensor, str(fill.file), "fill")
         case "exhaustive":
             return _shuffled(_every_code(tensor), tensor, random)
         case "boundary" | "special":
-            values = stored(np.array(_edges(tensor, fill.kind == "special")), tensor)
+            values = nearest(np.array(_edges(tensor, fill.kind == "special")), tensor)
             return _shuffled(random.permutation(values), tensor, random)
 
 
@@ -62,7 +57,7 @@ def _every_code(tensor: TensorInfo) -> Array:
     first, last = (0, 2**dtype.bits - 1) if dtype.is_float else (dtype.lowest, dtype.highest)
     codes = np.linspace(first, last, min(int(last - first) + 1, tensor.size)).round()
     if dtype.is_float:
-        return codes.astype(np.uint16).view(tensor.dtype)
+        return codes.astype(f"u{tensor.dtype.itemsize}").view(tensor.dtype)
     return codes.astype(tensor.dtype)
 
 

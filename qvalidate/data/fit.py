@@ -6,8 +6,9 @@ import numpy as np
 
 from qvalidate.data.automatic import SMALLEST_OFFSET
 from qvalidate.numerics.arrays import Array
+from qvalidate.numerics.quantization import Quantization
 from qvalidate.records.exact import Blockwise
-from qvalidate.records.tensor import Quantization, TensorInfo, as_float32
+from qvalidate.records.tensor import TensorInfo, as_float32
 
 FEWEST_SAMPLES = 16
 _MOST_SAMPLES = 2048

@@ -3,9 +3,8 @@
 from collections import Counter, defaultdict
 from collections.abc import Hashable, Iterator, Mapping
 from dataclasses import replace
-from weakref import WeakKeyDictionary
 
-from qvalidate.data.trial import Trial, prepare
+from qvalidate.judge.trial import Trial, prepare
 from qvalidate.kernels.fault import FAULTS, Fault
 from qvalidate.numerics.arrays import Array
 from qvalidate.records.case import Case, Origin, Spec
@@ -39,7 +38,7 @@ class History:
         distinct = {(run[0].id, run[1]): run for run in runs if run}
         distinct.pop((spec.id, case.seed), None)
         for earlier, seed in distinct.values():
-            if not (old := self._prepared) or old.spec is not earlier or old.seed != seed:
+            if not (old := self._prepared) or old.spec is not earlier or old.case.seed != seed:
                 old = self._prepared = prepare(earlier, seed)
             yield from _mixtures(old, case, inputs, weights)
 
@@ -92,7 +91,7 @@ def _mixtures(
 
     def encoded(names: list[str], *fields: str) -> Case:
         kept = {
-            name: case.tensors[name]._replace(**{f: getattr(old.tensors[name], f) for f in fields})
+            name: case.tensors[name].rescaled(**{f: getattr(old.tensors[name], f) for f in fields})
             for name in names
             if name in old.tensors
         }
@@ -109,12 +108,3 @@ def _mixtures(
     if quantized:
         yield "multipliers", encoded(quantized, "scale"), inputs
         yield "multipliers and offsets", encoded(quantized, "scale", "offset"), inputs
-
-
-_HISTORIES: WeakKeyDictionary[object, History] = WeakKeyDictionary()
-
-
-def history_of(target: object) -> History:
-    if target not in _HISTORIES:
-        _HISTORIES[target] = History()
-    return _HISTORIES[target]

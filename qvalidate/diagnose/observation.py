@@ -6,15 +6,14 @@ from typing import Any
 
 import numpy as np
 
-from qvalidate.data.trial import Trial
-from qvalidate.judge.compare import Comparison, compare
+from qvalidate.judge.compare import compare
+from qvalidate.judge.judgement import Judgement
 from qvalidate.judge.reference import Reference
 from qvalidate.kernels.fault import tail
 from qvalidate.kernels.stages import VECTOR_WIDTHS
 from qvalidate.numerics.arrays import Array, Shape
-from qvalidate.records.case import Case
 from qvalidate.records.exact import Copied
-from qvalidate.records.tolerance import Accumulator, Rule
+from qvalidate.records.tolerance import Rule
 
 # From this much work, in passes over one element, a replay costs more than its overhead.
 _LARGE = 100_000
@@ -27,20 +26,13 @@ class Observation:
     An element is `wrong` if it is outside the honest bound, whatever tolerance is in force.
     """
 
-    def __init__(
-        self,
-        trial: Trial,
-        case: Case,
-        references: Mapping[str, Reference],
-        outputs: Mapping[str, Array],
-        comparisons: Mapping[str, Comparison],
-    ) -> None:
+    def __init__(self, judgement: Judgement) -> None:
+        trial, comparisons = judgement.trial, judgement.comparisons
+        assert judgement.answer
+        case, references, outputs = trial.case, trial.references, judgement.answer.outputs
         self.spec, self.case, self.outputs = trial.spec, case, outputs
-        self.inputs = {name: operand.stored for name, operand in trial.inputs.items()}
-        self.comparisons = comparisons
-        self.references = {
-            name: under_auto(r, r.rule.accumulator) for name, r in references.items()
-        }
+        self.inputs, self.comparisons = trial.stored_inputs, comparisons
+        self.references = {name: under_auto(r) for name, r in references.items()}
         self.masks = {}
         self.steps = 0.0  # that honest rounding may cost an integer output, where it is most wrong
         for name, reference in self.references.items():
@@ -163,11 +155,11 @@ def distance(a: Array, b: Array) -> Array:
     return np.where(alike, 0, np.where(np.isnan(gap), np.inf, gap))
 
 
-def under_auto(reference: Reference, accumulator: Accumulator | None) -> Reference:
-    rule = reference.rule
-    if rule.is_auto and not rule.rounding and rule.accumulator == accumulator:
-        return reference
-    return Reference(reference.result, reference.tensor, Rule(accumulator=accumulator))
+def under_auto(reference: Reference, **changes: Any) -> Reference:
+    """Under the bound of any honest rounding, for the same contract but for `changes`."""
+    rule = Rule(contract=reference.rule.contract._replace(rounding=None, **changes))
+    same = reference.rule.is_auto and reference.rule.contract == rule.contract
+    return reference if same else reference.under(rule)
 
 
 def allowed(reference: Reference) -> Array:

@@ -15,6 +15,7 @@ from qvalidate.diagnose.history import History
 from qvalidate.diagnose.observation import Observation
 from qvalidate.diagnose.replay import Fit, Replay, attempt
 from qvalidate.diagnose.shortcuts import SampleBlock, StageCalls
+from qvalidate.judge.judgement import Judgement
 from qvalidate.kernels import FAULTS
 from qvalidate.kernels.fault import Fault
 from qvalidate.kernels.faults.precision import F16Accumulation
@@ -22,19 +23,15 @@ from qvalidate.kernels.faults.reading import StaleState
 from qvalidate.kernels.faults.rounding import RoundsWrongly
 from qvalidate.kernels.faults.writing import OutputUnwritten, WritePastEnd
 from qvalidate.kernels.registry import KERNELS
-from qvalidate.numerics.arrays import Array
+from qvalidate.numerics.arrays import Array, quietly
 from qvalidate.numerics.requantize import RULES
-from qvalidate.records.entry import Cause, Region
+from qvalidate.records.errors import GuardOverwritten
+from qvalidate.records.verdict import Cause, Region
 
 # What it is worth that the errors keep to a tail, or to clamped results.
 _TAIL_BITS, _LIMIT_BITS = 2, 4
 # A lone output offers few bits. It convinces if all the replays together cover 1 in 16 values.
 _LONE_BITS = 4
-
-
-class Diagnosis(NamedTuple):
-    causes: tuple[Cause, ...] = ()
-    description: str = ""  # if there are no causes
 
 
 class Match(NamedTuple):
@@ -50,18 +47,27 @@ def _decisive(form: type[Fault]) -> float:
     return CONVINCING if form.at_limits else DECISIVE
 
 
-def diagnose(observed: Observation, history: History, places: tuple[str, ...] = ()) -> Diagnosis:
-    """`places` are the regions that hold every mismatch."""
-    search = _Search(observed, history)
+@quietly
+def explain(judgement: Judgement, history: History) -> None:
+    """Add to a failing verdict its causes, or else what can be said without one."""
+    verdict, error = judgement.verdict, judgement.error
+    if isinstance(error, GuardOverwritten) and error.past_end:
+        verdict.causes = (
+            _cause(WritePastEnd, "The guard bytes after the output were overwritten."),
+        )
+    if not verdict.evidence:
+        return
+    observed = Observation(judgement)
     try:
-        causes = tuple(_causes(observed, search))
-    except Exception as error:  # the verdict stands, whatever becomes of its explanation
-        return Diagnosis((), f"The diagnosis broke off with {type(error).__name__}: {error}")
-    return Diagnosis(causes, "" if causes else describe(observed, places))
+        verdict.causes = tuple(_causes(observed, _Search(observed, history)))
+    except Exception as broke:  # the verdict stands, whatever becomes of its explanation
+        verdict.diagnosis = f"The diagnosis broke off with {type(broke).__name__}: {broke}"
+    else:
+        verdict.diagnosis = "" if verdict.causes else describe(observed, verdict.evidence[0].where)
 
 
 def _causes(observed: Observation, search: "_Search") -> Iterator[Cause]:
-    has_kernel = observed.case.op.name in KERNELS
+    has_kernel = type(observed.case.op) in KERNELS
     if evidence := signs.poisoned(observed, share=1):
         # An 8-bit poison is 128 from the right value, and so is a result without such an offset.
         if has_kernel and abs(observed.tensor.offset) == 128 and observed.wrong.all():
@@ -79,13 +85,6 @@ def _causes(observed: Observation, search: "_Search") -> Iterator[Cause]:
         and "accumulator" in search.calls.used
     ):
         yield _cause(F16Accumulation, evidence)
-
-
-def diagnose_overrun(failure: str) -> tuple[Cause, ...]:
-    """From the message about a kernel that did not keep to its own memory."""
-    if "past the end" not in failure:
-        return ()
-    return (_cause(WritePastEnd, "The guard bytes after the output were overwritten."),)
 
 
 def _cause(form: type[Fault], *evidence: str, region: Region = "all") -> Cause:

@@ -59,7 +59,7 @@ def half_sums(observed: Observation) -> str | None:
     if observed.tensor.type is F32 and not _is_coarse(observed):
         return None
     bounds = observed.flat(
-        {n: allowed(under_auto(r, "f16")) for n, r in observed.references.items()}
+        {n: allowed(under_auto(r, accumulator="f16")) for n, r in observed.references.items()}
     )
     if (observed.errors > 2 * bounds).any():
         return None

@@ -8,19 +8,17 @@ from typing import Any
 import numpy as np
 
 from qvalidate import __version__
-from qvalidate.data.files import archived
-from qvalidate.data.trial import prepare
+from qvalidate.data.files import archived, for_saving
 from qvalidate.export import c_source
-from qvalidate.numerics.arrays import Array, bits
-from qvalidate.numerics.dtypes import BF16
+from qvalidate.judge.trial import prepare
+from qvalidate.numerics.arrays import Array
 from qvalidate.records.case import Case, Spec
 from qvalidate.records.errors import InputError
-from qvalidate.runner.call import call
-from qvalidate.runner.execute import references_for
 from qvalidate.suite.files import check_writable, write_atomically
 from qvalidate.targets.arguments import arguments_of
 from qvalidate.targets.base import Outputs, Target
 from qvalidate.targets.buffers import Buffers
+from qvalidate.targets.call import call
 from qvalidate.targets.exchange import (
     CASES,
     MANIFEST,
@@ -50,21 +48,19 @@ def _argument(name: str, value: Any) -> Array:
     return array.astype(np.int32) if fits else array
 
 
-@np.errstate(all="ignore")
 def _contents(spec: Spec, seed: int, target: Collection[str]) -> tuple[Exported, dict[str, Array]]:
     """A case's entry in the manifest, and all its values in the board's layout."""
-    trial, board = prepare(spec, seed), _Listener()
-    references = references_for(trial, target)
-    call(board, trial, references)
+    trial, board = prepare(spec, seed, target), _Listener()
+    call(board, trial)
     tensors = dict(board.inputs)
-    for name, reference in references.items():
+    for name, reference in trial.references.items():
         for kind, array in (("expected", reference.expected), ("valid", reference.valid)):
             if array is not None:
                 moved = board.case.layout == "nchw" and array.ndim == 4
                 tensors[f"{kind}_{name}"] = array.transpose(0, 3, 1, 2) if moved else array
     values = {name: _argument(name, value) for name, value in arguments_of(board.case).items()}
     for name, array in tensors.items():
-        values[name] = bits(array) if array.dtype.name == BF16.storage_name else array
+        values[name] = for_saving(array)
     name, op, layout = name_of(board.case, board.inputs), spec.op, board.case.layout
     entry = Exported(
         name=name, id=spec.id, seed=seed, op=op.name, layout=layout, outputs=op.outputs

@@ -7,11 +7,11 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from qvalidate.judge.reference import Reference
-from qvalidate.numerics.arrays import Array, Index, bits, poison, same_bits
+from qvalidate.numerics.arrays import Array, Index, bits, poison, quietly, same_bits
 from qvalidate.numerics.rounding import ordinal, spacing
-from qvalidate.records.entry import Element
 from qvalidate.records.tensor import TensorInfo
 from qvalidate.records.tolerance import Rule
+from qvalidate.records.verdict import Element
 
 _WORST_KEPT = 5
 
@@ -83,6 +83,7 @@ def measure(got: Array, reference: Reference, rule: Rule, at: Index) -> BlockErr
     )
 
 
+@quietly
 def compare(got: Array, reference: Reference, poisoned: bool = False) -> Comparison:
     """`poisoned` says that the output's buffer held poison before the kernel ran."""
     rule, result = reference.rule, Comparison(reference.compared)
@@ -117,7 +118,8 @@ def compare(got: Array, reference: Reference, poisoned: bool = False) -> Compari
 
 def _accept_near_ties(result: Comparison, got: Array, reference: Reference, at: Index) -> bool:
     """Accept, without the bound of the whole block, the few steps that honest rounding moves."""
-    if not (reference.rule.is_auto and reference.tensor.type.quantized and reference.valid is None):
+    tensor, is_whole = reference.tensor, reference.valid is None
+    if not (reference.rule.is_auto and tensor.type.quantized and tensor.is_uniform and is_whole):
         return False
     part, expected = got[at].ravel(), reference.expected[at].ravel()
     places = np.flatnonzero(part != expected)

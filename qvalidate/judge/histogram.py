@@ -22,7 +22,6 @@ def _differences(got: Array, reference: Reference) -> Iterator[Array]:
         yield difference[np.isfinite(difference)] if is_float else difference.ravel()
 
 
-@np.errstate(all="ignore")
 def histogram(got: Array, reference: Reference) -> Histogram:
     low = high = 0.0
     for block in _differences(got, reference):

@@ -11,7 +11,7 @@ from qvalidate.judge.histogram import histogram
 from qvalidate.judge.reference import Reference
 from qvalidate.kernels.stages import VECTOR_WIDTHS
 from qvalidate.numerics.arrays import Array, Shape
-from qvalidate.records.entry import Evidence
+from qvalidate.records.verdict import Evidence
 
 _MAP_SIZE = (8, 24)
 # A place is named only if scattered errors would all fall in such a place less often than this.

@@ -8,10 +8,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from qvalidate.numerics.arrays import Array, Index
+from qvalidate.numerics.arrays import Array, Index, quietly
 from qvalidate.numerics.dtypes import DTYPES, F32
 from qvalidate.numerics.requantize import requantize
-from qvalidate.numerics.rounding import spacing, to_codes, to_float
+from qvalidate.numerics.rounding import spacing
 from qvalidate.records.exact import HONEST_STEPS, Blockwise, Copied, Exact, Tabulated, propagated
 from qvalidate.records.tensor import TensorInfo
 from qvalidate.records.tolerance import Rule
@@ -28,6 +28,7 @@ class Bound(NamedTuple):
 class Reference:
     """The expected values are computed at once, and a block's bound only if it is asked for."""
 
+    @quietly
     def __init__(self, result: Blockwise, tensor: TensorInfo, rule: Rule) -> None:
         start = perf_counter()
         self.result, self.tensor, self.rule = result, tensor, rule
@@ -42,7 +43,7 @@ class Reference:
 
     def under(self, rule: Rule) -> "Reference":
         """This reference under another rule. Only another `rounding` changes what is expected."""
-        if rule.rounding != self.rule.rounding:
+        if rule.contract.rounding != self.rule.contract.rounding:
             return Reference(self.result, self.tensor, rule)
         other = copy(self)
         other.rule, other._last, other._of_table = rule, None, None
@@ -56,59 +57,62 @@ class Reference:
         if isinstance(result, Copied):
             return result.stored, result.valid
         if isinstance(result, Tabulated):
-            table, defined = self._rounded(result.table)
+            table, defined = self._rounded(result.table, self.tensor)
             return result.look_up(table), None if defined is None else result.look_up(defined)
         expected, valid = np.empty(self.tensor.shape, self.tensor.dtype), None
         for at in self.blocks():
-            expected[at], defined = self._rounded(result.at(at))
+            expected[at], defined = self._rounded(result.at(at), self.tensor.part(at))
             if defined is not None:
                 valid = np.ones(self.tensor.shape, bool) if valid is None else valid
                 valid[at] = defined
         return expected, valid
 
-    def _rounded(self, exact: Exact) -> tuple[Array, Array | None]:
+    def _rounded(self, exact: Exact, tensor: TensorInfo) -> tuple[Array, Array | None]:
         """The stored values, and which of them are defined."""
-        dtype, step, offset = self.tensor.type, self.tensor.step, self.tensor.offset
+        dtype = tensor.type
         if dtype.is_float:
-            return to_float(exact.real, dtype), exact.valid
+            return tensor.encode(exact.real), exact.valid
         bounds = exact.activation.bounds if exact.activation else None
         values, unit = exact.value, exact.unit
         if exact.activation and not bounds:
             values, unit = exact.real, 1.0
-        if self.rule.rounding:
-            steps = requantize(values, unit, step, self.rule.rounding) + offset
+        if rounding := self.rule.contract.rounding:
+            steps = requantize(values, unit, tensor.step, rounding) + tensor.zero_point
             codes = steps.clip(dtype.lowest, dtype.highest).astype(dtype.storage)
         else:
-            codes = to_codes(values, unit / step, offset, dtype)
+            codes = tensor.encode(values, unit)
         if bounds:  # rounding keeps the order of values, so a clamp may come after it
-            codes = codes.clip(*to_codes(np.array(bounds), 1 / step, offset, dtype))
+            codes = codes.clip(*tensor.encode(np.array(bounds)))
         if values.dtype.kind != "f" or not math.isnan(values.max()):
             return codes, exact.valid
         # No integer stands for NaN, so any answer will do there.
         return codes, ~np.isnan(values) & (True if exact.valid is None else exact.valid)
 
+    @quietly
     def bound(self, at: Index) -> Bound:
         if self._last and self._last[0] == at:
             return self._last[1]
         start = perf_counter()
-        exact = self.result.at(at)
-        bound = self._float_bound(exact) if self.tensor.type.is_float else self._step_bound(exact)
-        if not self.tensor.type.is_float and not np.any(bound.allowed):
+        exact, tensor = self.result.at(at), self.tensor.part(at)
+        bound = (
+            self._float_bound(exact) if tensor.type.is_float else self._step_bound(exact, tensor)
+        )
+        if not tensor.type.is_float and not np.any(bound.allowed):
             bound = bound._replace(centre=self.expected[at].astype(np.float64))
         self._last = at, bound
         self.seconds += perf_counter() - start
         return bound
 
     def step_bound(self, at: Index, places: Array) -> Bound:
-        """The bound of an integer output at a few flat indices of a block."""
+        """The bound of an integer output with one scale, at a few flat indices of a block."""
         start, result = perf_counter(), self.result
         if isinstance(result, Tabulated):
-            self._of_table = self._of_table or self._step_bound(result.table)
+            self._of_table = self._of_table or self._step_bound(result.table, self.tensor)
             rows = result.rows(at, places)
             exact, centre, allowed = self._of_table
             bound = Bound(exact[rows], centre[rows], np.broadcast_to(allowed, exact.shape)[rows])
         else:
-            bound = self._step_bound(result.at(at).only(places))
+            bound = self._step_bound(result.at(at).only(places), self.tensor)
         self.seconds += perf_counter() - start
         return bound
 
@@ -116,7 +120,7 @@ class Reference:
         """How far an honest kernel may stray from the real result, before its last rounding."""
         if not (exact.error or exact.activation):
             return 0.0
-        error = exact.error(DTYPES[self.rule.accumulator or "f32"]) if exact.error else 0.0
+        error = exact.error(DTYPES[self.rule.contract.accumulator or "f32"]) if exact.error else 0.0
         if exact.activation:
             before = exact.before_activation
             if exact.error:
@@ -132,8 +136,8 @@ class Reference:
         largest = (np.abs(real) + error) * (1 - 2.0**-50)
         return Bound(real, real, error + spacing(largest, self.tensor.type) / 2)
 
-    def _step_bound(self, exact: Exact) -> Bound:
-        dtype, step, offset = self.tensor.type, self.tensor.step, self.tensor.offset
+    def _step_bound(self, exact: Exact, tensor: TensorInfo) -> Bound:
+        dtype, step, offset = tensor.type, tensor.step, tensor.zero_point
 
         def clamped(real: Array) -> Array:
             return (real / step + offset).clip(dtype.lowest, dtype.highest)
@@ -141,7 +145,7 @@ class Reference:
         real = exact.real
         value = clamped(real)
         steps = HONEST_STEPS * dtype.quantized if exact.steps is None else exact.steps
-        if self.rule.rounding or not np.count_nonzero(steps):
+        if self.rule.contract.rounding or not np.count_nonzero(steps):
             return Bound(value, value, 0.0)
         # Every term shrinks with the clamp, or a huge result would excuse its own overflow.
         allowed = steps + 4 * F32.unit_roundoff * (1 + np.abs(value - offset))

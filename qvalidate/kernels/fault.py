@@ -11,8 +11,9 @@ from qvalidate.kernels.registry import run_kernel
 from qvalidate.kernels.stages import LANES, Stages
 from qvalidate.numerics.arrays import Array, Shape
 from qvalidate.records.case import Case
-from qvalidate.records.entry import Region
 from qvalidate.records.errors import InputError, unknown
+from qvalidate.records.tensor import TensorInfo
+from qvalidate.records.verdict import Region
 
 # Each name's forms. The first is the one that is injected; real kernels also show the others.
 FAULTS: dict[str, list[type["Fault"]]] = {}
@@ -77,9 +78,8 @@ class Fault(Stages):
         return ""
 
 
-def retyped(case: Case, name: str, **fields: Any) -> Case:
-    """`case` with some fields of one tensor replaced."""
-    return replace(case, tensors={**case.tensors, name: case.tensors[name]._replace(**fields)})
+def with_tensor(case: Case, name: str, tensor: TensorInfo) -> Case:
+    return replace(case, tensors={**case.tensors, name: tensor})
 
 
 def reset(case: Case, **parameters: Any) -> Case:

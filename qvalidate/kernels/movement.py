@@ -6,7 +6,7 @@ from qvalidate.kernels.pipeline import assemble, decode, encode
 from qvalidate.kernels.registry import kernel
 from qvalidate.kernels.stages import Stages
 from qvalidate.numerics.arrays import Array, padded
-from qvalidate.numerics.rounding import to_codes, to_float
+from qvalidate.numerics.rounding import to_float
 from qvalidate.ops.movement import Pad
 from qvalidate.records.tensor import TensorInfo
 
@@ -24,7 +24,7 @@ def constant(stages: Stages, real: float, tensor: TensorInfo) -> float:
     """The stored value of a border that stands for `real`."""
     if tensor.type.is_float:
         return float(to_float(np.array([real]), tensor.type)[0])
-    return stages.border(to_codes(np.array([real]), 1 / tensor.step, tensor.offset, tensor.type)[0])
+    return stages.border(tensor.encode(np.array([real]))[0])
 
 
 @kernel(Pad)

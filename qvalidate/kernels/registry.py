@@ -11,12 +11,13 @@ from qvalidate.records.operator import Operator
 Kernel = Callable[[Stages, Any], Array | Mapping[str, Array]]
 K = TypeVar("K", bound=Kernel)
 
-KERNELS: dict[str, Kernel] = {}
+# By class, since a plug-in's operator may have a shipped one's name.
+KERNELS: dict[type[Operator], Kernel] = {}
 
 
 def kernel(*operators: type[Operator]) -> Callable[[K], K]:
     def register(function: K) -> K:
-        KERNELS.update({operator.name: function for operator in operators})
+        KERNELS.update(dict.fromkeys(operators, function))
         return function
 
     return register
@@ -24,7 +25,7 @@ def kernel(*operators: type[Operator]) -> Callable[[K], K]:
 
 def run_kernel(stages: Stages) -> Mapping[str, Array]:
     op = stages.case.op
-    if op.name not in KERNELS:
+    if type(op) not in KERNELS:
         raise Unsupported(f"there is no built-in kernel for {op.name}")
-    outputs = KERNELS[op.name](stages, op)
+    outputs = KERNELS[type(op)](stages, op)
     return outputs if isinstance(outputs, Mapping) else {op.outputs[0]: outputs}

@@ -8,11 +8,10 @@ from collections.abc import Iterator, Mapping
 
 import numpy as np
 
-from qvalidate.data.trial import prepare
+from qvalidate.judge.trial import prepare
 from qvalidate.judge.weakness import weakness
 from qvalidate.numerics.arrays import bits
 from qvalidate.records.case import Fill, Spec
-from qvalidate.runner.execute import references_for
 
 Fills = Mapping[str, Fill]
 
@@ -25,7 +24,7 @@ _MOST_SEEDS = 4
 def _candidates(spec: Spec) -> Iterator[Fills]:
     """Automatic data, then ever narrower bells around real 0."""
     yield {}
-    drawn = {name: spec.tensors[name] for name in spec.inputs if name not in spec.fills}
+    drawn = {name: spec.tensors[name] for name in spec.inputs if name not in spec.arrays}
     quantized = {name: tensor for name, tensor in drawn.items() if tensor.type.quantized}
     for halvings in range(2, 9) if quantized else ():
         yield {
@@ -36,7 +35,7 @@ def _candidates(spec: Spec) -> Iterator[Fills]:
 
 def _variety(spec: Spec, seed: int) -> float:
     """In bits: the outputs' entropy, and their number of values, which a wide softmax needs."""
-    references = references_for(prepare(spec, seed), ()).values()
+    references = prepare(spec, seed).references.values()
     if all(map(weakness, references)):
         return 0.0
     expected = bits(next(iter(references)).expected).ravel()
@@ -45,14 +44,13 @@ def _variety(spec: Spec, seed: int) -> float:
     return 1 + float(np.log2(len(counts)) - shares @ np.log2(shares))
 
 
-@np.errstate(all="ignore")
 def suitable_fills(spec: Spec) -> Fills | None:
-    """For the inputs that `spec` gives no fill. None if every choice is weak."""
+    """For the inputs that `spec` holds no array for. None if every choice is weak."""
     # A small output varies much from seed to seed.
     seeds = range(_MOST_SEEDS if spec.tensors[spec.op.outputs[0]].size < 4096 else 1)
     chosen, best = None, 0.0
     for fills in _candidates(spec):
-        filled = spec._replace(fills={**spec.fills, **fills})
+        filled = spec._replace(fills=fills)
         variety = min(_variety(filled, seed) for seed in seeds)
         if variety > best * _WORTH_NARROWING:
             chosen, best = fills, variety

@@ -12,7 +12,6 @@ from qvalidate.data.files import archived
 from qvalidate.models.fills import suitable_fills
 from qvalidate.models.layer import CONSTANT, Model, Node
 from qvalidate.models.translate import Translated, translated
-from qvalidate.records.case import Fill
 from qvalidate.records.errors import InputError, Unsupported
 from qvalidate.suite.files import check_writable, write_atomically
 from qvalidate.suite.write import COMMENT, Fields, dump_suite, fields_of
@@ -71,8 +70,7 @@ def _test(part: Translated, node: Node, imported: Imported) -> Fields:
     spec, name = part.spec, f"{part.spec.op.name}_{node.index}"
     while any(test["name"] == name for test in imported.tests):
         name += "_"
-    fixed = {name: Fill("values", array=array) for name, array in part.constants.items()}
-    fills = suitable_fills(spec._replace(fills=fixed))
+    fills = suitable_fills(spec._replace(arrays=part.constants))
     if fills is None:
         part.notes.append("with allow_weak, as no input that was tried varies its output")
     test = {"name": name, **fields_of(spec._replace(fills=fills or {}, allow_weak=fills is None))}

@@ -1,7 +1,6 @@
 """From a model's node to checked tests."""
 
 from collections.abc import Iterator, Mapping
-from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -14,8 +13,8 @@ from qvalidate.ops.normalization import Normalization
 from qvalidate.ops.products import Weighted
 from qvalidate.records.activation import Activation
 from qvalidate.records.case import Spec
-from qvalidate.records.errors import InputError, Unsupported
-from qvalidate.suite.load import specs_of
+from qvalidate.records.errors import InvalidCase, Unsupported
+from qvalidate.suite.build import spec_of
 from qvalidate.targets.table import decline_unless
 
 _PLAIN = {dtype.storage_name: dtype.name for dtype in (*INTEGERS, *FLOATS)} | {"bool": "bool"}
@@ -25,7 +24,6 @@ _QUANTIZED = {
     "uint16": "qasymm16",
     "int16": "qsymm16",
 }
-_NOWHERE = Path("model")
 
 
 class Translated(NamedTuple):
@@ -124,10 +122,9 @@ def _checked(layer: Layer) -> Translated:
         } or "auto",
     }  # fmt: skip
     try:
-        (spec,) = specs_of([{"name": "layer", "op": layer.op, **fields, **layer.params}], _NOWHERE)
-    except InputError as error:
-        reason = str(error.args[0]).removeprefix(f"{_NOWHERE}:1: ").partition(" (in ")[0]
-        raise Unsupported(reason) from None
+        spec = spec_of({"name": "layer", "op": layer.op, **fields, **layer.params})
+    except InvalidCase as invalid:
+        raise Unsupported(str(invalid.errors[0])) from None
     for name, modelled in tensors.items():
         ours = spec.tensors[name]
         # Scalars, and axes that a slice drops, have length 1 here.

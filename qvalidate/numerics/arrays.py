@@ -16,6 +16,10 @@ BLOCK_ELEMENTS = 1 << 16
 _UNSIGNED = {size: np.dtype(f"u{size}") for size in (1, 2, 4, 8)}
 
 
+# References meet overflow, NaN and division by zero on purpose. Each way into them wears this.
+quietly = np.errstate(all="ignore")
+
+
 def blocks(shape: Shape, axes: int | None = None, elements: int = BLOCK_ELEMENTS) -> list[Index]:
     """Cut `shape` into contiguous blocks of at most about `elements`.
 
@@ -55,7 +59,10 @@ def poison(expected: Array) -> Array:
     """Values far from `expected` at every element, so that none can be right by luck."""
     if expected.dtype.kind in "iub":
         return (bits(expected) ^ (1 << (8 * expected.itemsize - 1))).view(expected.dtype)
-    # In every float type, all ones but the lowest bits is a NaN that no arithmetic produces.
+    if expected.itemsize == 1:  # a narrow float has no NaN to spare, so it gets the other sign
+        wide = expected.astype(np.float32)
+        return np.where(np.abs(wide) > 0, -wide, 1).astype(expected.dtype)
+    # In a wide float type, all ones but the lowest bits is a NaN that no arithmetic produces.
     rare_nan = np.iinfo(bits(expected).dtype).max - 0x15
     pattern = np.full(expected.shape, rare_nan, bits(expected).dtype)
     pattern[expected != expected] = 0x5A5A

@@ -1,38 +1,48 @@
-"""Data types as records."""
+"""Data types: an element format, and what kind of quantization goes with it."""
 
 from dataclasses import dataclass
 from functools import cache, cached_property
+from operator import attrgetter
 from typing import Any
 
 import numpy as np
 
+from qvalidate.numerics.formats import Format
+
+DTYPES: dict[str, "DType"] = {}
+
+
+def _of_format(name: str) -> Any:
+    """Looked up on first use, since a format's limits may need ml_dtypes."""
+    return cached_property(attrgetter(f"format.{name}"))
+
 
 @dataclass(frozen=True, eq=False, repr=False)
 class DType:
+    """Making one registers it under its name."""
+
     name: str
-    storage_name: str
-    bits: int
-    lowest: float
-    highest: float
-    quantized: bool = False
+    format: Format
+    quantized: bool = False  # its tensors have a scale and an offset
     symmetric: bool = False  # the offset is always 0
-    per_channel: bool = False
-    precision: int = 0  # a float's significand bits, the hidden one included
-    smallest_normal: float = 0.0
+    per_channel: bool = False  # there is a scale for each channel
+
+    storage_name = _of_format("storage_name")
+    bits = _of_format("bits")
+    is_float = _of_format("is_float")
+    lowest = _of_format("lowest")
+    highest = _of_format("highest")
+    precision = _of_format("precision")
+    smallest_normal = _of_format("smallest_normal")
+
+    def __post_init__(self) -> None:
+        DTYPES[self.name] = self
 
     @cached_property
     def storage(self) -> np.dtype[Any]:
-        if self.storage_name == "bfloat16":
-            import ml_dtypes  # slow to import, and most runs never need it
+        return self.format.storage
 
-            return np.dtype(ml_dtypes.bfloat16)
-        return np.dtype(self.storage_name)
-
-    @property
-    def is_float(self) -> bool:
-        return self.precision > 0
-
-    @property
+    @cached_property
     def unit_roundoff(self) -> float:
         """The largest relative error of one rounding to this float type."""
         return 2.0**-self.precision
@@ -44,55 +54,39 @@ class DType:
     def __repr__(self) -> str:
         return self.name
 
-    def __reduce__(self) -> str:
-        # Types compare by identity, so a worker must unpickle its own module's instance.
-        return self.name.upper()
+    def __reduce__(self) -> tuple[Any, ...]:
+        # Types compare by identity, so a worker must unpickle its own instance.
+        return _named, (self.name,)
 
 
-def _integer(name: str, storage: str, **traits: Any) -> DType:
-    limits = np.iinfo(storage)
-    return DType(name, storage, limits.bits, limits.min, limits.max, **traits)
+def _named(name: str) -> DType:
+    return DTYPES[name]
 
 
-def _float(name: str, storage: str, precision: int, exponent_bits: int) -> DType:
-    top = 2 ** (exponent_bits - 1) - 1
-    highest = (2 - 2.0 ** (1 - precision)) * 2.0**top
-    return DType(
-        name,
-        storage,
-        precision + exponent_bits,
-        -highest,
-        highest,
-        precision=precision,
-        smallest_normal=2.0 ** (1 - top),
-    )
-
-
-QASYMM8 = _integer("qasymm8", "uint8", quantized=True)
-QASYMM8_SIGNED = _integer("qasymm8_signed", "int8", quantized=True)
-QSYMM8 = _integer("qsymm8", "int8", quantized=True, symmetric=True)
-QSYMM8_PER_CHANNEL = _integer(
-    "qsymm8_per_channel", "int8", quantized=True, symmetric=True, per_channel=True
+U8 = DType("u8", Format("uint8", 8))
+S8 = DType("s8", Format("int8", 8))
+U16 = DType("u16", Format("uint16", 16))
+S16 = DType("s16", Format("int16", 16))
+U32 = DType("u32", Format("uint32", 32))
+S32 = DType("s32", Format("int32", 32))
+QASYMM8 = DType("qasymm8", U8.format, quantized=True)
+QASYMM8_SIGNED = DType("qasymm8_signed", S8.format, quantized=True)
+QSYMM8 = DType("qsymm8", S8.format, quantized=True, symmetric=True)
+QSYMM16 = DType("qsymm16", S16.format, quantized=True, symmetric=True)
+QASYMM16 = DType("qasymm16", U16.format, quantized=True)
+QSYMM8_PER_CHANNEL = DType(
+    "qsymm8_per_channel", S8.format, quantized=True, symmetric=True, per_channel=True
 )
-QSYMM16 = _integer("qsymm16", "int16", quantized=True, symmetric=True)
-QASYMM16 = _integer("qasymm16", "uint16", quantized=True)
-U8 = _integer("u8", "uint8")
-S8 = _integer("s8", "int8")
-U16 = _integer("u16", "uint16")
-S16 = _integer("s16", "int16")
-U32 = _integer("u32", "uint32")
-S32 = _integer("s32", "int32")
-F16 = _float("f16", "float16", precision=11, exponent_bits=5)
-BF16 = _float("bf16", "bfloat16", precision=8, exponent_bits=8)
-F32 = _float("f32", "float32", precision=24, exponent_bits=8)
-BOOL = DType("bool", "bool", 8, 0, 1)
+F32 = DType("f32", Format("float32", 32))
+F16 = DType("f16", Format("float16", 16))
+BF16 = DType("bf16", Format("bfloat16", 16))
+BOOL = DType("bool", Format("bool", 8))
 
+# Operators name the kinds of type that they take, so a new type needs only its line above.
 DTypes = tuple[DType, ...]
-
-QUANTIZED: DTypes = (QASYMM8, QASYMM8_SIGNED, QSYMM8, QSYMM16, QASYMM16)
-INTEGERS: DTypes = (U8, S8, U16, S16, U32, S32)
-FLOATS: DTypes = (F32, F16, BF16)
-DTYPES = {t.name: t for t in (*QUANTIZED, QSYMM8_PER_CHANNEL, *INTEGERS, *FLOATS, BOOL)}
+QUANTIZED: DTypes = tuple(t for t in DTYPES.values() if t.quantized and not t.per_channel)
+INTEGERS: DTypes = tuple(t for t in DTYPES.values() if "int" in t.storage_name and not t.quantized)
+FLOATS: DTypes = tuple(t for t in DTYPES.values() if t.is_float and not t.quantized)
 
 
 @cache

@@ -1,9 +1,11 @@
 """Rounding float64 values to a data type, and distances within a float type."""
 
+from typing import Any
+
 import numpy as np
 
 from qvalidate.numerics.arrays import Array, bits
-from qvalidate.numerics.dtypes import BF16, DType
+from qvalidate.numerics.dtypes import DType
 
 # A true tie can reach us a few float64 roundings short of itself. Scaling by this puts it back.
 TIE_GUARD = 1 + 2.0**-49
@@ -18,18 +20,18 @@ def round_half_away(values: Array | float) -> Array:
     return np.trunc(values * TIE_GUARD + np.copysign(0.5, values))
 
 
-def to_codes(values: Array, multiplier: Array | float, offset: int, dtype: DType) -> Array:
+def to_codes(values: Array, multiplier: Array | float, offset: Any, dtype: DType) -> Array:
     """clamp(round_half_away(values × multiplier) + offset), in four passes."""
     scaled = np.multiply(values, multiplier * TIE_GUARD, dtype=np.float64)
-    scaled.clip(float(dtype.lowest - offset), float(dtype.highest - offset), out=scaled)
+    scaled.clip(float(dtype.lowest) - offset, float(dtype.highest) - offset, out=scaled)
     # The guard has moved every tie away from zero, so rounding to nearest is enough.
     scaled += _NO_FRACTION + offset
-    return scaled.view(np.int64).astype(f"i{dtype.bits // 8}").view(dtype.storage)
+    return scaled.view(np.int64).astype(f"i{dtype.storage.itemsize}").view(dtype.storage)
 
 
 def to_float(values: Array, dtype: DType) -> Array:
     """One rounding to a float type, ties to even."""
-    if dtype is BF16:
+    if not dtype.format.is_native:
         # ml_dtypes may go through float32, which would round twice.
         wide = values.astype(np.float64)
         step = spacing(wide, dtype)

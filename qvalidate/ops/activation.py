@@ -3,12 +3,13 @@
 from collections.abc import Sequence
 
 from qvalidate.numerics.dtypes import DType
+from qvalidate.numerics.quantization import Quantization
 from qvalidate.ops.bounds import requantization_steps
 from qvalidate.ops.elementwise import Elementwise
 from qvalidate.records.activation import FUNCTIONS, Activation
 from qvalidate.records.exact import Exact
 from qvalidate.records.operator import Domain
-from qvalidate.records.tensor import Operand, Operands, Quantization, TensorInfo, Tensors
+from qvalidate.records.tensor import Operand, Operands, TensorInfo, Tensors
 
 # 16-bit kernels interpolate these functions in a table.
 _TABLE_STEPS = {"logistic": 2, "tanh": 4}

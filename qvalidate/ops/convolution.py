@@ -1,5 +1,7 @@
 """Convolutions, which are cross-correlations, as in every runtime."""
 
+from typing import Any
+
 from qvalidate.numerics.arrays import Array, Shape
 from qvalidate.ops.products import Weighted
 from qvalidate.ops.window import Slide, Window2d, windows
@@ -14,6 +16,12 @@ class Grouped(Weighted):
 
     filters: Count
     groups: Count = 1
+
+    @classmethod
+    def implied_parameters(cls, shapes: Shapes) -> dict[str, Any]:
+        filters, *kernel, channels = shapes["weights"]
+        implied = {"filters": filters, "kernel": kernel, "groups": shapes["input"][-1] // channels}
+        return super().implied_parameters(shapes) | implied
 
     def grouped_shapes(self, shape: Shape, kernel: Shape, positions: list[int]) -> Shapes:
         require(
@@ -55,6 +63,12 @@ class DepthwiseConv2d(Convolution2d):
     name = "depthwise_conv2d"
 
     multiplier: Count = 1
+
+    @classmethod
+    def implied_parameters(cls, shapes: Shapes) -> dict[str, Any]:
+        *kernel, channels = shapes["weights"]
+        implied = {"kernel": kernel, "multiplier": channels // shapes["input"][-1]}
+        return super().implied_parameters(shapes) | implied
 
     def shapes(self, given: Shapes) -> Shapes:
         shape = given["input"]

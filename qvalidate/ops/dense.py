@@ -1,13 +1,15 @@
 """Layers made of matrix products."""
 
 import math
+from typing import Any
 
 import numpy as np
 
 from qvalidate.numerics.contraction import Contraction
 from qvalidate.numerics.dtypes import FLOATS
 from qvalidate.ops.overflow import unless_overflowing
-from qvalidate.ops.products import Weighted, sums_of_products
+from qvalidate.ops.products import Weighted
+from qvalidate.ops.sums import Factors, sums_of_patches
 from qvalidate.records.activation import Activation, Fused
 from qvalidate.records.exact import Blockwise, Result
 from qvalidate.records.operator import Domain, Operator, Shapes
@@ -21,6 +23,10 @@ class FullyConnected(Weighted):
     name = "fully_connected"
 
     units: Count
+
+    @classmethod
+    def implied_parameters(cls, shapes: Shapes) -> dict[str, Any]:
+        return super().implied_parameters(shapes) | {"units": shapes["weights"][0]}
 
     def shapes(self, given: Shapes) -> Shapes:
         shape = given["input"]
@@ -36,6 +42,10 @@ class Rnn(Operator):
 
     units: Count
     activation: Fused = Activation.model_construct(function="relu")
+
+    @classmethod
+    def implied_parameters(cls, shapes: Shapes) -> dict[str, Any]:
+        return {"units": shapes["weights"][0]}
 
     def shapes(self, given: Shapes) -> Shapes:
         batch, features = given["input"]
@@ -57,7 +67,7 @@ class Rnn(Operator):
 
         contraction = Contraction(joined("weights", "recurrent_weights")[np.newaxis], None)
         rows, output = joined("input", "hidden_state"), tensors["output"]
-        return sums_of_products(rows, contraction, output, inputs["bias"], 1.0, self.activation)
+        return sums_of_patches(Factors(rows, contraction), output, inputs["bias"], self.activation)
 
     def domain(self, name: str, tensors: Tensors, drawn: Operands) -> Domain:
         if name.endswith("weights") and self.activation and (reach := self.activation.reach):

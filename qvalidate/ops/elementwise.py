@@ -42,13 +42,12 @@ def mapped(formula: Formula, operands: Sequence[Operand], output: TensorInfo) ->
         x if x.stored.shape == output.shape else x.holding(np.broadcast_to(x.stored, output.shape))
         for x in operands
     ]
-    per_channel = any(tensor.type.per_channel for tensor in (output, *(x.tensor for x in operands)))
     result = Blockwise(
-        lambda at: formula([x.part(at) for x in spread], output),
-        axes=len(output.shape) - per_channel,  # a block must hold every channel's scale
+        lambda at: formula([x.part(at) for x in spread], output.part(at)), len(output.shape)
     )
-    key_bits = sum(x.tensor.type.bits for x in operands)
-    if per_channel or key_bits > 16 or output.size < max(3 << key_bits, result.elements):
+    uniform = output.is_uniform and all(x.tensor.is_uniform for x in operands)
+    key_bits = sum(8 * x.stored.itemsize for x in operands)
+    if not uniform or key_bits > 16 or output.size < max(3 << key_bits, result.elements):
         return result
     keys = np.arange(1 << key_bits, dtype=f"u{key_bits // 8}")
     columns = keys.view(f"u{operands[0].stored.itemsize}").reshape(len(keys), -1).T

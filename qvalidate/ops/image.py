@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Mapping
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal
 
 import numpy as np
 from pydantic import Field
@@ -140,6 +140,10 @@ class LaplacianReconstruct(Pyramid):
     @property
     def level_names(self) -> list[str]:
         return ["input", *(f"level_{i}" for i in range(1, self.levels))]
+
+    @classmethod
+    def implied_parameters(cls, shapes: Shapes) -> dict[str, Any]:
+        return {"levels": 1 + sum(name.startswith("level_") for name in shapes)}
 
     def shapes(self, given: Shapes) -> Shapes:
         sizes = list(self.level_shapes(given["input"]).values())

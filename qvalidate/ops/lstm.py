@@ -3,6 +3,7 @@
 import math
 from collections.abc import Mapping
 from functools import lru_cache, partial
+from typing import Any
 
 import numpy as np
 
@@ -17,15 +18,16 @@ from qvalidate.numerics.dtypes import (
     DType,
     DTypes,
 )
+from qvalidate.numerics.quantization import Quantization
 from qvalidate.ops.activation import fixed_range
 from qvalidate.ops.bounds import sum_error
 from qvalidate.ops.overflow import finite_sizes, within_float32
-from qvalidate.ops.products import product_unit
+from qvalidate.ops.sums import product_unit
 from qvalidate.records.activation import Activation, evaluation_error
 from qvalidate.records.exact import Blockwise, Exact, Result, propagated
 from qvalidate.records.operator import Domain, Operator, Shapes
 from qvalidate.records.params import Count
-from qvalidate.records.tensor import Operands, Quantization, Tensors, as_float32
+from qvalidate.records.tensor import Operands, Tensors, as_float32
 
 _LOGISTIC = Activation.model_construct(function="logistic")
 _TANH = Activation.model_construct(function="tanh", a=1.0, b=1.0)
@@ -65,6 +67,10 @@ class Lstm(Operator):
     def outputs(self) -> tuple[str, ...]:
         return ("output", "cell_output")
 
+    @classmethod
+    def implied_parameters(cls, shapes: Shapes) -> dict[str, Any]:
+        return {"units": shapes["recurrent_weights"][-1]}
+
     def shapes(self, given: Shapes) -> Shapes:
         batch, features = given["input"]
         return {
@@ -77,7 +83,9 @@ class Lstm(Operator):
 
     def exact(self, inputs: Operands, tensors: Tensors) -> Mapping[str, Result]:
         weights = np.hstack([inputs[name].real for name in ("weights", "recurrent_weights")]).T
-        bias = inputs["bias"].stored.astype(np.float64) * product_unit(tensors)
+        bias = inputs["bias"].stored.astype(np.float64) * product_unit(
+            tensors["input"], tensors["weights"]
+        )
 
         @lru_cache(maxsize=1)  # a small case's one block serves both outputs
         def step(start: int | None, stop: int | None) -> Mapping[str, Exact]:
@@ -139,7 +147,11 @@ class Lstm(Operator):
 
     def implied_quantization(self, name: str, tensors: Tensors) -> Quantization | None:
         quantized = name == "bias" and tensors["input"].type.quantized
-        return Quantization(as_float32(product_unit(tensors))) if quantized else None
+        return (
+            Quantization(as_float32(product_unit(tensors["input"], tensors["weights"])))
+            if quantized
+            else None
+        )
 
     def conventional_quantization(self, output_type: DType) -> Quantization | None:
         return Quantization(2.0**-11) if output_type is QSYMM16 else fixed_range(output_type, True)

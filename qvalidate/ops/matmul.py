@@ -1,17 +1,18 @@
 """The product of two batches of matrices."""
 
+from functools import partial
+
 import numpy as np
 
 from qvalidate.numerics.arrays import Array, Index, Shape
 from qvalidate.numerics.dtypes import QSYMM8_PER_CHANNEL, S32, DType, DTypes, family
-from qvalidate.ops.bounds import multiplier_error, sum_error
 from qvalidate.ops.overflow import unless_overflowing
-from qvalidate.ops.products import largest_count, product_unit
+from qvalidate.ops.sums import exact_sums, factors
 from qvalidate.records.errors import CaseError, require
 from qvalidate.records.exact import Blockwise, Exact, Result
 from qvalidate.records.operator import Domain, Operator, Shapes
 from qvalidate.records.params import MAX_RANK
-from qvalidate.records.tensor import Operands, Tensors
+from qvalidate.records.tensor import Operand, Operands, Tensors
 
 # Enough rows at a time to keep BLAS efficient.
 BLOCK_ROWS = 128
@@ -31,8 +32,12 @@ def common_batch(shapes: Shapes) -> Shape:
 def batches_at(matrices: Array, batch: Shape, at: Index) -> Array:
     """The matrices that a block of the output needs, without repeating those that broadcast."""
     matrices = matrices[(np.newaxis,) * (len(batch) + 2 - matrices.ndim)]
-    axes = zip(at, matrices.shape[:-2], strict=False)
-    return matrices[tuple(part if size > 1 else slice(None) for part, size in axes)]
+    return matrices[_batch_index(matrices.shape, at)]
+
+
+def _batch_index(shape: Shape, at: Index) -> Index:
+    axes = zip(at, shape[:-2], strict=False)
+    return tuple(part if size > 1 else slice(None) for part, size in axes)
 
 
 def rows_at(matrices: Array, batch: Shape, at: Index) -> Array:
@@ -67,26 +72,21 @@ class Matmul(Operator):
         return unless_overflowing(lambda given: self._sums(given, tensors), inputs)
 
     def _sums(self, inputs: Operands, tensors: Tensors) -> Blockwise:
-        x, other, output = inputs["input"], inputs["other"], tensors["output"]
-        batch, terms, floats = output.shape[:-2], self.terms(tensors), output.type.is_float
-        small = (
-            not floats and largest_count(x.tensor) * largest_count(other.tensor) * terms <= 2**24
+        other, output = inputs["other"], tensors["output"]
+        batch, rank = output.shape[:-2], other.stored.ndim
+        if not self.transpose_other:
+            order = (*range(rank - 2), rank - 1, rank - 2)
+            other = Operand(other.tensor.transposed(order), other.stored.mT)
+        widened = (np.newaxis,) * (len(output.shape) - rank)
+        left, contraction, unit = factors(
+            inputs["input"], other, lambda matrices: matrices[widened]
         )
-        precision = np.float32 if small else np.float64
-        left, right = x.centred, other.centred.astype(precision)
-        left = left.swapaxes(-1, -2) if self.transpose_input else left
-        right = right.swapaxes(-1, -2) if self.transpose_other else right
-        unit = product_unit({"input": x.tensor, "weights": other.tensor})
+        left, unit = left.mT if self.transpose_input else left, 1.0 if output.type is S32 else unit
 
         def evaluate(at: Index) -> Exact:
-            a, b = rows_at(left, batch, at).astype(precision), batches_at(right, batch, at)
-            total = (a @ b).astype(np.float64, copy=False)
-            exact = Exact(total, 1.0 if output.type is S32 else unit)
-            if floats:
-                exact.error = lambda summed_in: sum_error(total, a**2 @ b**2, terms, summed_in)
-            elif output.type.bits == 16:
-                exact.error = lambda _: multiplier_error(total * unit)
-            return exact
+            batches = _batch_index(other.stored[widened].shape, at)
+            sums = partial(contraction.of_rows, rows_at(left, batch, at), batch=batches)
+            return exact_sums(sums, contraction.terms, output, unit)
 
         elements = max(BLOCK_ROWS * output.shape[-1], 1 << 15)
         return Blockwise(evaluate, len(batch) + 1, elements, costly=True)

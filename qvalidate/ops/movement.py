@@ -8,7 +8,6 @@ import numpy as np
 
 from qvalidate.numerics.arrays import Array, Index, Shape, padded
 from qvalidate.numerics.dtypes import BOOL, FLOATS, INTEGERS, QUANTIZED, DType, DTypes, family
-from qvalidate.numerics.rounding import to_codes, to_float
 from qvalidate.ops.conversion import converted
 from qvalidate.ops.elementwise import mapped
 from qvalidate.records.errors import require
@@ -84,10 +83,10 @@ class Pad(Movement):
             return moved(x.holding(np.pad(x.stored, widths, self.mode)), output)
         value = np.array([self.value])
         if output.type.is_float:
-            return Copied(x.holding(padded(x.stored, widths, to_float(value, output.type)[0])))
+            return Copied(x.holding(padded(x.stored, widths, output.encode(value)[0])))
         # Close to a code, the constant has one honest rounding, and the whole result is a copy.
         if x.tensor.encodes_like(output) and abs(self.value / output.step % 1 - 0.5) > 0.25:
-            code = to_codes(value, 1 / output.step, output.offset, output.type)[0]
+            code = output.encode(value)[0]
             return Copied(x.holding(padded(x.stored, widths, code)))
         codes = x.holding(padded(x.stored, widths, x.tensor.offset))
         outside = padded(np.zeros(x.stored.shape, bool), widths, True)

@@ -9,6 +9,7 @@ from pydantic import Field
 
 from qvalidate.numerics.arrays import Array, Index, Shape
 from qvalidate.numerics.dtypes import F32, DType, DTypes, family
+from qvalidate.numerics.quantization import Quantization
 from qvalidate.ops.activation import fixed_range
 from qvalidate.ops.bounds import sum_error
 from qvalidate.ops.overflow import finite_sizes, within_float32
@@ -18,7 +19,7 @@ from qvalidate.records.errors import require
 from qvalidate.records.exact import Blockwise, Exact, Result
 from qvalidate.records.operator import Domain, Operator, Shapes
 from qvalidate.records.params import MAX_RANK, Axis, Real
-from qvalidate.records.tensor import Operands, Quantization, Tensors
+from qvalidate.records.tensor import Operands, Tensors
 
 Epsilon = Annotated[Real, Field(ge=0)]
 

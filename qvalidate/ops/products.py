@@ -5,8 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from qvalidate.numerics.arrays import BLOCK_ELEMENTS, Array, Index, Shape
-from qvalidate.numerics.contraction import Contraction
+from qvalidate.numerics.arrays import Array, Shape
 from qvalidate.numerics.dtypes import (
     QASYMM8,
     QASYMM8_SIGNED,
@@ -18,70 +17,13 @@ from qvalidate.numerics.dtypes import (
     DTypes,
     family,
 )
-from qvalidate.ops.bounds import multiplier_error, sum_error
+from qvalidate.numerics.quantization import Quantization
 from qvalidate.ops.overflow import unless_overflowing
-from qvalidate.records.activation import Activation, Fused
-from qvalidate.records.exact import Blockwise, Exact
+from qvalidate.ops.sums import Factors, factors, product_unit, sums_of_patches
+from qvalidate.records.activation import Fused
+from qvalidate.records.exact import Blockwise
 from qvalidate.records.operator import Domain, Operator, Shapes
-from qvalidate.records.tensor import (
-    Operand,
-    Operands,
-    Quantization,
-    TensorInfo,
-    Tensors,
-    as_float32,
-)
-
-# Patches of this many elements keep BLAS efficient and still fit in cache.
-_PATCH_ELEMENTS = 1 << 19
-_FEWEST_ROWS = 256
-
-
-def largest_count(tensor: TensorInfo) -> int:
-    """The largest |stored − offset|."""
-    return int(max(tensor.type.highest - tensor.offset, tensor.offset - tensor.type.lowest))
-
-
-def sums_of_products(
-    patches: Array,
-    contraction: Contraction,
-    output: TensorInfo,
-    bias: Operand | None = None,
-    unit: Array | float = 1.0,
-    activation: Activation | None = None,
-) -> Blockwise:
-    """`patches` is centred input [*output positions, *taps, channels]; it may be a strided view."""
-    positions = len(output.shape) - 1
-    addend = bias.stored.astype(np.float64) if bias else 0.0
-
-    def sums(at: Index, squared: bool = False) -> Array:
-        total = contraction(patches[at], positions, squared).astype(np.float64, copy=False)
-        total += addend**2 if squared else addend
-        return total
-
-    def evaluate(at: Index) -> Exact:
-        total = sums(at)
-        exact = Exact(total, unit, activation=activation)
-
-        def float_error(accumulator: DType) -> Array:
-            error = sum_error(total, sums(at, True), contraction.terms + bool(bias), accumulator)
-            if bias and output.type.bits == 16:  # the sum may be stored before the bias is added
-                error += output.type.unit_roundoff * np.abs(total - addend)
-            return error
-
-        if output.type.is_float:
-            exact.error = float_error
-        elif output.type.quantized and output.type.bits == 16:
-            exact.error = lambda _: multiplier_error(total * unit)
-        return exact
-
-    filters, patch = output.shape[-1], math.prod(patches.shape[positions:])
-    rows = BLOCK_ELEMENTS // filters
-    if patches.dtype != contraction.precision or not contraction.is_depthwise(patches.shape[-1]):
-        rows = min(rows, _PATCH_ELEMENTS // patch)  # they are copied
-    if contraction.groups == 1:
-        rows = max(rows, min(_FEWEST_ROWS, 8 * _PATCH_ELEMENTS // patch))
-    return Blockwise(evaluate, positions, max(rows, 1) * filters, costly=True)
+from qvalidate.records.tensor import Operand, Operands, Tensors, as_float32
 
 
 def spread(operand: Operand) -> tuple[float, float]:
@@ -101,6 +43,10 @@ class Weighted(Operator):
 
     activation: Fused = None
     bias: bool = True
+
+    @classmethod
+    def implied_parameters(cls, shapes: Shapes) -> dict[str, Any]:
+        return {"bias": "bias" in shapes}
 
     def by_filter(self, weights: Array) -> Array:
         """The weights as [filters, terms]."""
@@ -124,23 +70,15 @@ class Weighted(Operator):
         return unless_overflowing(lambda given: self._sums(given, tensors), inputs)
 
     def _sums(self, inputs: Operands, tensors: Tensors) -> Blockwise:
-        x, weights = inputs["input"], inputs["weights"]
-        largest = None
-        if x.tensor.type.quantized:
-            largest = largest_count(x.tensor) * largest_count(weights.tensor)
-        matrix = self.by_filter(weights.centred if weights.tensor.offset else weights.stored)
-        grouped = matrix.reshape(self.group_count(tensors), -1, matrix.shape[-1])
-        contraction, centred = Contraction(grouped, largest), x.centred
-        if largest and contraction.is_depthwise(centred.shape[-1]):
-            centred = centred.astype(contraction.precision)  # once, not for each tap
-        return sums_of_products(
-            self.patches(centred),
-            contraction,
-            tensors["output"],
-            inputs.get("bias"),
-            product_unit(tensors),
-            self.activation,
-        )
+        def grouped(weights: Array) -> Array:
+            matrix = self.by_filter(weights)
+            return matrix.reshape(self.group_count(tensors), -1, matrix.shape[-1])
+
+        rows, contraction, unit = factors(inputs["input"], inputs["weights"], grouped)
+        if rows.dtype.kind == "i" and contraction.is_depthwise(rows.shape[-1]):
+            rows = rows.astype(contraction.precision)  # once, not for each tap
+        patches = Factors(self.patches(rows), contraction, unit)
+        return sums_of_patches(patches, tensors["output"], inputs.get("bias"), self.activation)
 
     def type_choices(self, name: str, input_type: DType) -> DTypes:
         if not input_type.quantized or name == "output":
@@ -158,7 +96,7 @@ class Weighted(Operator):
     def implied_quantization(self, name: str, tensors: Tensors) -> Quantization | None:
         if name != "bias" or not tensors["input"].type.quantized:
             return None
-        unit = product_unit(tensors)
+        unit = product_unit(tensors["input"], tensors["weights"])
         if isinstance(unit, float):
             return Quantization(as_float32(unit))
         return Quantization(tuple(unit.astype(np.float32).tolist()))
@@ -193,9 +131,3 @@ class Weighted(Operator):
 
     def work(self, tensors: Tensors) -> float:
         return super().work(tensors) + tensors["output"].size * self.terms(tensors) / 30
-
-
-def product_unit(tensors: Tensors) -> Any:
-    """The real value of one count of the accumulator: a float, or an array by output channel."""
-    scale = tensors["weights"].scale or 1.0
-    return tensors["input"].step * (np.array(scale) if isinstance(scale, tuple) else scale)

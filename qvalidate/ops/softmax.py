@@ -6,12 +6,13 @@ import numpy as np
 
 from qvalidate.numerics.arrays import Array, Shape, bits
 from qvalidate.numerics.dtypes import F32, DType
+from qvalidate.numerics.quantization import Quantization
 from qvalidate.ops.activation import fixed_range
 from qvalidate.records.errors import require
 from qvalidate.records.exact import Blockwise, Exact, Result
 from qvalidate.records.operator import Domain, Operator, Shapes
 from qvalidate.records.params import Axis, Real
-from qvalidate.records.tensor import Operand, Operands, Quantization, TensorInfo, Tensors
+from qvalidate.records.tensor import Operand, Operands, TensorInfo, Tensors
 
 # e^x overflows float32 from 89 and vanishes below −104, unless the row's maximum is subtracted.
 _ROW_LEVELS = (96, 0, -112, 0)

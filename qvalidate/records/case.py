@@ -1,7 +1,7 @@
 """A case as a suite asks for it (`Spec`), and as a kernel receives it (`Case`)."""
 
 from collections.abc import Collection, Hashable, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 from typing import Any, Literal, NamedTuple
@@ -9,10 +9,12 @@ from typing import Any, Literal, NamedTuple
 from qvalidate.numerics.arrays import Array
 from qvalidate.numerics.dtypes import DTYPES, DType
 from qvalidate.numerics.requantize import Rounding
+from qvalidate.records.contract import DEFAULTS, UNSTATED, Contract
 from qvalidate.records.operator import Operator
+from qvalidate.records.params import without_defaults
 from qvalidate.records.selector import Selector
 from qvalidate.records.tensor import Tensors
-from qvalidate.records.tolerance import AUTO, Accumulator, Rule
+from qvalidate.records.tolerance import AUTO, Rule
 
 Layout = Literal["nhwc", "nchw"]
 Tier = Literal["precommit", "nightly"]
@@ -26,8 +28,6 @@ class Fill:
     kind: FillKind
     numbers: tuple[float, ...] = ()  # in stored values
     file: Path | None = None
-    # For the kind `values`, in place of `numbers`. No suite can state one.
-    array: Array | None = field(default=None, compare=False)
 
 
 class Origin(NamedTuple):
@@ -50,14 +50,14 @@ class Spec(NamedTuple):
     # For selectors: the fields whose resolved form above differs from how a suite states them.
     as_stated: tuple[tuple[str, Hashable], ...] = ()
     data: Path | None = None
-    rounding: Rounding | None = None
-    accumulator: Accumulator = "f32"
+    contract: Contract = UNSTATED
     layout: Layout = "nhwc"
     in_place: bool = False
     allow_weak: bool = False
     tolerance: tuple[Rule, ...] = ()
     tier: Tier = "precommit"
     excluded_where: tuple[Selector, ...] = ()  # the exclusions that depend on the target
+    arrays: Mapping[str, Array] = {}  # inputs that are given, and so are neither drawn nor read
 
     @property
     def inputs(self) -> list[str]:
@@ -68,12 +68,19 @@ class Spec(NamedTuple):
     def work(self) -> float:
         return self.op.work(self.tensors)
 
+    @property
+    def stated_parameters(self) -> dict[str, Any]:
+        """Those that are not left at their defaults, which a new parameter does not change."""
+        return without_defaults(self.op, dict(self.as_stated))
+
     def facets(self, key: str) -> list[Hashable]:
         """The values that this case answers to under a selector's key."""
         if key in ("suite", "test"):
             return [getattr(self.origin, key)]
         if key == "op":
             return [self.op.name]
+        if key in Contract._fields:
+            return [getattr(self.contract.over(DEFAULTS), key)]
         if key in self._fields:
             return [getattr(self, key)]
         source = self.tensors["input"]
@@ -87,18 +94,11 @@ class Spec(NamedTuple):
         return selector.matches(lambda key: run[key] if key in run else self.facets(key))
 
     def rule(self, target: Collection[str], output: str) -> Rule:
-        """The rule in force, with `rounding` and `accumulator` set just where they matter."""
+        """The rule in force. Its contract holds just what matters to this case."""
         rule = next((r for r in self.tolerance if self.matches(r.when, target, output)), AUTO)
-        rounding = rule.rounding or self.rounding
-        if rounding and not self.op.follows_rounding(self.tensors):
-            rounding = None
-        half = (rule.accumulator or self.accumulator) == "f16"
-        accumulator: Accumulator | None = None
-        if half and self.tensors["input"].type.is_float:
-            accumulator = "f16"
-        if (rounding, accumulator) == (rule.rounding, rule.accumulator):
-            return rule
-        return rule._replace(rounding=rounding, accumulator=accumulator)
+        if (contract := rule.contract.over(self.contract)) != UNSTATED:
+            contract = self.op.relevant(contract.without_defaults(), self.tensors)
+        return rule if contract == rule.contract else rule._replace(contract=contract)
 
 
 @dataclass(frozen=True)
@@ -111,14 +111,21 @@ class Case:
     tensors: Tensors
     layout: Layout = "nhwc"
     in_place: bool = False
-    rounding: Rounding | None = None
-    accumulator: Accumulator = "f32"
+    contract: Contract = UNSTATED  # the one in force on this target
     data: Path | None = None
     stated_layout: Layout = "nhwc"  # the suite's, for a target that converts from NHWC by itself
 
     @cached_property
     def params(self) -> dict[str, Any]:
         return self.op.model_dump()
+
+    @property
+    def rounding(self) -> Rounding | None:
+        return self.contract.rounding
+
+    @property
+    def accumulator(self) -> str:
+        return self.contract.accumulator or "f32"
 
     @property
     def accumulator_type(self) -> DType:

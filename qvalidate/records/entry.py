@@ -1,116 +1,46 @@
-"""The result of one case on one target with one seed."""
+"""A line of a run's report: the verdict on one case, on one target, with one seed."""
 
 from dataclasses import dataclass
-from enum import StrEnum
 from operator import attrgetter
-from typing import Literal, NamedTuple
+from typing import Any, Self
 
-from qvalidate.records.histogram import Histogram
-from qvalidate.records.tensor import Scale
-
-Region = Literal["all", "tail"]
-
-
-class Status(StrEnum):
-    PASSED = "passed"
-    FAILED = "failed"
-    CRASHED = "crashed"
-    TIMEOUT = "timeout"
-    UNSUPPORTED = "unsupported"
-    WEAK = "weak"
-    KNOWN = "known"
-
-    @property
-    def is_failure(self) -> bool:
-        return self in (Status.FAILED, Status.CRASHED, Status.TIMEOUT)
-
-
-# The parts of a failing entry have no slots, which would make them slow to pickle.
-@dataclass(frozen=True)
-class Element:
-    """One output element, in stored values."""
-
-    index: tuple[int, ...]
-    exact: float
-    expected: float
-    got: float
-    error: float  # as the rule measures it
-    allowed: float
-
-
-@dataclass(frozen=True)
-class Evidence:
-    """How one output is wrong."""
-
-    output: str
-    shape: tuple[int, ...]
-    dtype: str
-    tolerance: str
-    compared: int
-    mismatches: int
-    worst: tuple[Element, ...]
-    where: tuple[str, ...]  # such as "on the border"; each holds for every wrong element
-    # Rows of digits: ninths of each cell's elements that are wrong, rounded up.
-    map: tuple[str, ...]
-    histogram: Histogram | None = None
-
-
-@dataclass(frozen=True)
-class Cause:
-    """A fault whose replay reproduces the target's output."""
-
-    fault: str
-    region: Region = "all"
-    explanation: str = ""
-    fix: str = ""
-
-
-class _PickledByValue:
-    """Pickles a dataclass as its values, in half the time that names and values take."""
-
-    __slots__: tuple[str, ...] = ()
-
-    def __reduce__(self) -> tuple[type, tuple[object, ...]]:
-        return type(self), attrgetter(*self.__slots__)(self)
+from qvalidate.records.verdict import Verdict
 
 
 @dataclass(slots=True)
-class Seconds(_PickledByValue):
+class Seconds:
     fill: float = 0.0
     reference: float = 0.0
     target: float = 0.0
     compare: float = 0.0
 
-
-class Encoding(NamedTuple):
-    """A tensor's resolved quantization."""
-
-    tensor: str
-    scale: Scale
-    offset: int
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Seconds, (self.fill, self.reference, self.target, self.compare)
 
 
-@dataclass(slots=True)
-class Entry(_PickledByValue):
+@dataclass(slots=True, kw_only=True)
+class Entry(Verdict):
     id: str
     suite: str
     test: str
     op: str
     target: str
     seed: int
-    status: Status
     seconds: Seconds
     reproduce: str
-    message: str = ""
-    compared: int = 0
-    mismatches: int = 0
-    max_abs_error: float = 0.0  # from the expected value, in stored values
-    # The largest error as a share of what was allowed; 0 if every element equals the expected one.
-    tolerance_used: float = 0.0
-    tolerance: str = ""
-    quantization: tuple[Encoding, ...] = ()
-    causes: tuple[Cause, ...] = ()
-    evidence: tuple[Evidence, ...] = ()
-    diagnosis: str = ""  # what can be said of wrong values that no fault explains
-    worst_forgiven: Element | None = None  # by `outliers`
-    log: str = ""  # the end of what a failing kernel printed
+
+    @classmethod
+    def of(cls, verdict: Verdict, **circumstances: Any) -> Self:
+        return cls(*_verdict_values(verdict), **circumstances)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """Values alone pickle in half the time that names and values take."""
+        return _unpickled, (_verdict_values(self), _own_values(self))
+
+
+FIELDS: tuple[str, ...] = (*Entry.__slots__, *Verdict.__slots__)
+_verdict_values, _own_values = attrgetter(*Verdict.__slots__), attrgetter(*Entry.__slots__)
+
+
+def _unpickled(verdict: tuple[Any, ...], own: tuple[Any, ...]) -> Entry:
+    return Entry(*verdict, **dict(zip(Entry.__slots__, own, strict=True)))

@@ -2,6 +2,9 @@
 
 from collections.abc import Iterable
 from difflib import get_close_matches
+from typing import ClassVar, Literal
+
+FailureKind = Literal["values", "form", "guard", "input_changed", "reported"]
 
 
 class InputError(Exception):
@@ -11,9 +14,21 @@ class InputError(Exception):
 class CaseError(ValueError):
     """A case that makes no sense, because of the value of `field`."""
 
-    def __init__(self, message: str, field: str = "shape") -> None:
+    def __init__(self, message: str, field: str = "shape", path: tuple[object, ...] = ()) -> None:
+        """`path` leads to the part of that value which is at fault."""
         super().__init__(message)
-        self.field = field
+        self.field, self.path = field, path
+
+
+class InvalidCase(InputError):
+    """All that is wrong with one case or value, wherever it was stated."""
+
+    def __init__(self, *errors: CaseError) -> None:
+        super().__init__(*errors)
+        self.errors = errors
+
+    def __str__(self) -> str:
+        return "; ".join(map(str, self.errors))
 
 
 class Unsupported(NotImplementedError):
@@ -22,6 +37,27 @@ class Unsupported(NotImplementedError):
 
 class KernelFailure(Exception):
     """A kernel misbehaved in a way that its output values do not show."""
+
+    kind: ClassVar[FailureKind] = "reported"
+
+
+class WrongForm(KernelFailure):
+    """An output is missing, or has the wrong shape or type."""
+
+    kind = "form"
+
+
+class InputChanged(KernelFailure):
+    kind = "input_changed"
+
+
+class GuardOverwritten(KernelFailure):
+    kind = "guard"
+
+    def __init__(self, buffer: str, past_end: bool) -> None:
+        side = "past the end" if past_end else "before the start"
+        super().__init__(f"guard bytes {side} of {buffer} were overwritten")
+        self.buffer, self.past_end = buffer, past_end
 
 
 class KernelCrash(Exception):

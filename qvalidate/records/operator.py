@@ -7,9 +7,11 @@ import numpy as np
 
 from qvalidate.numerics.arrays import Array, Shape
 from qvalidate.numerics.dtypes import FLOATS, QUANTIZED, DType, DTypes, family
+from qvalidate.numerics.quantization import Quantization
+from qvalidate.records.contract import Contract
 from qvalidate.records.exact import Result
 from qvalidate.records.params import MAX_RANK, Follows, Record
-from qvalidate.records.tensor import Operands, Quantization, Tensors
+from qvalidate.records.tensor import Operands, Tensors
 
 Shapes = Mapping[str, Shape]
 Sampler = Callable[[np.random.Generator, Shape], Array]
@@ -47,9 +49,21 @@ class Operator(Record):
     @classmethod
     def __pydantic_init_subclass__(cls, **kwargs: Any) -> None:
         if "name" in vars(cls):
-            if cls.name in OPERATORS:
+            # A later release may ship an operator under the name that a plug-in has always had.
+            if (holder := OPERATORS.get(cls.name)) and (
+                cls.is_shipped() or not holder.is_shipped()
+            ):
                 raise ValueError(f"there is already an operator named {cls.name!r}")
             OPERATORS[cls.name] = cls
+
+    @classmethod
+    def is_shipped(cls) -> bool:
+        return cls.__module__.startswith("qvalidate.")
+
+    @classmethod
+    def implied_parameters(cls, shapes: Shapes) -> dict[str, Any]:
+        """What follows from the shapes of arrays that a caller holds, perhaps outputs too."""
+        return {}
 
     @property
     def outputs(self) -> tuple[str, ...]:
@@ -89,6 +103,14 @@ class Operator(Record):
     def follows_rounding(self, tensors: Tensors) -> bool:
         """Whether a `rounding` rule defines this case's result."""
         return self.takes_rounding and tensors[self.outputs[0]].type.quantized
+
+    def relevant(self, contract: Contract, tensors: Tensors) -> Contract:
+        """`contract` without what cannot change this case's result."""
+        if contract.rounding and not self.follows_rounding(tensors):
+            contract = contract._replace(rounding=None)
+        if contract.accumulator and not tensors["input"].type.is_float:
+            contract = contract._replace(accumulator=None)
+        return contract
 
     def work(self, tensors: Tensors) -> float:
         """An estimate of the running time, in passes over one element."""

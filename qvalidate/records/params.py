@@ -1,6 +1,7 @@
 """The types of operator parameters and suite fields, as pydantic checks and normalizes them."""
 
 import re
+from collections.abc import Mapping
 from enum import Enum
 from typing import Annotated, Any, Literal
 
@@ -16,6 +17,15 @@ class Record(BaseModel):
 
     # Building on first use keeps the start-up of a small run short.
     model_config = ConfigDict(frozen=True, extra="forbid", defer_build=True)
+
+
+def without_defaults(record: Record, overrides: Mapping[str, Any] = {}) -> dict[str, Any]:
+    """The fields that differ from their defaults, in nested records too."""
+    found = {}
+    for name, info in type(record).model_fields.items():
+        if (value := overrides.get(name, getattr(record, name))) != info.default:
+            found[name] = without_defaults(value) if isinstance(value, Record) else value
+    return found
 
 
 class Follows(Enum):

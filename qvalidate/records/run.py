@@ -4,7 +4,8 @@ from collections import Counter, defaultdict
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
-from qvalidate.records.entry import Entry, Status
+from qvalidate.records.entry import Entry
+from qvalidate.records.verdict import Status
 
 
 @dataclass(frozen=True)

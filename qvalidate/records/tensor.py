@@ -7,27 +7,20 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from qvalidate.numerics.arrays import Array, Index, Shape
-from qvalidate.numerics.dtypes import DType
-
-Scale = float | tuple[float, ...]
-
-
-class Quantization(NamedTuple):
-    """real = scale × (stored − offset)"""
-
-    scale: Scale
-    offset: int = 0
+from qvalidate.numerics.dtypes import INTEGERS, DType
+from qvalidate.numerics.quantization import Quantization, without_leading_ones
+from qvalidate.numerics.rounding import to_codes, to_float
 
 
 class TensorInfo(NamedTuple):
     shape: Shape
     type: DType
-    scale: Scale | None = None  # None when unquantized, or until it is chosen automatically
-    offset: int = 0
-    axis: int = -1  # along which per-channel scales run
+    quantization: Quantization | None = None  # None also until it is chosen automatically
+    axis: int = -1  # the channels
 
     @property
     def dtype(self) -> np.dtype[Any]:
+        """NumPy's type for the stored values, so that this reads like an array's description."""
         return self.type.storage
 
     @property
@@ -36,22 +29,108 @@ class TensorInfo(NamedTuple):
 
     @property
     def nbytes(self) -> int:
-        return self.size * self.type.bits // 8
+        """Unpacked."""
+        return self.size * self.dtype.itemsize
+
+    @property
+    def is_uniform(self) -> bool:
+        """Whether a stored value means the same at every position."""
+        return not (self.quantization and self.quantization.block) and not self.type.per_channel
+
+    @property
+    def has_blocks(self) -> bool:
+        """Whether its scales vary by block, and not only as a per-channel type's or a bias's do."""
+        return not (self.is_uniform or self.type.per_channel or self.type in INTEGERS)
+
+    @property
+    def block(self) -> Shape:
+        """The size, on each axis, of what shares one scale."""
+        return (self.quantization and self.quantization.block) or self.shape
+
+    @property
+    def scale(self) -> Any:
+        """None, a float, a tuple by channel, or an array with an element for each block."""
+        if (quantization := self.quantization) is None:
+            return None
+        if not quantization.block or self.has_blocks:
+            return quantization.scale
+        return tuple(quantization.scale.ravel().tolist())
+
+    @property
+    def offset(self) -> Any:
+        """An integer, or an array with an element for each block."""
+        if (quantization := self.quantization) is None:
+            return 0
+        if not quantization.block or self.has_blocks:
+            return quantization.offset
+        return int(quantization.offset.flat[0])
 
     @property
     def step(self) -> Any:
-        """The real value of one stored unit: a float, or an array that broadcasts by channel."""
-        if not isinstance(self.scale, tuple):
-            return self.scale or 1.0
-        trailing = len(self.shape) - 1 - self.axis % len(self.shape)
-        return np.array(self.scale).reshape(-1, *[1] * trailing)
+        """The real value of one stored unit, in a form that broadcasts against the values."""
+        if (quantization := self.quantization) is None:
+            return 1.0
+        if not quantization.block:
+            return quantization.scale
+        return without_leading_ones(quantization.spread(self.shape).scale)
 
-    def quantized(self, quantization: Quantization) -> "TensorInfo":
-        return TensorInfo(self.shape, self.type, *quantization, self.axis)
+    @property
+    def zero_point(self) -> Any:
+        """The stored value of real 0, in a form that broadcasts against the values."""
+        if self.quantization and self.has_blocks:
+            return self.quantization.spread(self.shape).offset
+        return self.offset
+
+    def quantized(self, quantization: Quantization | None) -> "TensorInfo":
+        """With that quantization. A tuple of scales is laid along the channels."""
+        if quantization and isinstance(scales := quantization.scale, tuple):
+            quantization = Quantization.by_channel(
+                scales, self.shape, self.axis, quantization.offset
+            )
+        return TensorInfo(self.shape, self.type, quantization, self.axis)
+
+    def rescaled(self, scale: Any = None, offset: Any = None) -> "TensorInfo":
+        """With another scale or offset, each in the form that its property has."""
+        scale = self.scale if scale is None else scale
+        if scale is None:
+            return self
+        offset = self.offset if offset is None else offset
+        return self.quantized(Quantization(scale, offset, self.block if self.has_blocks else ()))
+
+    def part(self, at: Index) -> "TensorInfo":
+        """What decodes and encodes the values at `at`."""
+        if not (at and self.quantization and self.quantization.block):
+            return self
+        shape = np.broadcast_to(0, self.shape)[at].shape
+        return TensorInfo(shape, self.type, self.quantization.spread(self.shape, at), self.axis)
+
+    def transposed(self, order: Shape) -> "TensorInfo":
+        return TensorInfo(
+            tuple(self.shape[axis] for axis in order),
+            self.type,
+            self.quantization and self.quantization.transposed(order),
+            order.index(self.axis % len(order)),
+        )
 
     def encodes_like(self, other: "TensorInfo") -> bool:
         """Whether a stored value means the same in both."""
-        return (self.type, self.scale, self.offset) == (other.type, other.scale, other.offset)
+        return self.type is other.type and self.quantization == other.quantization
+
+    def decode(self, stored: Array) -> Array:
+        """The real values, in float64."""
+        values = stored.astype(np.float64)
+        if self.quantization:
+            values -= self.zero_point
+            values *= self.step
+        return values
+
+    def encode(self, values: Array, unit: Array | float = 1.0) -> Array:
+        """The stored values nearest to values × unit."""
+        multiplier = unit / self.step
+        if not self.type.is_float:
+            return to_codes(values, multiplier, self.zero_point, self.type)
+        is_one = isinstance(multiplier, float) and multiplier == 1
+        return to_float(values if is_one else values * multiplier, self.type)
 
 
 Tensors = Mapping[str, TensorInfo]
@@ -66,24 +145,20 @@ class Operand(NamedTuple):
     @property
     def centred(self) -> Array:
         """stored − offset, in the narrowest fast type that holds it exactly."""
-        dtype = self.tensor.type
-        if dtype.is_float:
+        if self.tensor.type.is_float:
             return self.stored.astype(np.float32, copy=False)
-        return np.subtract(self.stored, self.tensor.offset, dtype=f"i{dtype.bits // 4}")
+        wide = f"i{min(2 * self.stored.itemsize, 8)}"
+        return np.subtract(self.stored, self.tensor.zero_point, dtype=wide)
 
     @property
     def real(self) -> Array:
-        values = self.stored.astype(np.float64)
-        if self.tensor.scale is not None:
-            values -= self.tensor.offset
-            values *= self.tensor.step
-        return values
+        return self.tensor.decode(self.stored)
 
     def holding(self, stored: Array) -> "Operand":
         return Operand(self.tensor, stored)
 
     def part(self, at: Index) -> "Operand":
-        return Operand(self.tensor, self.stored[at])
+        return Operand(self.tensor.part(at), self.stored[at])
 
 
 Operands = Mapping[str, Operand]

@@ -1,11 +1,9 @@
 """A tolerance rule: what the judge applies to one output, and all that it applies."""
 
-from typing import Literal, NamedTuple
+from typing import Any, NamedTuple
 
-from qvalidate.numerics.requantize import Rounding
+from qvalidate.records.contract import UNSTATED, Contract
 from qvalidate.records.selector import Selector
-
-Accumulator = Literal["f32", "f16"]
 
 
 class Rule(NamedTuple):
@@ -14,8 +12,7 @@ class Rule(NamedTuple):
     ulp: int | None = None
     outliers: float | None = None
     outlier_max: float | None = None
-    rounding: Rounding | None = None
-    accumulator: Accumulator | None = None
+    contract: Contract = UNSTATED
     when: Selector = Selector()
 
     @property
@@ -23,9 +20,19 @@ class Rule(NamedTuple):
         return self.abs is None and self.rel is None and self.ulp is None
 
     @property
-    def terms(self) -> dict[str, float | str]:
+    def terms(self) -> dict[str, Any]:
         """The keys that are set, as a suite would spell them."""
-        return {k: v for k, v in self._asdict().items() if v is not None and k != "when"}
+        limits = {k: v for k, v in self._asdict().items() if isinstance(v, int | float)}
+        return limits | self.contract.terms
+
+    @property
+    def automatic(self) -> "Rule":
+        """`auto`, for the same contract."""
+        return Rule(contract=self.contract)
+
+    def for_output(self, name: str) -> "Rule":
+        """This rule for that output alone, in every case and on every target."""
+        return self._replace(when=Selector((("output", frozenset([name])),)))
 
     def __str__(self) -> str:
         if self is AUTO:
@@ -35,7 +42,7 @@ class Rule(NamedTuple):
         if terms.get("abs") == 0 and self.rel is None and self.ulp is None:
             words = ["exact"]
             del terms["abs"]
-        words += [f"{k} {v}" if isinstance(v, str) else f"{k} {v:g}" for k, v in terms.items()]
+        words += [f"{k} {v:g}" if isinstance(v, float) else f"{k} {v}" for k, v in terms.items()]
         return ", ".join(words)
 
 

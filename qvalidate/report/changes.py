@@ -7,8 +7,10 @@ from enum import StrEnum
 from itertools import chain
 from typing import Any, NamedTuple
 
-from qvalidate.records.entry import Entry, Status
+from qvalidate.records.entry import Entry
 from qvalidate.records.run import Run, TestOnTarget
+from qvalidate.records.symptom import Symptom
+from qvalidate.records.verdict import Status
 from qvalidate.report import wording
 
 # Rounding a tie the other way uses 67% of `auto`, and comes and goes with the seed.
@@ -117,11 +119,6 @@ def _worst(entries: list[Entry]) -> Entry:
     return max(entries, key=lambda e: (e.status.is_failure, e.status not in _PASSING))
 
 
-def _ways(entry: Entry) -> set[tuple[Status, str]]:
-    """On some data several faults give the same outputs, so one in common is the same cause."""
-    return {(entry.status, fault) for fault in [cause.fault for cause in entry.causes] or [""]}
-
-
 def _state(entry: Entry) -> str:
     return f"{entry.status} by {entry.causes[0].fault}" if entry.causes else entry.status
 
@@ -130,8 +127,12 @@ def _change(before: list[Entry], now: list[Entry]) -> Change | None:
     was, worst = _worst(before) if before else None, _worst(now)
     kind = None
     if worst.status.is_failure:
-        seen = {way for entry in before if entry.status.is_failure for way in _ways(entry)}
-        if novel := [e for e in now if e.status.is_failure and seen.isdisjoint(_ways(e))]:
+        seen = {
+            way for entry in before if entry.status.is_failure for way in Symptom.readings(entry)
+        }
+        if novel := [
+            e for e in now if e.status.is_failure and seen.isdisjoint(Symptom.readings(e))
+        ]:
             kind, worst = Kind.CHANGED_CAUSE if seen else Kind.NEW, novel[0]
     elif was and was.status is not Status.UNSUPPORTED:
         if worst.status is Status.UNSUPPORTED:

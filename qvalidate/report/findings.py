@@ -9,7 +9,7 @@ from rich.console import Console
 
 from qvalidate.explore.fuzz.campaign import Campaign
 from qvalidate.explore.shrink.search import Shrunk
-from qvalidate.records.entry import Status
+from qvalidate.records.verdict import Status
 from qvalidate.report import wording
 from qvalidate.report.console import labelled, say, table
 from qvalidate.runner.session import Setup

@@ -1,24 +1,22 @@
 """Grouping entries, so that many failures with one cause are reported once."""
 
-import re
 from collections import Counter, defaultdict
 from collections.abc import Hashable, Iterable
 from dataclasses import dataclass, field
 
-from qvalidate.records.entry import Entry, Status
-
-
-def _without_numbers(text: str) -> str:
-    return re.sub(r"-?\d[\d,.]*", "#", text)
+from qvalidate.records.entry import Entry
+from qvalidate.records.symptom import Symptom, without_numbers
+from qvalidate.records.verdict import Status
 
 
 def _likeness(entry: Entry) -> Hashable:
-    if entry.status is Status.KNOWN:
-        return entry.target, entry.suite, entry.test, _without_numbers(entry.message)
-    if entry.causes:
-        return entry.target, entry.status, entry.op, entry.causes[0].fault
-    symptom = "values" if entry.evidence else _without_numbers(entry.message)
-    return entry.target, entry.status, entry.suite, entry.test, symptom
+    """A cause is reported once for each operator, and anything else once for each test."""
+    status, problem, cause = Symptom.of(entry)
+    if cause and status != Status.KNOWN:
+        return entry.target, status, entry.op, cause
+    if entry.evidence:  # known ones differ by their reasons, which their messages give
+        problem = without_numbers(entry.message)
+    return entry.target, status, entry.suite, entry.test, problem
 
 
 def alike(entries: Iterable[Entry]) -> list[list[Entry]]:

@@ -11,10 +11,11 @@ from pydantic import ValidationError
 from pydantic_core import PydanticSerializationError, to_json
 
 from qvalidate.numerics.dtypes import DTYPES
-from qvalidate.records.entry import Entry, Evidence
+from qvalidate.records.entry import FIELDS, Entry
 from qvalidate.records.errors import InputError
 from qvalidate.records.histogram import Histogram
 from qvalidate.records.run import Run
+from qvalidate.records.verdict import Evidence
 from qvalidate.report.wording import printable
 from qvalidate.runner.compact import compact
 from qvalidate.suite.files import write_atomically
@@ -46,7 +47,7 @@ def write_document(path: Path, **fields: Any) -> None:
 
 
 def entry_line(entry: Entry) -> bytes:
-    fields = {name: getattr(entry, name) for name in Entry.__slots__}
+    fields = {name: getattr(entry, name) for name in FIELDS}
     fields["evidence"] = tuple(entry.evidence)
     fields["quantization"] = {
         tensor: {"scale": scale, "offset": offset} for tensor, scale, offset in entry.quantization

@@ -4,8 +4,9 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator
 from xml.sax.saxutils import escape, quoteattr
 
-from qvalidate.records.entry import Entry, Status
+from qvalidate.records.entry import Entry
 from qvalidate.records.run import TestOnTarget
+from qvalidate.records.verdict import Status
 from qvalidate.report.changes import Kind
 from qvalidate.report.overview import Overview, notes
 from qvalidate.report.wording import headline, printable

@@ -4,8 +4,9 @@ from collections import Counter, defaultdict
 from dataclasses import dataclass
 from functools import cached_property
 
-from qvalidate.records.entry import Entry, Status
+from qvalidate.records.entry import Entry
 from qvalidate.records.run import Run
+from qvalidate.records.verdict import Status
 from qvalidate.report import wording
 from qvalidate.report.changes import Changes
 from qvalidate.report.groups import alike

@@ -5,8 +5,9 @@ from itertools import zip_longest
 
 from rich.console import Console
 
-from qvalidate.records.entry import Element, Entry, Evidence, Status
+from qvalidate.records.entry import Entry
 from qvalidate.records.run import Run
+from qvalidate.records.verdict import Element, Evidence, Status
 from qvalidate.report import wording
 from qvalidate.report.changes import Changes
 from qvalidate.report.console import aligned, labelled, say, table

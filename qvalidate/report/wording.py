@@ -5,7 +5,8 @@ import re
 from collections import Counter
 
 from qvalidate.numerics.dtypes import DTYPES
-from qvalidate.records.entry import Element, Entry, Evidence, Status
+from qvalidate.records.entry import Entry
+from qvalidate.records.verdict import Element, Evidence, Status
 
 _CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\ud800-\udfff\ufffe\uffff]")
 _AXES = {4: "[n, h, w, c]", 2: "[row, col]"}

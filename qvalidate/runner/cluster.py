@@ -13,8 +13,8 @@ from pathlib import Path
 from typing import Any, Self
 
 from qvalidate import __version__
-from qvalidate.records.entry import Status
 from qvalidate.records.errors import InputError
+from qvalidate.records.verdict import Status
 from qvalidate.runner.environment import machine
 from qvalidate.runner.execute import Job
 from qvalidate.runner.host import Assignment, HostLost, dismiss, run_batch

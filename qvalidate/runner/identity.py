@@ -14,7 +14,6 @@ from qvalidate.records.run import Identity
 from qvalidate.records.selector import Selector
 from qvalidate.runner.plan import Plan
 from qvalidate.runner.session import Setup
-from qvalidate.suite.known import KnownFailure
 from qvalidate.targets.registry import TargetSpec
 
 _SOURCES = (".py", ".cl")
@@ -47,7 +46,7 @@ def _stable(value: Any) -> str:
 
 def _spec_texts(specs: Sequence[Spec]) -> Iterator[str]:
     shared: Callable[[Any], str] = cache(lambda value: _digest([_stable(value)]))
-    for id, _, op, tensors, fills, _, *options in specs:
+    for id, _, op, tensors, fills, _, *options, _ in specs:
         described = [
             (name, shape, kind.name, rest) for name, (shape, kind, *rest) in tensors.items()
         ]
@@ -74,7 +73,7 @@ def _target_text(setup: Setup) -> str:
     return repr((target.name, target.kind, variant, target.inject, sources_of(setup)))
 
 
-def identify(plan: Plan, known: Sequence[KnownFailure]) -> Identity:
+def identify(plan: Plan) -> Identity:
     named = [path for setup in plan.setups for path in _files_named(setup.target)]
     return Identity(
         version=__version__,
@@ -82,6 +81,6 @@ def identify(plan: Plan, known: Sequence[KnownFailure]) -> Identity:
         first_seed=plan.seeds.start,
         seeds=len(plan.seeds),
         targets=_digest(map(_target_text, plan.setups)),
-        known_failures=_digest(_stable(failure[1:]) for failure in known),
+        known_failures=_digest(_stable(failure[1:]) for failure in plan.known),
         programs=_digest(_contents(path) for path in named if os.access(path, os.X_OK)),
     )

@@ -10,6 +10,7 @@ from qvalidate.records.errors import InputError
 from qvalidate.records.run import Shard
 from qvalidate.runner.execute import Job
 from qvalidate.runner.session import Setup
+from qvalidate.suite.known import KnownFailure
 from qvalidate.targets.registry import TargetSpec
 
 # Work is counted in passes over one element. Any case costs about this much on top of its own.
@@ -75,6 +76,11 @@ class Plan:
         self._share = self._share_of(shard) if shard else None
         if self._share is not None:
             self.size = sum(self._entries_in(*piece) for piece in self._share)
+
+    @property
+    def known(self) -> Sequence[KnownFailure]:
+        """The known failures, which all its setups share."""
+        return self.setups[0].known
 
     def _entries_in(self, case: int, start: int) -> int:
         return self._target_counts[case] * min(_SEEDS_TOGETHER, len(self.seeds) - start)

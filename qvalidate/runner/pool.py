@@ -20,17 +20,18 @@ from multiprocessing.connection import wait
 from pathlib import Path
 from typing import Any, Generic, NamedTuple, Self, TypeVar
 
-from qvalidate.records.entry import Status
 from qvalidate.records.errors import InputError
-from qvalidate.runner.session import DEFAULT_TIMEOUT, Session, Setup
+from qvalidate.records.verdict import Status
+from qvalidate.runner.session import Session, Setup
 from qvalidate.runner.worker import Lost, log_tail, serve
+from qvalidate.suite.config import DEFAULT_TIMEOUT
 from qvalidate.suite.plugin_checks import BrokenPlugin
 
 J = TypeVar("J")
 R = TypeVar("R")
 
-# Forking saves importing NumPy again. It is safe because no target is ever loaded in the parent.
-_CONTEXT: Any = multiprocessing.get_context("fork" if sys.platform == "linux" else "spawn")
+# Forking saves importing NumPy again. It is safe where no target is ever loaded in the parent.
+_START_METHOD = "fork" if sys.platform == "linux" else "spawn"
 _TICK = 0.1
 _NAP = 0.003
 _LONG_QUEUE = 2
@@ -42,20 +43,16 @@ class Done(NamedTuple, Generic[J, R]):
     log: str
 
 
-def all_cores() -> int:
-    return len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count() or 1
-
-
 class _Worker:
-    def __init__(self, setup: Setup) -> None:
+    def __init__(self, setup: Setup, context: Any) -> None:
         self.setup = setup
         self.jobs: deque[Any] = deque()
         self.started = False
-        self.connection, far_end = _CONTEXT.Pipe()
-        self._clock = _CONTEXT.RawValue(c_double, time.monotonic())
+        self.connection, far_end = context.Pipe()
+        self._clock = context.RawValue(c_double, time.monotonic())
         self._log, self._log_path = tempfile.mkstemp(prefix="qvalidate-")
         arguments = far_end, setup, self._clock, self._log_path
-        self._process = _CONTEXT.Process(target=serve, args=arguments)
+        self._process = context.Process(target=serve, args=arguments)
         self._process.start()
         far_end.close()
         self._incoming = select.poll()  # twenty times as quick as the connection's own
@@ -112,14 +109,15 @@ class _Worker:
 class Pool:
     """Up to `size` processes, each with its own instance of one target."""
 
-    def __init__(self, setup: Setup, size: int) -> None:
+    def __init__(self, setup: Setup, size: int, start_method: str = _START_METHOD) -> None:
+        self._context = multiprocessing.get_context(start_method)
         self.setup, self.size = setup, min(size, setup.target.jobs or size)
         self.details = ""
         self._workers: list[_Worker] = []
 
     def __enter__(self) -> Self:
         """Raises InputError if the target cannot start."""
-        self._workers.append(first := _Worker(self.setup))
+        self._workers.append(first := _Worker(self.setup, self._context))
         try:
             while not (message := first.hear()):
                 wait([first.connection], _TICK)
@@ -178,7 +176,7 @@ class Pool:
             idle.pop().give(work, waiting.popleft())
         unserved = len(waiting) - sum(not worker.started for worker in self._workers)
         for _ in range(min(unserved, self.size - len(self._workers))):
-            self._workers.append(_Worker(self.setup))
+            self._workers.append(_Worker(self.setup, self._context))
 
     def _collect(self, worker: _Worker, waiting: deque[Sequence[J]]) -> Iterator[Done[J, Any]]:
         while not worker.stopped and (message := worker.hear()):

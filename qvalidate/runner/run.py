@@ -5,15 +5,16 @@ from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import Any, Protocol
 
-from qvalidate.records.entry import Entry
+from qvalidate.records.entry import Entry, Seconds
 from qvalidate.records.run import Run
+from qvalidate.records.verdict import Verdict
 from qvalidate.runner.execute import Job, execute, new_entry
 from qvalidate.runner.plan import Plan
 from qvalidate.runner.pool import Done, Pool
 from qvalidate.runner.saved import execute_and_pack, pack_inputs, save
 from qvalidate.runner.session import Session, Setup
 from qvalidate.runner.worker import Lost
-from qvalidate.suite.known import KnownFailure, mark_known, tally_known
+from qvalidate.suite.known import mark_known, tally_known
 
 
 class Workers(Protocol):
@@ -47,10 +48,14 @@ def started(
 
 
 def entry_of(done: Done[Job, Entry], setup: Setup) -> Entry:
-    result = done.result
-    entry = new_entry(setup, done.job, *result) if isinstance(result, Lost) else result
+    """A job's entry as reports show it: with its log, and `known` if it is."""
+    job, entry, log = done
+    if isinstance(entry, Lost):
+        entry = new_entry(setup, job, Verdict(*entry), Seconds())
+    entry.id = job.spec.id  # the same text, held once
     if entry.status.is_failure:
-        entry.log = done.log + entry.log
+        entry.log = log + entry.log
+        mark_known(setup.known, job.spec, entry, setup.target.names)
     return entry
 
 
@@ -58,7 +63,6 @@ def run_plan(
     plan: Plan,
     pools: Sequence[Workers],
     finished: Iterable[Entry] = (),
-    known: Sequence[KnownFailure] = (),
     failures_folder: Path | None = None,
 ) -> Iterator[Entry]:
     """Each entry of the plan that is not `finished`, as it ends."""
@@ -71,8 +75,6 @@ def run_plan(
             if failures_folder and not isinstance(done.result, Lost):
                 packed, done = done.result[1], done._replace(result=done.result[0])
             entry = entry_of(done, pool.setup)
-            entry.id = done.job.spec.id  # the same text, held once
-            mark_known(known, done.job.spec, entry, target.names)
             if failures_folder and entry.status.is_failure:
                 if packed:
                     save(failures_folder, entry, packed)
@@ -86,10 +88,10 @@ def run_plan(
                 save(failures_folder, lost[job.spec.id, job.seed], packed)
 
 
-def conclude(run: Run, plan: Plan, known: Sequence[KnownFailure]) -> None:
+def conclude(run: Run, plan: Plan) -> None:
     """Put the entries in the order of the suites, and see how each known failure fared."""
     run.entries.sort(key=plan.rank)
     if run.shard:
         run.ranks = list(map(plan.rank, run.entries))
     outcomes = ((plan.spec_of(e), plan.target_of(e).names, e.status) for e in run.entries)
-    run.known = tally_known(known, outcomes)
+    run.known = tally_known(plan.known, outcomes)

@@ -1,23 +1,22 @@
 """Failures kept as suites that need neither the kernel, nor the seed, nor any other file."""
 
-import io
 import re
 from collections.abc import Mapping
 from hashlib import blake2b
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
-from qvalidate.data.trial import Trial, prepare
+from qvalidate.data.files import archived
 from qvalidate.judge.compare import form_problem
+from qvalidate.judge.trial import Trial, prepare
 from qvalidate.numerics.arrays import Array
-from qvalidate.numerics.dtypes import BF16
 from qvalidate.records.entry import Entry
-from qvalidate.runner.execute import Job, examine
+from qvalidate.runner.execute import Job, run_job
 from qvalidate.runner.session import Session
 from qvalidate.suite.files import write_atomically
-from qvalidate.suite.write import Fields, dump_suite, fields_of
+from qvalidate.suite.write import Fields, dump_suite, fields_of, tolerance_of
 
 
 class Packed(NamedTuple):
@@ -28,32 +27,19 @@ class Packed(NamedTuple):
     has_outputs: bool
 
 
-def _tolerance(trial: Trial, session: Session) -> Any:
-    """The rules in force on this target, restated to hold on any."""
-    rules = {name: trial.spec.rule(session.names, name).terms for name in trial.results}
-    first, *others = rules.values()
-    if all(other == first for other in others):
-        return first or "auto"
-    return [{"when": {"output": name}, **terms} for name, terms in rules.items()]
-
-
 def _pack(trial: Trial, session: Session, outputs: Mapping[str, Array]) -> Packed:
     fields = fields_of(trial.spec._replace(fills={}), trial.tensors)
-    fields["tolerance"] = _tolerance(trial, session)
-    arrays: dict[str, Any] = {name: operand.stored for name, operand in trial.inputs.items()}
-    for name, values in (arrays | dict(outputs)).items():
-        is_bf16 = trial.tensors[name].type is BF16 and values.dtype == BF16.storage
-        arrays[name] = values.view(np.uint16) if is_bf16 else values
-    np.savez_compressed(archive := io.BytesIO(), **arrays)
-    return Packed(fields, archive.getvalue(), bool(outputs))
+    fields["tolerance"] = tolerance_of(trial.spec, session.names)
+    archive = archived({**trial.stored_inputs, **outputs}, compressed=True)
+    return Packed(fields, archive, bool(outputs))
 
 
 def execute_and_pack(session: Session, job: Job) -> tuple[Entry, Packed | None]:
-    found = examine(session, job)
-    if not found.entry.status.is_failure:
-        return found.entry, None
+    entry, found = run_job(session, job)
+    if not entry.status.is_failure:
+        return entry, None
     outputs = found.answer.outputs if found.answer else _misshapen(session, found.trial)
-    return found.entry, _pack(found.trial, session, outputs)
+    return entry, _pack(found.trial, session, outputs)
 
 
 def _misshapen(session: Session, trial: Trial) -> dict[str, Array]:
@@ -67,9 +53,8 @@ def _misshapen(session: Session, trial: Trial) -> dict[str, Array]:
     return arrays if wrong else {}
 
 
-@np.errstate(all="ignore")
 def pack_inputs(session: Session, job: Job) -> Packed:
-    return _pack(prepare(*job), session, {})
+    return _pack(prepare(session.pinned(*job), job.seed), session, {})
 
 
 def save(folder: Path, entry: Entry, packed: Packed) -> None:

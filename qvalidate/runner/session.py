@@ -8,16 +8,15 @@ from dataclasses import dataclass
 from functools import cache, cached_property
 from pathlib import Path
 
-import numpy as np
-
+from qvalidate.diagnose.history import History
 from qvalidate.numerics.arrays import Array
-from qvalidate.records.case import Case
+from qvalidate.records.case import Case, Spec
+from qvalidate.suite.config import DEFAULT_TIMEOUT
+from qvalidate.suite.known import KnownFailure
 from qvalidate.suite.plugins import import_file
 from qvalidate.targets.base import Outputs, Target
 from qvalidate.targets.buffers import Buffers
 from qvalidate.targets.registry import TargetSpec
-
-DEFAULT_TIMEOUT = 300.0
 
 
 @cache
@@ -31,6 +30,7 @@ class Setup:
     target: TargetSpec
     timeout: float = DEFAULT_TIMEOUT
     plugins: tuple[Path, ...] = ()
+    known: tuple[KnownFailure, ...] = ()
 
     @cached_property
     def options(self) -> str:
@@ -46,8 +46,14 @@ class Setup:
 class Session(Target):
     """A started target, with a clock that another process can read to tell that it hangs."""
 
-    def __init__(self, setup: Setup, clock: c_double | None = None) -> None:
-        """`clock` holds the monotonic time at which the kernel was entered, or 0 outside it."""
+    def __init__(
+        self, setup: Setup, clock: c_double | None = None, target: Target | None = None
+    ) -> None:
+        """`clock` holds the monotonic time at which the kernel was entered, or 0 outside it.
+
+        `target` is used in place of starting the setup's.
+        """
+        self.history = History()
         self.setup = setup
         self.names = setup.target.names
         self.seconds = 0.0  # in the last kernel
@@ -55,8 +61,12 @@ class Session(Target):
         self._clock = c_double() if clock is None else clock
         for plugin in setup.plugins:
             import_file(plugin)
-        self._target = setup.target.start()
+        self._target = target or setup.target.start()
         self.details, self.follows_layout = self._target.details, self._target.follows_layout
+        self.takes_plugins = self._target.takes_plugins
+
+    def pinned(self, spec: Spec, seed: int) -> Spec:
+        return self._target.pinned(spec, seed)
 
     def run(self, case: Case, inputs: Mapping[str, Array], buffers: Buffers) -> Outputs:
         self.returned = None
@@ -64,8 +74,7 @@ class Session(Target):
             buffers.spoil_freed_memory()
         self._clock.value = start = time.monotonic()
         try:
-            with np.errstate(all="ignore"):
-                self.returned = self._target.run(case, inputs, buffers)
+            self.returned = self._target.run(case, inputs, buffers)
             return self.returned
         finally:
             self.seconds = time.monotonic() - start

@@ -16,8 +16,8 @@ from typing import NamedTuple
 import numpy as np
 from threadpoolctl import threadpool_limits
 
-from qvalidate.records.entry import Status
 from qvalidate.records.errors import InputError
+from qvalidate.records.verdict import Status
 from qvalidate.runner.session import Session, Setup
 from qvalidate.suite.plugin_checks import BrokenPlugin
 

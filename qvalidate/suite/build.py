@@ -1,107 +1,98 @@
-"""From one combination of rows to a spec."""
+"""Building a valid spec, from a suite's fields or from plain Python values."""
 
-from collections.abc import Callable, Hashable
+from collections.abc import Callable, Hashable, Mapping
+from functools import lru_cache
+from pathlib import Path
 from typing import Any, TypeVar
 
 from qvalidate.ops import OPERATORS
 from qvalidate.records.case import Origin, Spec
-from qvalidate.records.errors import CaseError, unknown
+from qvalidate.records.contract import UNSTATED, Contract
+from qvalidate.records.errors import CaseError, InvalidCase, require
 from qvalidate.records.operator import Operator
-from qvalidate.records.selector import Selector
 from qvalidate.suite import tensors as checks
-from qvalidate.suite.document import Map
 from qvalidate.suite.fields import EVERY_TENSOR
-from qvalidate.suite.problems import INVALID, SWEEP_HINT, Place, Problems
-from qvalidate.suite.rows import Row, Setting
+from qvalidate.suite.problems import checked, unknown_here
 from qvalidate.suite.tolerances import CASE_FIELDS
+from qvalidate.suite.write import plain
 
 T = TypeVar("T")
 
-_REQUIRED = ("op", "shape", "dtype")
+REQUIRED = ("op", "shape", "dtype")
 _AS_GIVEN = frozenset(CASE_FIELDS) & frozenset(Spec._fields) - {"op"}
 _AUTOMATIC = ((EVERY_TENSOR, None),)
 _NO_FILLS: dict[str, Any] = {}
 
 
-class Builder:
-    """Builds one test's cases. What many of them share is checked once."""
+def spec_of(fields: Mapping[str, Any], origin: Origin | None = None) -> Spec:
+    """One case, from case fields and parameters as a suite spells them. Raises InvalidCase."""
+    fields = plain(dict(fields))
+    origin = origin or Origin(Path("case"), 1, "case", str(fields.get("name")))
+    fields.pop("name", None)
+    if missing := [
+        CaseError(f"a case needs `{key}`", key) for key in REQUIRED if key not in fields
+    ]:
+        raise InvalidCase(*missing)
+    values = {k: checked(CASE_FIELDS[k], v, k) for k, v in fields.items() if k in CASE_FIELDS}
+    kind, parameters = OPERATORS[values["op"]], {k: v for k, v in fields.items() if k not in values}
+    for key in parameters.keys() - kind.model_fields:
+        known = [*kind.model_fields, *CASE_FIELDS]
+        raise InvalidCase(CaseError(unknown_here(f"parameter of {kind.name}", key, known), key))
+    return assemble(f"{origin.suite}/{origin.test}", origin, checked(kind, parameters), values)
 
-    def __init__(self, origin: Origin, problems: Problems) -> None:
-        self._origin, self._problems = origin, problems
-        self._place = Place(origin.file, origin.line)
-        self._operators: dict[tuple[Setting, ...], Operator | None] = {}
-        self._shared: dict[Hashable, Any] = {}
 
-    def spec(self, id: str, row: Row, excluded_where: tuple[Selector, ...]) -> Spec | None:
-        """None if the case has a problem, which is then recorded."""
-        values = {k: s.value for k, s in row.items() if k in CASE_FIELDS and s.value is not INVALID}
-        for key in _REQUIRED:
-            if key not in row:
-                self._problems.add(self._place, f"test {self._origin.test!r} needs `{key}`")
-        asked = self._operator(row) if "op" in values else None
-        if not (asked and "shape" in values and "dtype" in values):
+def assemble(id: str, origin: Origin, asked: Operator, values: Mapping[str, Any]) -> Spec:
+    """From normalized case fields. Raises InvalidCase with each way in which they disagree."""
+    errors = []
+
+    def attempt(check: Callable[..., T], *arguments: Any) -> T | None:
+        try:
+            return check(*arguments)
+        except CaseError as error:
+            errors.append(error)
             return None
-        sound = True
 
-        def checked(check: Callable[..., T], *arguments: Any) -> T | None:
-            nonlocal sound
-            try:
-                return check(*arguments)
-            except CaseError as error:
-                sound = False
-                place = row[error.field].place if error.field in row else self._place
-                self._problems.add(place, str(error), f" (in {id})")
-                return None
+    shapes = attempt(checks.derive_shapes, asked, values["shape"])
+    tensors = shapes and attempt(checks.derive_tensors, asked, shapes, values["dtype"])
+    if not (shapes and tensors):
+        raise InvalidCase(*errors)
+    op, fills = asked.resolved(shapes), None
+    attempt(checks.check_memory, op, tensors)
+    if "fill" in values:
+        fills = attempt(checks.derive_fills, op, tensors, values["fill"])
+    if values.get("data"):
+        attempt(checks.check_data, op, tensors, values["data"])
+    if values.get("in_place"):
+        attempt(checks.check_in_place, op, tensors)
+    if "quantization" in values:
+        tensors = attempt(checks.quantized, op, tensors, values["quantization"])
+    contract = _shared(Contract(*map(values.get, Contract._fields)))
+    if contract != UNSTATED:
+        attempt(_check_contract, op, contract)
+        contract = contract.without_defaults()
+    if errors or not tensors:
+        raise InvalidCase(*errors)
+    given = {key: value for key, value in values.items() if key in _AS_GIVEN}
+    stated = _shared(_as_stated(values, asked, op))
+    return Spec(id, origin, op, tensors, fills or _NO_FILLS, stated, contract=contract, **given)
 
-        shapes = checked(checks.derive_shapes, asked, values["shape"])
-        tensors = shapes and checked(checks.derive_tensors, asked, shapes, values["dtype"])
-        if not (shapes and tensors):
-            return None
-        op, fills = asked.resolved(shapes), None
-        checked(checks.check_memory, op, tensors)
-        if "fill" in values:
-            fills = checked(checks.derive_fills, op, tensors, values["fill"])
-        if values.get("data"):
-            checked(checks.check_data, op, tensors, values["data"])
-        if values.get("in_place"):
-            checked(checks.check_in_place, op, tensors)
-        if "quantization" in values:
-            tensors = checked(checks.quantized, op, tensors, values["quantization"])
-        if values.get("rounding") and not (op.takes_rounding or row["rounding"].inherited):
-            message = f"{op.name} has no integer accumulator, so `rounding` does not apply to it"
-            self._problems.add(row["rounding"].place, message)
-        if not (sound and tensors):
-            return None
-        stated = self._as_stated(values, asked, op)
-        given = {key: value for key, value in values.items() if key in _AS_GIVEN}
-        fills = fills or _NO_FILLS
-        return Spec(
-            id, self._origin, op, tensors, fills, stated, excluded_where=excluded_where, **given
-        )
 
-    def _as_stated(
-        self, values: dict[str, Any], asked: Operator, op: Operator
-    ) -> tuple[tuple[str, Hashable], ...]:
-        stated = [(key, values.get(key, _AUTOMATIC)) for key in ("quantization", "fill")]
-        stated += [(key, values[key]) for key in ("shape", "dtype") if len(values[key]) > 1]
-        if op is not asked:
-            stated += [item for item in vars(asked).items() if item not in vars(op).items()]
-        return self._shared.setdefault(key := tuple(stated), key)
+def _check_contract(op: Operator, contract: Contract) -> None:
+    message = f"{op.name} has no integer accumulator, so `rounding` does not apply to it"
+    require(op.takes_rounding or not contract.rounding, message, "rounding")
 
-    def _operator(self, row: Row) -> Operator | None:
-        parameters = tuple(setting for key, setting in row.items() if key not in CASE_FIELDS)
-        key = (row["op"], *parameters)
-        if key not in self._operators:
-            self._operators[key] = self._new_operator(row["op"], parameters)
-        return self._operators[key]
 
-    def _new_operator(self, name: Setting, parameters: tuple[Setting, ...]) -> Operator | None:
-        kind, given = OPERATORS[name.value], Map()
-        for setting in parameters:
-            if setting.key in kind.model_fields:
-                given[setting.key], given.places[setting.key] = setting.stated, setting.place
-            elif not setting.inherited:
-                message = unknown(f"parameter of {kind.name}", setting.key, kind.model_fields)
-                self._problems.add(setting.place, message)
-        op = self._problems.parse(kind, given, self._place, if_list=SWEEP_HINT)
-        return None if op is INVALID else op
+def _as_stated(
+    values: Mapping[str, Any], asked: Operator, op: Operator
+) -> tuple[tuple[str, Hashable], ...]:
+    stated = [(key, values.get(key, _AUTOMATIC)) for key in ("quantization", "fill")]
+    stated += [(key, values[key]) for key in ("shape", "dtype") if len(values[key]) > 1]
+    if op is not asked:
+        stated += [item for item in vars(asked).items() if item not in vars(op).items()]
+    return tuple(stated)
+
+
+@lru_cache(maxsize=1 << 12)
+def _shared(value: Any) -> Any:
+    """A large run holds all its cases in memory, and most of their parts are equal."""
+    return value

@@ -1,22 +1,27 @@
 """A config file: suite paths, named targets and any command-line option."""
 
+import os
 import re
+import sys
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated, Any, NamedTuple
 
 from pydantic import AfterValidator, BeforeValidator, Field, model_validator
 
 from qvalidate.records.case import Tier
 from qvalidate.records.errors import InputError
-from qvalidate.records.params import Count, Positive, Record
+from qvalidate.records.params import Count, Number, Record
 from qvalidate.suite.document import Map, read_document
 from qvalidate.suite.fields import FilePath, Name, listed
 from qvalidate.suite.problems import Place, Problems
 
 MOST_SEEDS = 1_000_000
 MOST_JOBS = 1024
+DEFAULT_TIMEOUT = 300.0
 
 Jobs = Annotated[Count, Field(le=MOST_JOBS)]
+Seeds = Annotated[Count, Field(le=MOST_SEEDS)]
+File = FilePath | None
 Paths = Annotated[tuple[FilePath, ...], BeforeValidator(listed)]
 
 
@@ -43,31 +48,56 @@ class NamedTarget(Record):
         return {"target": value} if isinstance(value, str) else value
 
 
+class Option(NamedTuple):
+    """How a field of `Config` appears on the command line."""
+
+    help: str
+    metavar: str | None = None
+
+
+def all_cores() -> int:
+    return len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count() or 1
+
+
 class Config(Record):
-    """Each field but `targets` is named like the parameter of the option that replaces it."""
+    """Every shared setting. Each but `suites` and `targets` is a command-line option too."""
 
     paths: Annotated[Paths, Field(alias="suites")] = ()
     targets: dict[Annotated[str, AfterValidator(_target_name)], NamedTarget] = Field({})
-    target: Annotated[tuple[Name, ...], BeforeValidator(listed)] = ()
-    plugin: Paths = ()
-    tier: Tier | None = None
-    filter: Name | None = None
-    seed: Name | None = None
-    seeds: Annotated[Count, Field(le=MOST_SEEDS)] | None = None
-    jobs: Jobs | None = None
-    timeout: Positive | None = None
-    inject: Name | None = None
-    strict: bool = False
-    known_failures: FilePath | None = None
-    json_file: Annotated[FilePath | None, Field(alias="json")] = None
-    junit: FilePath | None = None
-    html: FilePath | None = None
-    markdown: FilePath | None = None
-    baseline: FilePath | None = None
-    shard: Name | None = None
-    resume: bool = False
-    save_failures: FilePath | None = None
-    scheduler: Name | None = None
+    target: Annotated[
+        tuple[Name, ...],
+        BeforeValidator(listed),
+        Option("What to validate; repeatable. [builtin]", "T"),
+    ] = ()
+    plugin: Annotated[Paths, Option("Your own operators.", "FILE.py")] = ()
+    tier: Annotated[
+        Tier, Option("A nightly run includes the precommit tests. [precommit]", "precommit|nightly")
+    ] = "precommit"
+    filter: Annotated[Name | None, Option("Only cases whose id holds a match.", "REGEX")] = None
+    seed: Annotated[Name, Option("Text is hashed to a number. [0]", "N|TEXT|random")] = "0"
+    seeds: Annotated[Seeds | None, Option("Use K consecutive seeds.", "K")] = None
+    jobs: Annotated[Jobs, Option("Worker processes. [all cores]", "N")] = all_cores()
+    timeout: Annotated[
+        Number,
+        Field(gt=0),
+        Option(f"For the kernel of each case. [{DEFAULT_TIMEOUT:g}]", "SECONDS"),
+    ] = DEFAULT_TIMEOUT
+    inject: Annotated[
+        Name | None, Option("Plant a fault in the built-in kernels.", "FAULT[@tail]")
+    ] = None
+    strict: Annotated[bool, Option("Fail on weak and unsupported cases.")] = False
+    known_failures: Annotated[File, Option("A list of the failures that are expected.")] = None
+    json_file: Annotated[File, Field(alias="json"), Option("Write the results as JSON.")] = None
+    junit: Annotated[File, Option("Write JUnit XML.")] = None
+    html: Annotated[File, Option("Write one self-contained web page.")] = None
+    markdown: Annotated[File, Option("Write a short summary for a job page.")] = None
+    baseline: Annotated[File, Option("Fail only for what is new since that run.", "JSON")] = None
+    shard: Annotated[Name | None, Option("Run the Ith of N parts of equal cost.", "I/N")] = None
+    resume: Annotated[bool, Option("Carry on with the run that was to write --json.")] = False
+    save_failures: Annotated[File, Option("Keep each failure's tensors as a suite.", "DIR")] = None
+    scheduler: Annotated[Name | None, Option("Run the cases on this Dask cluster.", "ADDRESS")] = (
+        None
+    )
 
 
 def is_config(document: Any) -> bool:

@@ -8,13 +8,15 @@ from typing import Any
 
 from qvalidate.ops import OPERATORS
 from qvalidate.records.case import Origin, Spec
-from qvalidate.records.errors import unknown
+from qvalidate.records.contract import DEFAULTS, Contract
+from qvalidate.records.errors import InvalidCase, unknown
+from qvalidate.records.operator import Operator
 from qvalidate.records.selector import Selector
-from qvalidate.suite.build import Builder
+from qvalidate.suite.build import REQUIRED, assemble
 from qvalidate.suite.document import Map
 from qvalidate.suite.fields import listed
-from qvalidate.suite.problems import INVALID, Place, Problems, brief, place_of
-from qvalidate.suite.rows import TEST_KEYS, Row, is_field, read_row, read_setting
+from qvalidate.suite.problems import INVALID, SWEEP_HINT, Place, Problems, brief, place_of
+from qvalidate.suite.rows import TEST_KEYS, Row, Setting, is_field, read_row, read_setting
 from qvalidate.suite.selectors import SelectorField, facets_of, parameter_types
 from qvalidate.suite.tolerances import CASE_FIELDS
 
@@ -65,6 +67,8 @@ class Test:
             self._axes += self._matrix(*parts["matrix"])
         self._exclusions = self._selectors(*parts["exclude"]) if "exclude" in parts else []
         self._check_axes()
+        self._place = Place(origin.file, origin.line)
+        self._operators: dict[tuple[Setting, ...], Operator | None] = {}
 
     @property
     def size(self) -> int:
@@ -126,6 +130,8 @@ class Test:
                 return [getattr(self.origin, key)]
             if key in ("quantization", "fill"):
                 return facets_of(key, "auto", self.origin.file)
+            if key in Contract._fields:
+                return [getattr(DEFAULTS, key)]
             if key in Spec._field_defaults:
                 return [Spec._field_defaults[key]]
             operator = OPERATORS.get(row["op"].value) if "op" in row else None
@@ -135,7 +141,7 @@ class Test:
         return selector.matches(facets)
 
     def cases(self) -> Iterator[Spec]:
-        builder, seen = Builder(self.origin, self._problems), set()
+        seen = set()
         later = tuple(selector for selector in self._exclusions if selector.mentions("target"))
         now = [selector for selector in self._exclusions if selector not in later]
         name, anything_left = f"{self.origin.suite}/{self.origin.test}", self.size == 0
@@ -148,16 +154,53 @@ class Test:
                 continue
             anything_left = True
             labels = ",".join([setting.label for setting in swept.values()])
-            spec = builder.spec(f"{name}/{labels}" if labels else name, row, later)
+            spec = self._spec(f"{name}/{labels}" if labels else name, row)
             if spec and (content := _content(spec)) not in seen:
                 seen.add(content)
-                yield spec
+                yield spec._replace(excluded_where=later) if later else spec
         if not anything_left:
-            place = Place(self.origin.file, self.origin.line)
-            self._problems.add(place, f"`exclude` leaves test {self.origin.test!r} with no cases")
+            message = f"`exclude` leaves test {self.origin.test!r} with no cases"
+            self._problems.add(self._place, message)
+
+    def _spec(self, id: str, row: Row) -> Spec | None:
+        """None if the case has a problem, which is then recorded at the line of its field."""
+        values = {k: s.value for k, s in row.items() if k in CASE_FIELDS and s.value is not INVALID}
+        for key in REQUIRED:
+            if key not in row:
+                self._problems.add(self._place, f"test {self.origin.test!r} needs `{key}`")
+        op = self._operator(row) if "op" in values else None
+        if not (op and "shape" in values and "dtype" in values):
+            return None
+        if "rounding" in values and row["rounding"].inherited and not op.takes_rounding:
+            del values["rounding"]
+        try:
+            return assemble(id, self.origin, op, values)
+        except InvalidCase as invalid:
+            for error in invalid.errors:
+                place = row[error.field].place if error.field in row else self._place
+                self._problems.add(place, str(error), f" (in {id})")
+            return None
+
+    def _operator(self, row: Row) -> Operator | None:
+        parameters = tuple(setting for key, setting in row.items() if key not in CASE_FIELDS)
+        key = (row["op"], *parameters)
+        if key not in self._operators:
+            self._operators[key] = self._new_operator(row["op"], parameters)
+        return self._operators[key]
+
+    def _new_operator(self, name: Setting, parameters: tuple[Setting, ...]) -> Operator | None:
+        kind, given = OPERATORS[name.value], Map()
+        for setting in parameters:
+            if setting.key in kind.model_fields:
+                given[setting.key], given.places[setting.key] = setting.stated, setting.place
+            elif not setting.inherited:
+                message = unknown(f"parameter of {kind.name}", setting.key, kind.model_fields)
+                self._problems.add(setting.place, message)
+        op = self._problems.parse(kind, given, self._place, if_list=SWEEP_HINT)
+        return None if op is INVALID else op
 
 
 def _content(spec: Spec) -> Hashable:
     """Equal for cases that differ only in how they are spelled."""
-    op, tensors, fills, _, *options = spec[2:]
+    op, tensors, fills, _, *options, _ = spec[2:]
     return (op.name, *vars(op).values(), *tensors.values(), *fills.items(), *options)

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from os.path import expanduser
 from pathlib import Path
-from typing import Annotated, Any, Literal
+from typing import TYPE_CHECKING, Annotated, Any, Literal, get_type_hints
 
 from pydantic import (
     AfterValidator,
@@ -16,13 +16,13 @@ from pydantic import (
 )
 
 from qvalidate.numerics.dtypes import DTYPES, F32, DType
-from qvalidate.numerics.requantize import Rounding
+from qvalidate.numerics.quantization import Quantization
 from qvalidate.ops import OPERATORS
 from qvalidate.records.case import Fill, FillKind, Layout, Tier
+from qvalidate.records.contract import Contract
 from qvalidate.records.errors import unknown
 from qvalidate.records.params import Dimensions, Integer, Number, Real, Record
-from qvalidate.records.tensor import Quantization, as_float32
-from qvalidate.records.tolerance import Accumulator
+from qvalidate.records.tensor import as_float32
 
 EVERY_TENSOR = "*"
 _NAMED_FILLS: tuple[FillKind, ...] = ("exhaustive", "boundary", "special")
@@ -34,7 +34,12 @@ def _relative_to_file(name: str, info: ValidationInfo) -> Path:
     return Path(info.context or ".") / expanduser(name)  # noqa: PTH111 (it spares a file named ~x)
 
 
-FilePath = Annotated[str, Field(min_length=1, max_length=1000), AfterValidator(_relative_to_file)]
+if TYPE_CHECKING:  # users state it as text, and it is a Path once it is checked
+    FilePath = Path
+else:
+    FilePath = Annotated[
+        str, Field(min_length=1, max_length=1000), AfterValidator(_relative_to_file)
+    ]
 Name = Annotated[str, Field(min_length=1, coerce_numbers_to_str=True)]
 
 
@@ -146,6 +151,8 @@ DTypeName = Annotated[
 _QUANTIZATION = _or_word(QuantizationFields, {"auto": None})
 _FILL = _or_word(FillFields, {"auto": None, **{kind: Fill(kind) for kind in _NAMED_FILLS}})
 
+CONTRACT_FIELDS: dict[str, Any] = get_type_hints(Contract, include_extras=True)
+
 # `tolerance` is one too; it is defined with the selectors that it may hold.
 DATA_FIELDS: dict[str, Any] = {
     "op": Annotated[str, AfterValidator(_operator)],
@@ -160,8 +167,7 @@ DATA_FIELDS: dict[str, Any] = {
         lambda value: bool(value.keys() & {"file", "constant", "uniform"}) or _holds_numbers(value),
     ),
     "data": FilePath | None,
-    "rounding": Rounding | None,
-    "accumulator": Accumulator,
+    **CONTRACT_FIELDS,
     "layout": Annotated[Layout, BeforeValidator(lambda value: str(value).lower())],
     "in_place": bool,
     "allow_weak": bool,

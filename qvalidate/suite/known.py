@@ -9,11 +9,12 @@ from pydantic import AfterValidator
 
 from qvalidate.kernels.fault import Injection
 from qvalidate.records.case import Spec
-from qvalidate.records.entry import Entry, Status
+from qvalidate.records.entry import Entry
 from qvalidate.records.errors import InputError
 from qvalidate.records.params import Record
 from qvalidate.records.run import KnownTally
 from qvalidate.records.selector import Selector
+from qvalidate.records.verdict import Status
 from qvalidate.suite.document import read_document
 from qvalidate.suite.fields import Name
 from qvalidate.suite.problems import INVALID, Place, Problems, place_of
@@ -84,7 +85,11 @@ def mark_known(
     if entry.status.is_failure and (failure := expected_by(known, spec, entry, target)):
         entry.message = f"{failure.reason} ({entry.status}: {entry.message})"
         entry.status = Status.KNOWN
-        entry.reproduce += f" --known-failures {shlex.quote(str(failure.place.file))}"
+        entry.reproduce += option_for(known)
+
+
+def option_for(known: Sequence[KnownFailure]) -> str:
+    return f" --known-failures {shlex.quote(str(known[0].place.file))}" if known else ""
 
 
 def tally_known(

@@ -20,7 +20,6 @@ SUITE_KEYS = ("name", "include", "defaults", "datasets", "tests")
 # Top-level keys with this prefix are ignored, which gives anchors somewhere to stand.
 FREE_PREFIX = "x-"
 
-_NO_FILE = Path("case")
 
 # Each dataset's rows, with the place that defines it.
 _Datasets = dict[str, tuple[list[Row], Place]]
@@ -75,31 +74,6 @@ def load_suites(paths: Collection[Path]) -> list[Spec]:
     return _expanded(tests, loader.problems)
 
 
-def specs_of(tests: list[dict[str, Any]], file: Path) -> list[Spec]:
-    """The cases of tests that are not written down, as if `file` held them."""
-    loader = _Loader()
-    suite = _placed({"tests": tests}, Place(file, 1))
-    return _expanded(list(loader.tests(file, suite)), loader.problems)
-
-
-def spec_of(test: dict[str, Any]) -> Spec:
-    """The case of one named test that is not written down and has no sweep."""
-    problems, place = Problems(), Place(_NO_FILE, 1)
-    origin = Origin(*place, "case", str(test.get("name")))
-    specs = list(Test(origin, _placed(test, place), Map(), {}, problems).cases())
-    problems.raise_any()
-    return specs[0]
-
-
-def _placed(value: Any, place: Place) -> Any:
-    if isinstance(value, dict):
-        mapping = Map()
-        mapping.update({key: _placed(item, place) for key, item in value.items()})
-        mapping.places = dict.fromkeys(value, place)
-        return mapping
-    return [_placed(item, place) for item in value] if isinstance(value, list | tuple) else value
-
-
 def _expanded(tests: list[Test], problems: Problems) -> list[Spec]:
     specs: dict[str, Spec] = {}
     for test in tests:
@@ -127,8 +101,8 @@ class _Loader:
             self._documents[real(file)] = read_document(file, self.problems)
         return self._documents[real(file)]
 
-    def tests(self, file: Path, suite: Map | None = None) -> Iterator[Test]:
-        suite = suite or self._suite(file)
+    def tests(self, file: Path) -> Iterator[Test]:
+        suite = self._suite(file)
         datasets = {name: rows for name, (rows, _) in self._datasets_of(suite, (file,)).items()}
         defaults = self._part(suite, "defaults", Map)
         name = self._name(suite, file.stem)

@@ -26,11 +26,11 @@ def import_file(path: Path) -> ModuleType:
     assert spec
     module = sys.modules[name] = module_from_spec(spec)
     sys.path.append(str(path.resolve().parent))  # for the modules beside it
-    known = set(OPERATORS)
+    known = dict(OPERATORS)
     try:
         # From the source: cached bytecode can outlive a quick edit, and would be judged instead.
         exec(loader.source_to_code(path.read_bytes(), loader.path), vars(module))
-        added = [kind for kind in OPERATORS.values() if kind.name not in known]
+        added = [kind for kind in OPERATORS.values() if known.get(kind.name) is not kind]
         for kind in added:
             kind.model_rebuild()  # or a wrong parameter type would show only on first use
         problems = [problem for kind in added for problem in definition_problems(kind)]
@@ -39,8 +39,8 @@ def import_file(path: Path) -> ModuleType:
         problems = [located(error, path)]
     if problems:
         del sys.modules[name]
-        for registered in OPERATORS.keys() - known:
-            del OPERATORS[registered]
+        OPERATORS.clear()
+        OPERATORS.update(known)
         raise InputError(*problems)
     for kind in added:
         guard(kind, path)

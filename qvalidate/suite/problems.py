@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 from pydantic import TypeAdapter, ValidationError
 from pydantic_core import ErrorDetails
 
-from qvalidate.records.errors import InputError, unknown
+from qvalidate.records.errors import CaseError, InputError, InvalidCase, unknown
 from qvalidate.records.params import MAX_RANK
 
 MOST_PROBLEMS = 100
@@ -80,27 +80,33 @@ class Problems:
     def parse(
         self, annotation: Any, value: Any, place: Place, label: str = "", if_list: str = ""
     ) -> Any:
-        """`value` checked and normalized as `annotation`, or INVALID.
-
-        `if_list` is added to the message where a list stands for one value.
-        """
-        checker = adapter(annotation)
+        """Like `checked`, but INVALID for a value whose problems are then recorded."""
         try:
-            return checker.validate_python(value, context=_folder(place.file))
-        except ValidationError as failure:
-            for error in failure.errors():
-                if (
-                    error["type"] == "too_short"
-                    and len(error["input"]) > error["ctx"]["actual_length"]
-                ):
-                    continue  # only because its items are bad, which is said already
-                steps = [
-                    label,
-                    *(s for s in error["loc"] if isinstance(s, str) and s.isidentifier()),
-                ]
-                message = _worded(error, steps, checker, if_list)
-                self.add(place_of(value, place, error["loc"]), message)
+            return checked(annotation, value, label, _folder(place.file), if_list)
+        except InvalidCase as invalid:
+            for error in invalid.errors:
+                self.add(place_of(value, place, error.path), str(error))
             return INVALID
+
+
+def checked(
+    annotation: Any, value: Any, label: str = "", folder: Path | None = None, if_list: str = ""
+) -> Any:
+    """`value` normalized as `annotation`, with paths from `folder`. Raises InvalidCase.
+
+    `if_list` is added to the message where a list stands for one value.
+    """
+    checker, errors = adapter(annotation), []
+    try:
+        return checker.validate_python(value, context=folder)
+    except ValidationError as failure:
+        for error in failure.errors():
+            too_short = error["type"] == "too_short"
+            if too_short and len(error["input"]) > error["ctx"]["actual_length"]:
+                continue  # only because its items are bad, which is said already
+            steps = [label, *(s for s in error["loc"] if isinstance(s, str) and s.isidentifier())]
+            errors.append(CaseError(_worded(error, steps, checker, if_list), label, error["loc"]))
+    raise InvalidCase(*errors)
 
 
 def _worded(error: ErrorDetails, steps: list[str], checker: TypeAdapter[Any], if_list: str) -> str:
@@ -110,7 +116,7 @@ def _worded(error: ErrorDetails, steps: list[str], checker: TypeAdapter[Any], if
         schema = checker.json_schema()
         inner = schema.pop("$defs", None)
         keys = _keys(inner if inner and len(error["loc"]) > 1 else schema)
-        message = _unknown("key", error["loc"][-1], list(dict.fromkeys(keys)))
+        message = unknown_here("key", error["loc"][-1], list(dict.fromkeys(keys)))
     elif error["type"] == "missing" and isinstance(error["loc"][-1], str):
         message = f"`{steps.pop()}` is required"
     else:
@@ -118,7 +124,7 @@ def _worded(error: ErrorDetails, steps: list[str], checker: TypeAdapter[Any], if
     return f"{'.'.join(steps)}: {message}" if steps else message
 
 
-def _unknown(kind: str, name: Any, known: list[str]) -> str:
+def unknown_here(kind: str, name: Any, known: list[str]) -> str:
     if (ours := _OUR_NAMES.get(str(name).lower())) and ours.partition(":")[0] in known:
         return f"unknown {kind} {name!r}; did you mean {ours!r}?"
     return unknown(kind, name, known)
@@ -135,7 +141,7 @@ def reason(error: ErrorDetails, if_list: str = "") -> str:
     if error["type"] == "value_error":
         return str(error["ctx"]["error"])
     if error["type"] == "literal_error":
-        return _unknown("value", given, re.findall(r"'(.*?)'", error["ctx"]["expected"]))
+        return unknown_here("value", given, re.findall(r"'(.*?)'", error["ctx"]["expected"]))
     if error["type"] == "missing":
         return f"{brief(given)} has too few items"
     message = re.sub(r"\b[Tt]uple\b", "list", error["msg"]).replace(" after validation", "")

@@ -11,6 +11,7 @@ from pydantic_core import InitErrorDetails
 
 from qvalidate.ops import OPERATORS
 from qvalidate.records.errors import unknown
+from qvalidate.records.operator import Operator
 from qvalidate.records.selector import Selector
 from qvalidate.suite.fields import DATA_FIELDS, Name
 from qvalidate.suite.problems import adapter, reason
@@ -19,9 +20,9 @@ NAME_KEYS = ("suite", "test", "target", "output")
 
 
 @cache
-def _parameter_types(operator_count: int) -> dict[str, list[Any]]:
+def _parameter_types(operators: tuple[type[Operator], ...]) -> dict[str, list[Any]]:
     types: dict[str, list[Any]] = {}
-    for operator in OPERATORS.values():
+    for operator in operators:
         for name, info in operator.model_fields.items():
             annotation = info.rebuild_annotation()
             if annotation not in types.setdefault(name, []):
@@ -31,7 +32,7 @@ def _parameter_types(operator_count: int) -> dict[str, list[Any]]:
 
 def parameter_types() -> dict[str, list[Any]]:
     """Each parameter's types across all operators, plug-ins included."""
-    return _parameter_types(len(OPERATORS))
+    return _parameter_types(tuple(OPERATORS.values()))
 
 
 def _types(key: str) -> list[Any]:

@@ -13,11 +13,12 @@ from typing import Any
 
 from qvalidate.data.files import as_input, read_archive, read_array
 from qvalidate.numerics.dtypes import DType
+from qvalidate.numerics.quantization import Quantization
 from qvalidate.records.case import Fill
 from qvalidate.records.errors import CaseError, require, unknown
 from qvalidate.records.operator import Operator, Shapes
 from qvalidate.records.params import MAX_RANK
-from qvalidate.records.tensor import Quantization, TensorInfo, Tensors
+from qvalidate.records.tensor import TensorInfo, Tensors
 from qvalidate.suite.fields import EVERY_TENSOR
 
 Pairs = tuple[tuple[str, Any], ...]
@@ -62,12 +63,14 @@ def derive_tensors(op: Operator, shapes: Shapes, stated: Pairs) -> dict[str, Ten
             beside = "" if name == "input" else f" beside a {given['input']} input"
             names = ", ".join(choice.name for choice in choices)
             raise CaseError(f"{op.name}'s {name} cannot be {dtype}{beside}; use {names}", "dtype")
-        tensors[name] = _tensor(shape, dtype, None, 0, op.channel_axis(name))
+        tensors[name] = _tensor(shape, dtype, None, op.channel_axis(name))
     return tensors
 
 
 @cache
-def _memory() -> int:
+def _memory() -> float:
+    if not hasattr(os, "sysconf"):
+        return math.inf
     return os.sysconf("SC_PAGE_SIZE") * os.sysconf("SC_PHYS_PAGES")
 
 
@@ -97,7 +100,7 @@ def quantized(op: Operator, tensors: Tensors, stated: Pairs) -> dict[str, Tensor
     for name, tensor in tensors.items():
         wanted = given.get(name)
         if shared and not (name in op.outputs and op.conventional_quantization(tensor.type)):
-            wanted = shared._replace(offset=0) if tensor.type.symmetric and asymmetric else shared
+            wanted = Quantization(shared.scale) if tensor.type.symmetric and asymmetric else shared
         if wanted and tensor.type.quantized:
             result[name] = _tensor(*tensor.quantized(_fitting(wanted, tensor, name)))
     for name, tensor in tensors.items():
@@ -107,7 +110,7 @@ def quantized(op: Operator, tensors: Tensors, stated: Pairs) -> dict[str, Tensor
 
 
 def _fitting(wanted: Quantization, tensor: TensorInfo, name: str) -> Quantization:
-    dtype, (scale, offset) = tensor.type, wanted
+    dtype, scale, offset = tensor.type, wanted.scale, wanted.offset
     low, high = (0, 0) if dtype.symmetric else (dtype.lowest, dtype.highest)
     if not low <= offset <= high:
         limits = "is symmetric, so its offset is 0" if dtype.symmetric else f"holds {low} to {high}"

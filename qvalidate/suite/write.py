@@ -3,7 +3,7 @@
 import json
 import re
 import textwrap
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from typing import Any
 
 import numpy as np
@@ -12,24 +12,26 @@ from qvalidate.records.activation import Activation
 from qvalidate.records.case import Fill, Spec
 from qvalidate.records.errors import CaseError
 from qvalidate.records.operator import Operator
-from qvalidate.records.tensor import Scale, Tensors
+from qvalidate.records.tensor import Tensors
 from qvalidate.suite.document import scalar
 
 Fields = dict[str, Any]
 
 # A test's text under this key is written as a comment above it.
 COMMENT = "#"
-_OPTIONS = ("rounding", "accumulator", "layout", "in_place", "allow_weak")
+_OPTIONS = ("layout", "in_place", "allow_weak")
 
 
 def plain(value: Any) -> Any:
-    """With lists for tuples, as YAML would give it."""
+    """With lists for tuples and arrays, as YAML would give it."""
+    if isinstance(value, np.ndarray | np.generic):
+        return value.tolist()
     if isinstance(value, dict):
         return {key: plain(item) for key, item in value.items()}
     return [plain(item) for item in value] if isinstance(value, list | tuple) else value
 
 
-def short_scale(scale: Scale) -> float | list[float]:
+def short_scale(scale: float | tuple[float, ...]) -> float | list[float]:
     """With the fewest digits that give the same float32."""
     if isinstance(scale, tuple):
         return [float(str(np.float32(one))) for one in scale]
@@ -88,15 +90,25 @@ def fields_of(spec: Spec, tensors: Tensors | None = None) -> Fields:
         if not type(op).model_fields[name].is_required() and type(op)(**fewer) == op:
             parameters = fewer
     fields |= {name: _brief(getattr(op, name), value) for name, value in parameters.items()}
+    fields |= spec.contract.terms
     fields |= {k: v for k in _OPTIONS if (v := getattr(spec, k)) != Spec._field_defaults[k]}
     quantization = {
         name: {"scale": short_scale(t.scale), **({"offset": t.offset} if t.offset else {})}
         for name, t in tensors.items()
-        if t.type.quantized and t.scale
+        if t.type.quantized and t.quantization
     }
     fills = {name: _fill(fill) for name, fill in spec.fills.items()}
     fields |= {k: v for k, v in (("quantization", quantization), ("fill", fills)) if v}
     return plain(fields)
+
+
+def tolerance_of(spec: Spec, target: Collection[str] = ()) -> Any:
+    """The rules in force on this target, restated to hold on any."""
+    rules = {name: spec.rule(target, name).terms for name in spec.op.outputs}
+    first, *others = rules.values()
+    if all(other == first for other in others):
+        return first or "auto"
+    return [{"when": {"output": name}, **terms} for name, terms in rules.items()]
 
 
 def flow(value: Any) -> str:

@@ -5,7 +5,6 @@ from typing import Any
 import numpy as np
 
 from qvalidate.numerics.requantize import fixed_point, multiplier_of
-from qvalidate.numerics.rounding import to_codes
 from qvalidate.records.activation import Activation
 from qvalidate.records.case import Case
 
@@ -52,7 +51,7 @@ def _requantization(case: Case) -> dict[str, Any]:
     bounds = np.array((activation and activation.bounds) or (-np.inf, np.inf))
     low, high = (0, 0)
     if not output.type.is_float:
-        low, high = to_codes(bounds, 1 / output.step, output.offset, output.type).tolist()
+        low, high = output.encode(bounds).tolist()
     return {
         "rounding": rounding,
         "requant_multiplier": multiplier.astype(np.float64),

@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 
 from qvalidate.numerics.arrays import Array
-from qvalidate.records.case import Case
+from qvalidate.records.case import Case, Spec
 from qvalidate.targets.buffers import Buffers
 
 Outputs = Array | Mapping[str, Array]
@@ -15,6 +15,11 @@ class Target:
     details = ""  # versions and devices, for the record
     follows_layout = True  # False: rank-4 tensors stay NHWC whatever the case's layout
     writes_all_it_allocates = False  # True saves spoiling the memory that it may be given
+    takes_plugins = True  # False: it knows operators by name, and means the shipped ones
+
+    def pinned(self, spec: Spec, seed: int) -> Spec:
+        """The case with whatever data this target has been given already."""
+        return spec
 
     def run(self, case: Case, inputs: Mapping[str, Array], buffers: Buffers) -> Outputs:
         """Return the outputs, which may be `buffers`' own, or raise Unsupported.

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 import numpy as np
 
 from qvalidate.numerics.arrays import Array, poison
-from qvalidate.records.errors import KernelFailure
+from qvalidate.records.errors import GuardOverwritten
 
 GUARD_BYTES = 512
 # Varied, so that no run of equal values that a kernel might write can match it.
@@ -29,15 +29,16 @@ def _spoil_freed_memory(size: int) -> None:
 class Buffer:
     def __init__(self, contents: Array) -> None:
         self._bytes = bytearray().join([_GUARD, contents.tobytes(), _GUARD])
+        self.bytes = np.frombuffer(self._bytes, np.uint8)  # with both guards
         # This runs on into the guard.
         self.memory = np.frombuffer(self._bytes, contents.dtype, offset=GUARD_BYTES)
         self.array = self.memory[: contents.size].reshape(contents.shape)
 
     def check(self, name: str) -> None:
         if self._bytes[:GUARD_BYTES] != _GUARD:
-            raise KernelFailure(f"guard bytes before the start of {name} were overwritten")
+            raise GuardOverwritten(name, past_end=False)
         if self._bytes[-GUARD_BYTES:] != _GUARD:
-            raise KernelFailure(f"guard bytes past the end of {name} were overwritten")
+            raise GuardOverwritten(name, past_end=True)
 
 
 class Buffers:

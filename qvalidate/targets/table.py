@@ -9,7 +9,6 @@ import numpy as np
 
 from qvalidate.numerics.arrays import Array
 from qvalidate.numerics.dtypes import INTEGERS
-from qvalidate.numerics.rounding import to_codes, to_float
 from qvalidate.ops.space import Blocked
 from qvalidate.records.activation import Activation
 from qvalidate.records.case import Case
@@ -73,12 +72,9 @@ def one_storage(case: Case, *names: str) -> None:
         raise Unsupported(f"its {case.op.name} does not mix {mixed}")
 
 
-def stored(value: float, tensor: TensorInfo) -> Array:
+def encoded(value: float, tensor: TensorInfo) -> Array:
     """A real parameter as one of `tensor`'s values, of rank 0."""
-    real = np.array([value], np.float64)
-    if tensor.type.is_float:
-        return to_float(real, tensor.type).reshape(())
-    return to_codes(real, 1 / tensor.step, tensor.offset, tensor.type).reshape(())
+    return tensor.encode(np.array([value], np.float64)).reshape(())
 
 
 def clamp_of(activation: Activation) -> tuple[float, float]:

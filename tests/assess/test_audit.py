@@ -1,5 +1,4 @@
 import re
-from pathlib import Path
 
 import pytest
 import yaml
@@ -7,10 +6,10 @@ import yaml
 from qvalidate.assess.audit.inject import audit, subjects
 from qvalidate.assess.audit.result import AuditResult
 from qvalidate.kernels.fault import Injection
-from qvalidate.records.entry import Status
-from qvalidate.suite.load import load_suites, specs_of
+from qvalidate.records.verdict import Status
+from qvalidate.suite.load import load_suites
 from qvalidate.targets.registry import TargetSpec
-from tests.support import ROOT, run_case, spec
+from tests.support import ROOT, run_case, spec, specs
 
 CONV = {"op": "conv2d", "shape": [1, 6, 7, 3], "kernel": 3, "filters": 5, "dtype": "qasymm8"}
 RELU = {"op": "activation", "function": "relu", "dtype": "qasymm8"}
@@ -87,7 +86,7 @@ def test_verdicts_agree_with_runs_and_every_edit_works(fields):
         test = {} if row.edit.startswith("Add") else {"name": "edited", **fields}
         for settings in quoted:
             test |= settings
-        (edited,) = specs_of([test], Path("s.yaml"))
+        (edited,) = specs(test)
         assert fails(edited, fault), row
         assert not run_case(edited).status.is_failure, row
 
@@ -128,7 +127,7 @@ def test_loose_tolerances(fields, loose):
 
 def test_weak_only_if_every_case_is():
     test = {"name": "t", **RELU, "shape": [40], "matrix": {"fill": [{"constant": 3}, "auto"]}}
-    constant, varied = specs_of([test], Path("s.yaml"))
+    constant, varied = specs(test)
     assert [remark.test for remark in audited(constant).weak] == ["s/t"]
     assert not audited(constant, varied).weak
     assert not audited(constant._replace(allow_weak=True)).weak

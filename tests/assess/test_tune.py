@@ -1,5 +1,4 @@
 import os
-from pathlib import Path
 
 import pytest
 import yaml
@@ -7,12 +6,13 @@ import yaml
 from qvalidate.assess.tune.evidence import only
 from qvalidate.assess.tune.revise import selector_name
 from qvalidate.assess.tune.tuning import Tuner, plan
+from qvalidate.records.contract import Contract
 from qvalidate.records.tolerance import AUTO, EXACT, Rule
 from qvalidate.runner.pool import Pool
 from qvalidate.runner.session import Setup
-from qvalidate.suite.load import load_suites, specs_of
+from qvalidate.suite.load import load_suites
 from qvalidate.targets.registry import TargetSpec
-from tests.support import ROOT, run_case, spec
+from tests.support import ROOT, run_case, spec, specs
 
 FRESH_SEEDS = range(10**6, 10**6 + int(os.environ.get("QVALIDATE_SEEDS", "100")))
 RNN = {"op": "rnn", "shape": [16, 128], "units": 32, "dtype": "f16"}
@@ -116,14 +116,18 @@ def test_incident_2():
 @pytest.mark.parametrize("stated", [{"tolerance": {"abs": 1}}, {"rounding": "float_away"}])
 def test_names_a_rounding_rule(rounding, stated):
     case = spec(**TIES | stated)
-    assert tuned(case, inject=rounding).rules == {"output": Rule(rounding=rounding)}
+    assert tuned(case, inject=rounding).rules == {
+        "output": Rule(contract=Contract(rounding=rounding))
+    }
 
 
 def test_prefers_auto_while_several_roundings_fit():
     unpinned = spec(**DENSE, dtype="qasymm8", tolerance={"abs": 1})
     assert tuned(unpinned, inject="float_even", seeds=3).rules == {"output": AUTO}
     assert not tuned(spec(**TIES), inject="double").rules
-    assert tuned(spec(**TIES), inject="float_even").rules == {"output": Rule(rounding="float_even")}
+    assert tuned(spec(**TIES), inject="float_even").rules == {
+        "output": Rule(contract=Contract(rounding="float_even"))
+    }
 
 
 @pytest.mark.parametrize(
@@ -134,7 +138,7 @@ def test_prefers_auto_while_several_roundings_fit():
         ({"tolerance": {"abs": 1e-12}}, AUTO),
         ({"tolerance": {"outliers": 0.5}}, AUTO),
         ({"tolerance": {"abs": 2e-6}}, None),
-        ({"accumulator": "f16"}, Rule(accumulator="f32")),
+        ({"accumulator": "f16"}, Rule(contract=Contract(accumulator="f32"))),
     ],
 )
 def test_tightens_as_readily_as_it_loosens(damaged, stated, rule):
@@ -195,7 +199,7 @@ def test_force_cannot_cure_what_no_tolerance_forgives(damaged, damage):
 
 def test_cases_that_the_rule_covers_run_even_if_not_selected():
     test = {"name": "t", **DENSE, "matrix": {"units": [1, 2], "dtype": ["f16", "f32"]}}
-    cases = specs_of([test], Path("s.yaml"))
+    cases = specs(test)
     (tuning,) = plan(cases[:1], cases, TargetSpec.parse("builtin"))
     assert tuning.specs == [cases[0], cases[2]]
 

@@ -1,7 +1,6 @@
 """What a diagnosis says, case by case."""
 
 import shlex
-from pathlib import Path
 
 import numpy as np
 import pytest
@@ -11,10 +10,9 @@ from qvalidate.diagnose import history, search
 from qvalidate.diagnose.shortcuts import Calls
 from qvalidate.kernels import FAULTS
 from qvalidate.numerics.requantize import RULES
-from qvalidate.suite.load import specs_of
 from tests.diagnose.planted import Planted
 from tests.diagnose.trials import PAD, S8, U8, WINDOWS, add, conv, dense, live, planted, pool, unary
-from tests.support import ROOT, run_case, spec
+from tests.support import ROOT, run_case, spec, specs
 
 # Enough failures for a worker to take its shortcuts.
 SEARCHED = history._FULL_SEARCHES + 2
@@ -205,7 +203,7 @@ def test_unexplained_cases_of_one_test_are_not_all_searched(monkeypatch):
     run = altered(lambda y: y ^ np.uint8(4))
     shapes = [[4, 20 + extra] for extra in range(2 * SEARCHED)]
     test = {"name": "t", "op": "add", "dtype": U8, "matrix": {"shape": shapes}}
-    entries = list(map(run, specs_of([test], Path("s.yaml"))))
+    entries = list(map(run, specs(test)))
     assert len(searched) <= SEARCHED
     assert entries[-1].diagnosis.startswith("No known fault")
 

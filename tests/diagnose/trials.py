@@ -27,8 +27,7 @@ class Function(Target):
 
 def live(function):
     """A fresh target in this process, which calls function(case, inputs, buffers)."""
-    session = Session(Setup(TargetSpec.parse("builtin")))
-    session._target, session.follows_layout = Function(function), False
+    session = Session(Setup(TargetSpec.parse("builtin")), target=Function(function))
     return lambda case, seed=0: execute(session, Job(case, seed))
 
 

@@ -8,8 +8,8 @@ from functools import cache
 from click.testing import CliRunner
 
 from qvalidate.cli.main import cli
-from qvalidate.records.entry import Cause, Status
 from qvalidate.records.run import Run
+from qvalidate.records.verdict import Cause, Status
 from tests.support import Outcome, run_case, spec
 
 HOSTILE = "</script><img src=x onerror=\"document.title='run'\">]]>&amp; [red]*a*_b_ |`$(c)`\x1b\0"

@@ -5,12 +5,12 @@ from itertools import combinations
 from typing import Any
 
 from qvalidate.assess.audit.variants import variants
-from qvalidate.assess.experiment import Experiment, automatic
+from qvalidate.assess.experiment import Experiment
 from qvalidate.kernels.fault import Injection
 from qvalidate.records.case import Spec
 from qvalidate.records.errors import InputError
 from qvalidate.records.selector import Selector
-from qvalidate.suite.load import specs_of
+from qvalidate.suite.build import spec_of
 from qvalidate.suite.write import fields_of, flow
 
 _CASES_TRIED = 6
@@ -29,7 +29,7 @@ class Adviser:
     def tighten(self, experiment: Experiment) -> str:
         """For a case that would catch the fault under `auto`."""
         spec, rule = experiment.spec, next(r.rule for r in experiment.references.values())
-        terms = automatic(rule).terms
+        terms = rule.contract.terms
         if spec.tolerance[0].when == Selector() and "tolerance=" not in spec.id:
             return _set(spec, {"tolerance": terms or "auto"})
         return f"In {_place(spec)}, replace that tolerance with `{flow(terms or 'auto')}`."
@@ -61,7 +61,7 @@ class Adviser:
         if (key := repr(fields)) not in self._new_tests:
             self._new_tests[key] = None
             try:
-                (spec,) = specs_of([{"name": "new", **fields}], like.origin.file)
+                spec = spec_of({"name": "new", **fields})
             except InputError:
                 return None
             if spec.work <= max(_MOST_WORK, 2 * like.work):
@@ -89,7 +89,7 @@ def _unlike(specs: Sequence[Spec]) -> list[Spec]:
 
 def _automatic(spec: Spec) -> dict[str, dict[str, Any]]:
     """For each field that the case pins, the changes to its spec that `auto` would make."""
-    open_tensors = {n: t._replace(scale=None, offset=0) for n, t in spec.tensors.items()}
+    open_tensors = {n: t.quantized(None) for n, t in spec.tensors.items()}
     changes: dict[str, dict[str, Any]] = {
         "quantization": {"tensors": open_tensors},
         "fill": {"fills": {}},

@@ -4,15 +4,14 @@ from collections import defaultdict
 from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
-import numpy as np
-
 from qvalidate.assess.audit.advice import Adviser, name_of_test
 from qvalidate.assess.audit.remarks import looseness
 from qvalidate.assess.audit.result import AuditResult, Coverage, SuiteWarning
 from qvalidate.assess.experiment import STALE, Experiment
-from qvalidate.judge.weakness import weakness
+from qvalidate.judge.judgement import why_weak
 from qvalidate.kernels.fault import FAULTS, Injection
 from qvalidate.kernels.registry import KERNELS
+from qvalidate.numerics.arrays import quietly
 from qvalidate.records.case import Spec
 from qvalidate.records.errors import InputError
 from qvalidate.runner.plan import runs_on
@@ -62,7 +61,7 @@ def _audit_in_worker(_: Session, subject: Subject) -> AuditResult:
     return audit(subject)
 
 
-@np.errstate(all="ignore")
+@quietly
 def audit(subject: Subject) -> AuditResult:
     tally = _Tally(subject)
     # The smallest first, as a fault is injected only until a case catches it.
@@ -75,6 +74,7 @@ def audit(subject: Subject) -> AuditResult:
 class _Tally:
     def __init__(self, subject: Subject) -> None:
         self._subject, self._op = subject, subject.specs[0].op.name
+        self._has_kernel = type(subject.specs[0].op) in KERNELS
         self._caught: dict[Injection, str] = {}
         self._escaped: dict[Injection, dict[str, Spec]] = defaultdict(dict)
         self._forgiven: dict[Injection, Experiment] = {}  # where `auto` would have caught it
@@ -84,12 +84,10 @@ class _Tally:
     def add(self, experiment: Experiment) -> None:
         spec, test = experiment.spec, name_of_test(experiment.spec)
         if self._weak.get(test, True):
-            reasons = [weakness(r) for r in experiment.references.values() if r.compared]
-            weak = all(reasons) and not spec.allow_weak
-            self._weak[test] = next(iter(reasons), "nothing is compared") if weak else None
+            self._weak[test] = why_weak(experiment.trial)
         if test not in self._loose and (message := looseness(experiment)):
             self._loose[test] = message
-        for injection in experiment.injections if self._op in KERNELS else ():
+        for injection in experiment.injections if self._has_kernel else ():
             if injection in self._caught:
                 continue
             if experiment.catches(injection):
@@ -108,7 +106,7 @@ class _Tally:
             [self._coverage(fault, adviser) for fault in FAULTS if fault in tried],
             [SuiteWarning(test, target.name, why) for test, why in self._weak.items() if why],
             [SuiteWarning(test, target.name, why) for test, why in self._loose.items()],
-            [] if self._op in KERNELS else [self._op],
+            [] if self._has_kernel else [self._op],
         )
 
     def _coverage(self, fault: str, adviser: Adviser) -> Coverage:

@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field
 from typing import Literal
 
-from qvalidate.records.entry import Region
+from qvalidate.records.verdict import Region
 
 
 @dataclass(slots=True)

@@ -1,7 +1,6 @@
 """From one output's evidence to a rule, or to a reason for proposing none."""
 
 from dataclasses import dataclass
-from typing import Any
 
 from qvalidate.assess.limits import STEPS_WHERE_EXACT, TIMES_AUTO
 from qvalidate.assess.tune.evidence import (
@@ -15,6 +14,7 @@ from qvalidate.assess.tune.evidence import (
 from qvalidate.assess.tune.fit import allowed, fitted
 from qvalidate.kernels.fault import FAULTS
 from qvalidate.records.case import Spec
+from qvalidate.records.contract import Contract
 from qvalidate.records.tolerance import AUTO, EXACT, Rule
 
 # A fault only while it is undeclared.
@@ -46,7 +46,9 @@ def choose(output: str, cases: list[tuple[Spec, CaseEvidence]], present: set[Rul
         errors.add(evidence.outputs[output])
     tightest, specs = fitted(errors), [spec for spec, _ in cases]
     # Sums in an order of the kernel's own are recognized in some runs only, so any run will do.
-    half = any(r.accumulator for r in present) or any(e.causes[HALF_SUMS] for _, e in cases)
+    half = any(r.contract.accumulator for r in present) or any(
+        e.causes[HALF_SUMS] for _, e in cases
+    )
     objection = _unexplained(output, cases, HALF if half else WIDE)
 
     if derived := _derived(errors, specs, present, half):
@@ -54,11 +56,11 @@ def choose(output: str, cases: list[tuple[Spec, CaseEvidence]], present: set[Rul
         width = errors.derived[rule].allowed
         objection = objection if rule == HALF else ""
     else:
-        rule = tightest._replace(**_arithmetic(present, half))
+        rule = tightest._replace(contract=_contract(present, half))
         width = allowed(tightest, errors) * (_SLACK if errors.is_float else 1)
         causes = sorted({evidence.cause for _, evidence in cases} - {""})
         reason = f"covers {' and '.join(causes) or 'the errors seen'}, with a margin"
-    if rule == WIDE and all(spec.accumulator == "f32" for spec in specs):
+    if rule == WIDE and not any(spec.contract.accumulator for spec in specs):
         rule = AUTO if width else EXACT
 
     if present == {in_force(spec, rule) for spec in specs}:
@@ -74,13 +76,10 @@ def _is_adequate(errors: Errors, present: set[Rule], width: float) -> bool:
     return not (score.failures or no_margin) and score.allowed <= width * (1 + 1e-9)
 
 
-def _arithmetic(present: set[Rule], half: bool) -> dict[str, Any]:
+def _contract(present: set[Rule], half: bool) -> Contract:
     """What numbers must declare besides, since they are distances from the present reference."""
-    roundings = {rule.rounding for rule in present}
-    return {
-        "rounding": roundings.pop() if len(roundings) == 1 else None,
-        "accumulator": "f16" if half else None,
-    }
+    roundings = {rule.contract.rounding for rule in present}
+    return Contract(roundings.pop() if len(roundings) == 1 else None, "f16" if half else None)
 
 
 def _derived(
@@ -90,7 +89,7 @@ def _derived(
     holding = [rule for rule, score in errors.derived.items() if not score.failures]
     rounded = any(spec.op.follows_rounding(spec.tensors) for spec in specs)
     roundings = [rule for rule in ROUNDINGS if rounded and rule in holding]
-    names = [str(rule.rounding) for rule in roundings]
+    names = [str(rule.contract.rounding) for rule in roundings]
     # Of rules that these seeds cannot tell apart, a wrong one would flake, and `auto` will not.
     if roundings and (WIDE not in holding or _is_settled(names, errors, specs, present)):
         also = f"; so does {', '.join(names[1:])}" if names[1:] else ""

@@ -8,22 +8,24 @@ from typing import NamedTuple
 
 import numpy as np
 
-from qvalidate.assess.experiment import automatic
 from qvalidate.assess.limits import plausible_error
 from qvalidate.judge.compare import compare, measure
 from qvalidate.judge.reference import Reference
-from qvalidate.numerics.arrays import Array
+from qvalidate.numerics.arrays import Array, quietly
 from qvalidate.numerics.requantize import RULES
 from qvalidate.records.case import Spec
-from qvalidate.records.entry import Status
+from qvalidate.records.contract import Contract
 from qvalidate.records.selector import Selector
 from qvalidate.records.tolerance import Rule
-from qvalidate.runner.execute import Job, examine
+from qvalidate.records.verdict import Status
+from qvalidate.runner.execute import Job, run_job
 from qvalidate.runner.session import Session
 
-WIDE, HALF = Rule(accumulator="f32"), Rule(accumulator="f16")
+WIDE, HALF = (Rule(contract=Contract(accumulator=name)) for name in ("f32", "f16"))
 # The first that matches is proposed, and `single` is the least likely in a real kernel.
-ROUNDINGS = tuple(Rule(rounding=name) for name in sorted(RULES, key=lambda name: name == "single"))
+ROUNDINGS = tuple(
+    Rule(contract=Contract(name)) for name in sorted(RULES, key=lambda name: name == "single")
+)
 
 # Stands for 0 among binary exponents; it is below that of any float.
 ZERO = -2000
@@ -107,7 +109,7 @@ class CaseEvidence:
 
 def only(spec: Spec, rules: dict[str, Rule]) -> Spec:
     """The case with these rules, by output, on every target."""
-    scoped = (r._replace(when=Selector((("output", frozenset([n])),))) for n, r in rules.items())
+    scoped = (rule.for_output(name) for name, rule in rules.items())
     return spec._replace(tolerance=(*scoped, *spec.tolerance))
 
 
@@ -116,13 +118,14 @@ def in_force(spec: Spec, rule: Rule) -> Rule:
     return spec._replace(tolerance=(rule._replace(when=Selector()),)).rule((), "")
 
 
-@np.errstate(all="ignore")
+@quietly
 def observe(session: Session, job: Job) -> CaseEvidence:
     (spec, seed), names = job, session.names
     # Under `auto`, so that a fault is diagnosed even where the suite's own rule forgives it.
-    strict = only(spec, {name: automatic(spec.rule(names, name)) for name in spec.op.outputs})
-    strict = strict._replace(accumulator="f32")
-    entry, _, references, answer = examine(session, Job(strict, seed))
+    strict = only(spec, {name: spec.rule(names, name).automatic for name in spec.op.outputs})
+    strict = strict._replace(contract=spec.contract._replace(accumulator=None))
+    entry, judgement = run_job(session, Job(strict, seed))
+    references, answer = judgement.trial.references, judgement.answer
     found = CaseEvidence()
     if entry.status is Status.UNSUPPORTED:
         return CaseEvidence(unsupported=entry.message)
@@ -136,7 +139,7 @@ def observe(session: Session, job: Job) -> CaseEvidence:
         errors = found.outputs[name] = judge.errors()
         errors.present = judge.score(spec.rule(names, name))
         errors.derived = {r: judge.score(in_force(spec, r)) for r in (WIDE, HALF, *ROUNDINGS)}
-        if name in answer.poisoned and entry.evidence and compare(got, reference, True).unwritten:
+        if judgement.comparisons[name].unwritten:
             found.problem = f"`{name}` is partly unwritten with seed {seed}"
         elif math.isinf(errors.largest):
             found.problem = f"`{name}` has a wrong NaN or infinity with seed {seed}"

@@ -4,8 +4,6 @@ from collections import Counter
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
-import numpy as np
-
 from qvalidate.assess.experiment import Experiment
 from qvalidate.assess.tune.choose import HALF_SUMS
 from qvalidate.kernels.registry import KERNELS
@@ -43,16 +41,15 @@ class Hidden(NamedTuple):
     gross: tuple[str, ...] = ()  # the present rules or `auto` do
 
 
-@np.errstate(all="ignore")
 def caught(session: Session, attempts: Sequence[Attempt]) -> Caught:
     found, still, names = Caught(set(), set()), set[str](), session.names
     for spec, proposed, seed in attempts:
-        if spec.op.name not in KERNELS:
+        if type(spec.op) not in KERNELS:
             continue
         experiment = Experiment(spec, seed, names)
         rules = {name: proposed.rule(names, name) for name in spec.op.outputs}
         references = experiment.under(rules)
-        declared = {HALF_SUMS} if any(rule.accumulator for rule in rules.values()) else set()
+        declared = {HALF_SUMS} if any(r.contract.accumulator for r in rules.values()) else set()
         for injection in experiment.injections:
             fault = injection.fault
             if injection.region == "tail" or fault in still | declared:

@@ -12,7 +12,7 @@ from qvalidate.records.case import Origin, Spec
 from qvalidate.records.errors import InputError
 from qvalidate.records.selector import Selector
 from qvalidate.records.tolerance import Rule
-from qvalidate.runner.execute import Job, examine
+from qvalidate.runner.execute import Job, run_job
 from qvalidate.runner.plan import batches, runs_on
 from qvalidate.runner.pool import Pool
 from qvalidate.runner.session import Session
@@ -134,7 +134,7 @@ class Tuner:
 
 
 def _fails(session: Session, job: Job) -> bool:
-    return examine(session, job, diagnosed=False).entry.status.is_failure
+    return run_job(session, job, diagnosed=False)[0].status.is_failure
 
 
 def _decide(tuning: Tuning, evidence: dict[str, CaseEvidence]) -> None:

@@ -13,16 +13,17 @@ from qvalidate.cli.reports import write_reports
 from qvalidate.explore.fuzz.campaign import Campaign
 from qvalidate.explore.shrink.suite import check_live, names_for, write_suite
 from qvalidate.ops import OPERATORS
-from qvalidate.records.entry import Entry, Status
+from qvalidate.records.entry import Entry
 from qvalidate.records.errors import InputError, unknown
 from qvalidate.records.run import Run
+from qvalidate.records.verdict import Status
 from qvalidate.report import wording
 from qvalidate.report.console import new_console, progress, say
 from qvalidate.report.findings import print_coverage, print_shrunk
 from qvalidate.runner.compact import compact
 from qvalidate.runner.environment import environment
 from qvalidate.runner.pool import Pool
-from qvalidate.runner.session import DEFAULT_TIMEOUT
+from qvalidate.suite.config import DEFAULT_TIMEOUT
 from qvalidate.suite.files import check_writable
 
 _DEFAULT_CASES = 10_000
@@ -59,7 +60,7 @@ def command(
     check_live(setups := options.setups())
     if out:
         check_writable(out)
-    known, start, names = options.known(), time.monotonic(), sorted(set(ops) or OPERATORS)
+    start, names = time.monotonic(), sorted(set(ops) or OPERATORS)
     limit, budget = cases or (math.inf if seconds else _DEFAULT_CASES), seconds or math.inf
     run, statuses = Run(environment(), partial=True), Counter[Status]()
     keeps_entries = any(getattr(options, name) for name in REPORTS)
@@ -83,7 +84,7 @@ def command(
             for setup in setups:
                 with Pool(setup, options.jobs) as pool:
                     run.environment["targets"][setup.target.name] = pool.details
-                    campaign = campaigns[setup.target.name] = Campaign(pool, known, count)
+                    campaign = campaigns[setup.target.name] = Campaign(pool, count)
                     if case:
                         campaign.replay(case, options.first_seed)
                     else:

@@ -1,7 +1,6 @@
 """qvalidate run"""
 
 import sys
-from collections.abc import Sequence
 from time import perf_counter
 
 import click
@@ -18,7 +17,6 @@ from qvalidate.runner.identity import identify
 from qvalidate.runner.plan import Plan
 from qvalidate.runner.run import conclude, run_plan, started
 from qvalidate.suite.files import check_writable
-from qvalidate.suite.known import KnownFailure
 
 _NIGHTLY = ("known_failures", "shard", "resume", "save_failures", "scheduler")
 _LARGE_RUN = 10_000  # entries; fewer are not worth the time that compacting takes
@@ -32,7 +30,7 @@ def command(options: Options) -> None:
     PATHS are suite files, or folders of them.
     """
     start = perf_counter()
-    setups, shard, known = options.setups(), options.part(), options.known()
+    setups, shard = options.setups(), options.part()
     earlier = _resumed(options)
     plan = Plan(options.specs(), options.seed_range(), setups, shard)
     if options.save_failures:
@@ -41,15 +39,15 @@ def command(options: Options) -> None:
         click.echo("warning: shards merge only if all are given the same --seed", err=True)
     run = Run(environment(), strict=options.strict, partial=bool(options.filter), shard=shard)
     if any(getattr(options, name) for name in REPORTS):
-        run.identity = identify(plan, known)
+        run.identity = identify(plan)
     if earlier:
         check_resumable(earlier, run)
         run.entries = earlier.entries
     try:
-        _fill(run, plan, known, earlier, options)
+        _fill(run, plan, earlier, options)
     except KeyboardInterrupt:
         run.interrupted = True
-    conclude(run, plan, known)
+    conclude(run, plan)
     try:
         write_reports(options, run)
         if journal := journal_of(options.json_file):
@@ -64,13 +62,11 @@ def _resumed(options: Options) -> Run | None:
     if earlier and earlier.identity and options.seed == "random":
         if not earlier.interrupted:  # that was another night's run, and this one wants new data
             return None
-        options.first_seed = earlier.identity.first_seed
+        options.seed = str(earlier.identity.first_seed)
     return earlier
 
 
-def _fill(
-    run: Run, plan: Plan, known: Sequence[KnownFailure], earlier: Run | None, options: Options
-) -> None:
+def _fill(run: Run, plan: Plan, earlier: Run | None, options: Options) -> None:
     """Add the entries that `run` lacks."""
     with started(plan.setups, run.environment, options.jobs, options.scheduler) as pools:
         if earlier:
@@ -81,7 +77,7 @@ def _fill(
             journaling(journal_of(options.json_file), run) as record,
             progress(plan.size - len(run.entries)) as advance,
         ):
-            for entry in run_plan(plan, pools, run.entries, known, options.save_failures):
+            for entry in run_plan(plan, pools, run.entries, options.save_failures):
                 record(entry)
                 run.entries.append(compact(entry) if plan.size > _LARGE_RUN else entry)
                 failures += entry.status.is_failure

@@ -30,7 +30,7 @@ from qvalidate.suite.files import check_writable
 def command(options: Options, out: Path, seconds: float) -> None:
     """Reduce each failing case of the suites in PATHS to a minimal one."""
     check_live(setups := options.setups())
-    specs, known = options.specs(), options.known()
+    specs = options.specs()
     if out.resolve() in {file.resolve() for file in {spec.origin.file for spec in specs}}:
         raise InputError(f"--out would overwrite the suite {out}")
     check_writable(out)
@@ -43,7 +43,7 @@ def command(options: Options, out: Path, seconds: float) -> None:
                     details[setup.target.name] = pool.details
                     seeds = options.seed_range()
                     cases += shrink_failures(
-                        pool, specs, seeds, known, seconds, lambda note: advance(1, note)
+                        pool, specs, seeds, seconds, lambda note: advance(1, note)
                     )
     except KeyboardInterrupt:
         status = 130

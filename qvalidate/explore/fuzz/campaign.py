@@ -20,16 +20,17 @@ from qvalidate.explore.fuzz.suspects import first_that_fits
 from qvalidate.explore.shrink.search import shrink
 from qvalidate.ops import OPERATORS
 from qvalidate.records.case import Spec
-from qvalidate.records.entry import Entry, Status
+from qvalidate.records.entry import Entry
 from qvalidate.records.errors import InputError
 from qvalidate.records.operator import Operator
+from qvalidate.records.verdict import Status
 from qvalidate.runner.execute import Job, execute
 from qvalidate.runner.pool import Done, Pool
 from qvalidate.runner.run import entry_of
 from qvalidate.runner.session import Session, Setup
 from qvalidate.runner.worker import Lost
-from qvalidate.suite.known import KnownFailure, mark_known
-from qvalidate.suite.load import spec_of
+from qvalidate.suite.build import spec_of
+from qvalidate.suite.known import option_for
 from qvalidate.suite.write import Fields
 
 _ROUND = 1000
@@ -47,10 +48,10 @@ class DrawRequest(NamedTuple):
     number: int
     preferences: Preferences
 
-    def draw(self) -> tuple[Fields, Job, dict[str, str]]:
+    def draw(self) -> tuple[Job, Fields, dict[str, str]]:
         chooser = Chooser(f"{self.seed}/{self.number}", self.preferences)
         fields, spec = draw_case(chooser, OPERATORS[self.op], f"{self.op}_{self.number}")
-        return fields, Job(spec, self.seed + self.number), chooser.trail
+        return Job(spec, self.seed + self.number), fields, chooser.trail
 
 
 def run_drawn(session: Session, job: Job) -> Entry:
@@ -59,22 +60,23 @@ def run_drawn(session: Session, job: Job) -> Entry:
     return execute(session, job)
 
 
-def _draw_and_run(session: Session, request: DrawRequest) -> tuple[Entry, Fields, dict[str, str]]:
-    fields, job, trail = request.draw()
-    return run_drawn(session, job), fields, trail
+def _draw_and_run(
+    session: Session, request: DrawRequest
+) -> tuple[Entry, Job, Fields, dict[str, str]]:
+    job, fields, trail = request.draw()
+    return run_drawn(session, job), job, fields, trail
 
 
 def _labelled(entry: Entry, fields: Fields, setup: Setup) -> Entry:
     case = shlex.quote(json.dumps(fields, separators=(",", ":")))
     entry.reproduce = f"qvalidate fuzz --case {case} --seed {entry.seed} {setup.options}"
+    entry.reproduce += option_for(setup.known) * (entry.status is Status.KNOWN)
     return entry
 
 
 class Campaign:
-    def __init__(
-        self, pool: Pool, known: Sequence[KnownFailure], on_entry: Callable[[Entry], None]
-    ) -> None:
-        self._pool, self._known, self._on_entry = pool, known, on_entry
+    def __init__(self, pool: Pool, on_entry: Callable[[Entry], None]) -> None:
+        self._pool, self._on_entry = pool, on_entry
         self._experience: dict[str, Experience] = defaultdict(Experience)
         self._drawn = self._effort = 0
         self._deadline = math.inf
@@ -144,13 +146,11 @@ class Campaign:
         results, setup = [], self._pool.setup
         batches = [requests[start : start + _BATCH] for start in range(0, len(requests), _BATCH)]
         for request, result, log in self._pool.map(_draw_and_run, batches):
-            if isinstance(result, Lost):
-                fields, job, trail = request.draw()
-                outcome = entry_of(Done(job, result, log), setup)
-            else:
-                outcome, fields, trail = result
-                outcome.log = log + outcome.log if outcome.status.is_failure else ""
-            results.append((request, _labelled(outcome, fields, setup), fields, trail))
+            outcome, job, fields, trail = (
+                (result, *request.draw()) if isinstance(result, Lost) else result
+            )
+            entry = entry_of(Done(job, outcome, log), setup)
+            results.append((request, _labelled(entry, fields, setup), fields, trail))
             if time.monotonic() > self._deadline:
                 break
         return sorted(results, key=lambda result: result[0].number)
@@ -158,12 +158,11 @@ class Campaign:
     def _take(self, entry: Entry, fields: Fields, shrink_seconds: float) -> bool:
         """Count an entry, and say whether more cases like it are worth drawing."""
         useful = entry.status is not Status.UNSUPPORTED
-        if entry.status.is_failure:
+        if entry.status.is_failure or entry.status is Status.KNOWN:
             # Every crash costs a restart, and tells no more than the last.
-            useful = entry.status is Status.FAILED
-            mark_known(self._known, spec := spec_of(fields), entry, self._pool.setup.target.names)
+            useful = entry.failure is not None
             if entry.status.is_failure:
-                self._investigate(spec, entry, shrink_seconds)
+                self._investigate(spec_of(fields), entry, shrink_seconds)
         elif not useful:
             self.reasons[entry.message] += 1
         self.coverage[entry.op][entry.status] += 1
@@ -187,7 +186,7 @@ class Campaign:
                 likely.count(entry.op)
                 return
         # Past the deadline a new finding is still kept, and gets a moment.
-        shrunk = shrink(self._pool, spec, entry, min(seconds, max(remaining, 1)), self._known)
+        shrunk = shrink(self._pool, spec, entry, min(seconds, max(remaining, 1)))
         self._effort += shrunk.effort if likely else 0
         self.findings.add(job, shrunk)
         # No earlier cause explained this case, so one that explains theirs too is the better one.

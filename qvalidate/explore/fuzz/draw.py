@@ -11,7 +11,7 @@ from qvalidate.records.case import Spec
 from qvalidate.records.errors import CaseError, InputError
 from qvalidate.records.operator import Operator, Shapes
 from qvalidate.records.tensor import Tensors
-from qvalidate.suite.load import spec_of
+from qvalidate.suite.build import spec_of
 from qvalidate.suite.tensors import check_in_place, derive_shapes, derive_tensors
 from qvalidate.suite.write import Fields, plain
 

@@ -11,12 +11,12 @@ from dataclasses import dataclass, replace
 from typing import Literal, get_origin
 
 from qvalidate.explore.shrink.search import Shrunk
-from qvalidate.explore.shrink.symptom import Symptom
 from qvalidate.kernels.faults.reading import StaleState
 from qvalidate.kernels.faults.writing import OutputUnwritten, WritePastEnd
 from qvalidate.numerics.dtypes import BF16, F16, F32, QASYMM8_SIGNED
 from qvalidate.records.case import Spec
 from qvalidate.records.entry import Entry
+from qvalidate.records.symptom import Symptom
 from qvalidate.runner.execute import Job
 from qvalidate.suite.write import fields_of
 

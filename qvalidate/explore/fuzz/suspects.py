@@ -6,31 +6,26 @@ fault that other cases have proved, it is enough that its replay fits.
 
 from collections.abc import Sequence
 
-import numpy as np
-
 from qvalidate.diagnose.observation import Observation, under_auto
 from qvalidate.diagnose.replay import Replay
 from qvalidate.judge.compare import compare
 from qvalidate.kernels import FAULTS
 from qvalidate.kernels.faults.precision import F16Accumulation
 from qvalidate.kernels.faults.writing import OutputUnwritten
-from qvalidate.numerics.arrays import bits
+from qvalidate.numerics.arrays import bits, quietly
 from qvalidate.numerics.dtypes import BF16, F16
-from qvalidate.runner.call import case_of
-from qvalidate.runner.execute import Job, examine
+from qvalidate.runner.execute import Job, run_job
 from qvalidate.runner.session import Session
 
 
-@np.errstate(all="ignore")
+@quietly
 def first_that_fits(session: Session, inquiry: tuple[Job, Sequence[str]]) -> str:
     """The first of the suspected faults that gives the job's wrong output, or ""."""
     job, suspects = inquiry
-    entry, trial, references, answer = examine(session, job, diagnosed=False)
-    if not (answer and entry.evidence):
+    _, judgement = run_job(session, job, diagnosed=False)
+    if not judgement.verdict.evidence:
         return ""
-    case = case_of(trial, next(iter(references.values())).rule)
-    comparisons = {name: compare(answer.outputs[name], r) for name, r in references.items()}
-    observed = Observation(trial, case, references, answer.outputs, comparisons)
+    observed = Observation(judgement)
     return next((fault for fault in suspects if _fits(fault, observed)), "")
 
 
@@ -41,7 +36,7 @@ def _fits(fault: str, observed: Observation) -> bool:
         return bool(kept[observed.masks[observed.name]].all())
     if fault == F16Accumulation.name and case.tensors["input"].type in (F16, BF16):
         # No replay knows the order of a sum, but the bound for half precision covers them all.
-        halved = {name: under_auto(r, "f16") for name, r in observed.references.items()}
+        halved = {name: under_auto(r, accumulator="f16") for name, r in observed.references.items()}
         if all(compare(observed.outputs[name], r).passed for name, r in halved.items()):
             return True
     regions = [None, *(region for _, region in observed.tails())]

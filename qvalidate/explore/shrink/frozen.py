@@ -8,28 +8,29 @@ from typing import Any
 
 import numpy as np
 
-from qvalidate.data.trial import prepare
+from qvalidate.judge.trial import prepare
 from qvalidate.numerics.arrays import Array, Shape
-from qvalidate.records.case import Fill, Spec
+from qvalidate.numerics.quantization import Quantization
+from qvalidate.records.case import Spec
+from qvalidate.records.contract import UNSTATED
 from qvalidate.records.errors import CaseError, InputError
-from qvalidate.records.selector import Selector
 from qvalidate.records.tensor import Tensors
-from qvalidate.suite.load import spec_of
-from qvalidate.suite.write import Fields, fields_of
+from qvalidate.suite.build import spec_of
+from qvalidate.suite.write import Fields, fields_of, tolerance_of
 
 
 @dataclass(frozen=True)
 class Frozen:
-    spec: Spec  # its fills are the arrays
+    spec: Spec  # with all its inputs given
 
     @property
     def arrays(self) -> dict[str, Array]:
-        return {name: f.array for name, f in self.spec.fills.items() if f.array is not None}
+        return dict(self.spec.arrays)
 
     @cached_property
     def fields(self) -> Fields:
         """Without quantization or values."""
-        fields = fields_of(self.spec._replace(fills={}))
+        fields = fields_of(self.spec)
         fields.pop("quantization", None)
         return fields
 
@@ -45,8 +46,7 @@ class Frozen:
         return digest.digest()
 
     def holding(self, arrays: Mapping[str, Array]) -> "Frozen":
-        fills = {name: Fill("values", array=array) for name, array in arrays.items()}
-        return Frozen(self.spec._replace(fills={**self.spec.fills, **fills}))
+        return Frozen(self.spec._replace(arrays={**self.spec.arrays, **arrays}))
 
     def changed(
         self,
@@ -76,17 +76,13 @@ class Frozen:
         )
 
 
-@np.errstate(all="ignore")
 def freeze(spec: Spec, seed: int, target: tuple[str, ...]) -> Frozen:
     """The tolerance is frozen too: a selector might stop matching a smaller case."""
     trial = prepare(spec, seed)
-    rules = tuple(
-        spec.rule(target, name)._replace(when=Selector((("output", frozenset([name])),)))
-        for name in spec.op.outputs
-    )
+    rules = tuple(spec.rule(target, name).for_output(name) for name in spec.op.outputs)
     pinned = spec._replace(tensors=trial.tensors, tolerance=rules, fills={}, data=None)
-    pinned = pinned._replace(rounding=None, accumulator="f32", excluded_where=())
-    return Frozen(pinned).holding({name: x.stored for name, x in trial.inputs.items()})
+    pinned = pinned._replace(contract=UNSTATED, excluded_where=())
+    return Frozen(pinned).holding(trial.stored_inputs)
 
 
 def _requantized(tensors: Tensors, sources: Tensors, keep_end: bool) -> Tensors:
@@ -99,7 +95,7 @@ def _requantized(tensors: Tensors, sources: Tensors, keep_end: bool) -> Tensors:
             if isinstance(scale, tuple):
                 channels = (tensor.shape[tensor.axis],)
                 scale = tuple(_resized(np.array(scale), channels, keep_end).tolist())
-            result[name] = tensor._replace(scale=scale, offset=source.offset)
+            result[name] = tensor.quantized(Quantization(scale, source.offset))
     return result
 
 
@@ -128,13 +124,9 @@ def _fill(array: Array) -> Fields:
 
 def as_test(case: Frozen, with_values: bool = True) -> Fields:
     """A test that, with its values, replays the case whatever the seed."""
-    test = fields_of(case.spec._replace(fills={}))
-    rules = {name: case.spec.rule((), name).terms for name in case.spec.op.outputs}
-    first = next(iter(rules.values()))
-    if any(terms != first for terms in rules.values()):
-        test["tolerance"] = [{"when": {"output": name}, **terms} for name, terms in rules.items()]
-    elif first:
-        test["tolerance"] = first
+    test = fields_of(case.spec)
+    if (tolerance := tolerance_of(case.spec)) != "auto":
+        test["tolerance"] = tolerance
     if with_values:
         test["fill"] = {name: _fill(array) for name, array in case.arrays.items()}
     return test

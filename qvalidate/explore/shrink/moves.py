@@ -10,6 +10,7 @@ import numpy as np
 from qvalidate.explore.shrink.frozen import Frozen
 from qvalidate.numerics.arrays import Array, Shape, same_bits
 from qvalidate.numerics.dtypes import DTYPES, F32, INTEGERS, QASYMM8
+from qvalidate.numerics.quantization import Quantization
 from qvalidate.records.activation import FUNCTIONS
 from qvalidate.records.case import Spec
 from qvalidate.records.tensor import Operand
@@ -196,7 +197,7 @@ def _retyped(case: Frozen, name: str) -> Frozen | None:
         if not fits or (new.symmetric and old.offset + shift):
             return None
         scale = old.scale[0] if isinstance(old.scale, tuple) else old.scale
-        tensors[key] = old._replace(type=new, scale=scale, offset=old.offset + shift)
+        tensors[key] = old._replace(type=new, quantization=Quantization(scale, old.offset + shift))
         if key in arrays:
             arrays[key] = (arrays[key].astype(np.int32) + shift).astype(new.storage)
     return case.changed({"dtype": name}, tensors=tensors, arrays=arrays)

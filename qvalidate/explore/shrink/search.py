@@ -1,22 +1,22 @@
 """Trying moves for as long as the failure stays of the same kind."""
 
 import time
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator
 from contextlib import suppress
 from itertools import chain, count, groupby
 from typing import NamedTuple
 
 from qvalidate.explore.shrink import moves
 from qvalidate.explore.shrink.frozen import Frozen, as_test, freeze
-from qvalidate.explore.shrink.symptom import Symptom
 from qvalidate.numerics.dtypes import F32
 from qvalidate.records.case import Spec
-from qvalidate.records.entry import Entry, Status
-from qvalidate.runner.execute import Job, examine, execute
+from qvalidate.records.entry import Entry
+from qvalidate.records.symptom import Symptom
+from qvalidate.records.verdict import Status
+from qvalidate.runner.execute import Job, execute, run_job
 from qvalidate.runner.pool import Pool
 from qvalidate.runner.run import entry_of
 from qvalidate.runner.session import Session
-from qvalidate.suite.known import KnownFailure, mark_known
 from qvalidate.suite.write import Fields
 
 # Effort is counted in runs of a kernel, so that it repeats. Restarting a target costs about this.
@@ -73,14 +73,12 @@ class _OutOfBudget(Exception):
 
 
 def _undiagnosed(session: Session, job: Job) -> Entry:
-    return examine(session, job, diagnosed=False).entry
+    return run_job(session, job, diagnosed=False)[0]
 
 
 class _Search:
-    def __init__(
-        self, pool: Pool, known: Sequence[KnownFailure], case: Frozen, entry: Entry
-    ) -> None:
-        self._pool, self._known, self._symptom = pool, known, Symptom.of(entry)
+    def __init__(self, pool: Pool, case: Frozen, entry: Entry) -> None:
+        self._pool, self._symptom = pool, Symptom.of(entry)
         self._tried: set[tuple[bytes, bool]] = set()
         self.case, self.entry = case, entry
         self.effort, self.deadline, self.needs_rerun = 0, float("inf"), False
@@ -92,11 +90,10 @@ class _Search:
         spec, seed = case.spec._replace(id=f"shrink/{next(_serial)}"), self.entry.seed
         jobs = [Job(spec, seed)]
         if self.needs_rerun:
-            jobs = [Job(spec._replace(fills={}), each) for each in (seed - 1, seed)]
+            jobs = [Job(spec._replace(arrays={}), each) for each in (seed - 1, seed)]
         *_, done = self._pool.map(work, [jobs])
         entry = entry_of(done, self._pool.setup)
         self.effort += _RESTART_EFFORT if entry.status in (Status.CRASHED, Status.TIMEOUT) else 1
-        mark_known(self._known, spec, entry, self._pool.setup.target.names)
         return entry
 
     def _passes(self, case: Frozen) -> bool:
@@ -155,12 +152,10 @@ class _Search:
                     return
 
 
-def shrink(
-    pool: Pool, spec: Spec, entry: Entry, seconds: float, known: Sequence[KnownFailure] = ()
-) -> Shrunk:
+def shrink(pool: Pool, spec: Spec, entry: Entry, seconds: float) -> Shrunk:
     """`entry` is how `spec` failed on the pool's target. A run under way may outlast `seconds`."""
     start, case = time.monotonic(), freeze(spec, entry.seed, pool.setup.target.names)
-    search = _Search(pool, known, case, entry)
+    search = _Search(pool, case, entry)
     # A hang is costly to confirm, and the moves that follow confirm it anyway.
     if entry.status is not Status.TIMEOUT and not search.accepts(case):
         search.needs_rerun = True

@@ -13,7 +13,6 @@ from qvalidate.runner.pool import Pool
 from qvalidate.runner.run import entry_of
 from qvalidate.runner.session import Setup
 from qvalidate.suite.files import write_atomically
-from qvalidate.suite.known import KnownFailure, mark_known
 from qvalidate.suite.write import COMMENT, Fields, dump_suite
 
 
@@ -27,7 +26,6 @@ def shrink_failures(
     pool: Pool,
     specs: Sequence[Spec],
     seeds: range,
-    known: Sequence[KnownFailure],
     seconds: float,
     on_progress: Callable[[str], None],
 ) -> Iterator[Shrunk]:
@@ -35,7 +33,7 @@ def shrink_failures(
     target, failures = pool.setup.target, {}
     chosen = [spec for spec in specs if runs_on(spec, target)]
     for done in pool.map(execute, batches(chosen, seeds, pool.size)):
-        mark_known(known, done.job.spec, entry := entry_of(done, pool.setup), target.names)
+        entry = entry_of(done, pool.setup)
         on_progress("running the suites")
         if entry.status.is_failure:
             failures[entry.id, entry.seed] = entry
@@ -49,7 +47,7 @@ def shrink_failures(
         on_progress(f"shrinking {position + 1} of {len(firsts)}")
         # Most cases need far less than their share, so the first ones may take several.
         share = min(1, 4 / (len(firsts) - position))
-        shrunk = shrink(pool, spec, entry, (deadline - time.monotonic()) * share, known)
+        shrunk = shrink(pool, spec, entry, (deadline - time.monotonic()) * share)
         if (text := str(shrunk.test(""))) not in seen:
             seen.add(text)
             yield shrunk

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from qvalidate.kernels.fault import Fault, encoding, reset, retyped, stated, vary
+from qvalidate.kernels.fault import Fault, encoding, reset, stated, vary, with_tensor
 from qvalidate.kernels.stages import Stages
 from qvalidate.numerics.arrays import Array, padded
 from qvalidate.ops.pooling import Pool2d
@@ -96,7 +96,7 @@ class FirstOffsetDropped(InputOffsetDropped):
 
     @classmethod
     def misread(cls, case: Case) -> Case:
-        return retyped(case, cls._operand, offset=0)
+        return with_tensor(case, cls._operand, case.tensors[cls._operand].rescaled(offset=0))
 
 
 class SecondOffsetDropped(FirstOffsetDropped):

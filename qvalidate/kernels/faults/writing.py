@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from qvalidate.kernels.fault import Fault, encoding, retyped, tail
+from qvalidate.kernels.fault import Fault, encoding, tail, with_tensor
 from qvalidate.kernels.stages import LANES, Limits, Stages
 from qvalidate.numerics.arrays import Array
 from qvalidate.records.case import Case
@@ -71,7 +71,7 @@ class RequantizationSkipped(Fault):
 
     def output_encoding(self, tensor: TensorInfo) -> TensorInfo:
         source = self.case.tensors["input"]
-        return tensor._replace(scale=source.scale, offset=source.offset)
+        return tensor.quantized(source.quantization)
 
 
 class RequantizationUnknown(RequantizationSkipped):
@@ -84,7 +84,7 @@ class RequantizationUnknown(RequantizationSkipped):
         source = case.tensors["input"]
         if not hasattr(case.op, "value"):
             return case
-        return retyped(case, "output", scale=source.scale, offset=source.offset)
+        return with_tensor(case, "output", case.tensors["output"].quantized(source.quantization))
 
 
 class LeftShiftLost(Fault):

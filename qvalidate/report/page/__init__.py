@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
-from qvalidate.records.entry import Evidence, Status
+from qvalidate.records.verdict import Evidence, Status
 from qvalidate.report import wording
 from qvalidate.report.groups import by_test
 from qvalidate.report.overview import Overview, notes

@@ -1,5 +1,6 @@
 """The bytes that docs/exec.md describes. examples/c/qvalidate.h is the other end."""
 
+import re
 import struct
 from collections.abc import Iterator, Mapping
 from enum import IntEnum
@@ -10,7 +11,13 @@ import numpy as np
 
 from qvalidate.numerics.arrays import Array
 from qvalidate.records.case import Case
-from qvalidate.records.errors import KernelCrash
+from qvalidate.records.errors import (
+    GuardOverwritten,
+    InputChanged,
+    KernelCrash,
+    KernelFailure,
+    Unsupported,
+)
 
 VERSION = 1
 GREETING = b"\x89QVH" + struct.pack("<I", VERSION)
@@ -20,6 +27,7 @@ _REQUEST = struct.Struct("<4sIQ")
 _REPLY = struct.Struct("<4sII496s")
 REPLY_BYTES = _REPLY.size + CHECKSUM.size
 
+_GUARD_TEXT = r"guard bytes (past the end|before the start) of (.+) were overwritten"
 # A type travels as its place here, so new ones go last.
 TYPES = (
     "qasymm8", "qasymm8_signed", "qsymm8", "qsymm8_per_channel", "qsymm16", "qasymm16",
@@ -79,6 +87,8 @@ def _parameters(name: str, value: Any) -> Iterator[bytes]:
 
 def _tensor(case: Case, name: str, role: Role) -> bytes:
     tensor = case.tensors[name]
+    if tensor.type.name not in TYPES:
+        raise Unsupported(f"the exec protocol has no type {tensor.type}")
     rank = len(tensor.shape)
     nchw = case.layout == "nchw" and rank == 4
     fields = role, TYPES.index(tensor.type.name), nchw, tensor.offset, tensor.axis % max(rank, 1)
@@ -114,6 +124,15 @@ def request(
 def verify(data: bytes | memoryview, checksum: bytes) -> None:
     if CHECKSUM.pack(crc32(data)) != checksum:
         raise KernelCrash("a checksum is wrong")
+
+
+def failure(text: str) -> KernelFailure:
+    """A reply has only a text, so the header's own checks are known by their exact words."""
+    if guard := re.fullmatch(_GUARD_TEXT, text):
+        return GuardOverwritten(guard[2], past_end=guard[1] == "past the end")
+    if re.fullmatch(r"the kernel changed its input `\w+`", text):
+        return InputChanged(text)
+    return KernelFailure(text or "the program reported a failure")
 
 
 def parse_reply(frame: bytes) -> Reply:

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 
 from qvalidate.numerics.arrays import Array
 from qvalidate.records.case import Case
-from qvalidate.records.errors import InputError, KernelCrash, KernelFailure, Unsupported
+from qvalidate.records.errors import InputError, KernelCrash, Unsupported
 from qvalidate.targets.base import Outputs, Target
 from qvalidate.targets.buffers import Buffers
 from qvalidate.targets.external import protocol
@@ -51,7 +51,7 @@ class External(Target):
         try:
             reply = _answer(program, self._number, outputs)
             if reply.verdict is ReplyCode.FAILED:
-                raise KernelFailure(reply.text or "the program reported a failure")
+                raise protocol.failure(reply.text)
         except BaseException:  # the stream may be out of step, or the program's memory damaged
             self._stop(patience=0)
             raise

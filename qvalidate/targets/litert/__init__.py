@@ -26,6 +26,7 @@ _NOISE = r"\S+\.(cc|h)(:\d+)? |Node number .*"
 
 
 class LiteRt(Target):
+    takes_plugins = False
     follows_layout = False
     operators = TABLE
 

@@ -68,7 +68,7 @@ def conventional_output(graph: Graph, op: Operator) -> None:
     output = graph.output
     if output.type.quantized and (fixed := op.conventional_quantization(output.type)):
         decline_unless(
-            (output.scale, output.offset) == fixed,
+            output.quantization == fixed,
             f"its output must have scale {fixed.scale} and offset {fixed.offset}",
         )
 
@@ -89,7 +89,7 @@ def arithmetic(graph: Graph, op: Arithmetic) -> Value:
         wraps = dtype.bits == 32
         decline_unless(wraps == (op.overflow == "wrap"), f"its {dtype} does not {op.overflow}")
         if not wraps:  # narrow integers are quantized ones of scale 1
-            tensors = {name: tensor._replace(scale=1.0) for name, tensor in tensors.items()}
+            tensors = {name: tensor.rescaled(scale=1.0) for name, tensor in tensors.items()}
     # As in converted models, 16-bit scales need not be powers of two.
     options = {
         "add": schema.AddOptionsT(potScaleInt16=False),
@@ -158,5 +158,5 @@ def comparison(graph: Graph, op: Elementwise) -> Value:
     tensors = {name: graph.case.tensors[name] for name in op.operands}
     if tensors["input"].type in INTEGERS and tensors["input"].type.bits < 32:
         # It takes narrow integers as quantized, and any common scale keeps their order.
-        tensors = {name: tensor._replace(scale=0.5) for name, tensor in tensors.items()}
+        tensors = {name: tensor.rescaled(scale=0.5) for name, tensor in tensors.items()}
     return graph.op(op.name.upper(), *(graph.input(*item) for item in tensors.items()))

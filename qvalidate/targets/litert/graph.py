@@ -11,7 +11,7 @@ from qvalidate.numerics.arrays import Array, Shape
 from qvalidate.numerics.dtypes import S32
 from qvalidate.records.case import Case
 from qvalidate.records.tensor import TensorInfo
-from qvalidate.targets.table import Table, decline_unless, stored
+from qvalidate.targets.table import Table, decline_unless, encoded
 
 
 class Value(NamedTuple):
@@ -61,7 +61,7 @@ class Graph:
         return self.constant(np.array(values, np.int32), TensorInfo((), S32))
 
     def scalar(self, real: float, like: TensorInfo) -> Value:
-        return self.constant(stored(real, like).reshape(1), like)
+        return self.constant(encoded(real, like).reshape(1), like)
 
     def declare(self, tensor: TensorInfo, storage: str = "", variable: bool = False) -> Value:
         kind = getattr(schema.TensorType, (storage or tensor.type.storage_name).upper())

@@ -8,6 +8,7 @@ import numpy as np
 from ai_edge_litert import schema_py_generated as schema
 
 from qvalidate.numerics.dtypes import F32, S32
+from qvalidate.numerics.quantization import Quantization
 from qvalidate.ops.convolution import Conv2d, DepthwiseConv2d
 from qvalidate.ops.convolution_variants import Conv3d, TransposedConv2d
 from qvalidate.ops.dense import FullyConnected
@@ -82,7 +83,7 @@ def bias_of(graph: Graph) -> Value:
     values = graph.inputs.get("bias", np.zeros(graph.output.shape[-1]))
     if not x.type.quantized:
         return graph.constant(values.astype(x.dtype), x)
-    like = w._replace(scale=tuple(np.ravel(x.step * w.step)), offset=0, axis=0)
+    like = TensorInfo(values.shape, S32).quantized(Quantization(tuple(np.ravel(x.step * w.step))))
     return graph.constant(values.astype(np.int64 if x.type.bits == 16 else np.int32), like)
 
 

@@ -41,6 +41,6 @@ def lstm(graph: Graph, op: Lstm) -> list[Value]:
         "LSTM", *inputs, options=schema.LSTMOptionsT(schema.ActivationFunctionType.TANH)
     )
     if output.type.quantized:  # it reads the scales of the four gates and the result from these
-        gate = output._replace(type=QSYMM16, scale=2.0**-12, offset=0)
+        gate = output._replace(type=QSYMM16).rescaled(2.0**-12, 0)
         graph.nodes[-1].intermediates = [graph.declare(t).id for t in (*[gate] * 4, output)]
     return [hidden, states[1]]

@@ -24,6 +24,7 @@ _LATE_REFUSAL = re.compile(
 
 
 class OnnxRuntime(Target):
+    takes_plugins = False
     follows_layout = False
     operators = TABLE
 

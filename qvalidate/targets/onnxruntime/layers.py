@@ -15,7 +15,7 @@ from qvalidate.ops.window import Slide
 from qvalidate.records.activation import Activation
 from qvalidate.targets.onnxruntime.elementwise import activated
 from qvalidate.targets.onnxruntime.graph import TABLE, Graph
-from qvalidate.targets.table import by_input_channel, decline_unless, stored
+from qvalidate.targets.table import by_input_channel, decline_unless, encoded
 
 
 def window(slides: Sequence[Slide]) -> dict[str, Any]:
@@ -35,7 +35,7 @@ def _has_integer_kernel(graph: Graph, op: Weighted) -> bool:
 def _clamped(graph: Graph, codes: str, f: Activation | None) -> str:
     if not (f and f.bounds):
         return codes
-    return graph.op("Clip", codes, *(graph.constant(stored(b, graph.output)) for b in f.bounds))
+    return graph.op("Clip", codes, *(graph.constant(encoded(b, graph.output)) for b in f.bounds))
 
 
 def float_layer(graph: Graph, op: Weighted, name: str, **attributes: Any) -> str:

@@ -11,14 +11,14 @@ from qvalidate.ops.resize import Resize
 from qvalidate.ops.space import DepthToSpace, SpaceToDepth
 from qvalidate.records.operator import Operator
 from qvalidate.targets.onnxruntime.graph import TABLE, Graph
-from qvalidate.targets.table import decline_unless, equivalent, square_block, stored
+from qvalidate.targets.table import decline_unless, encoded, equivalent, square_block
 
 
 @TABLE("pad")
 def pad(graph: Graph, op: Pad) -> str:
     mode = equivalent(op.mode, {"constant": "constant", "reflect": "reflect"}, "padding mode")
     widths = graph.integers(np.transpose(op.paddings).ravel())
-    value = graph.constant(stored(op.value, graph.output))
+    value = graph.constant(encoded(op.value, graph.output))
     return graph.op("Pad", graph.encoded(), widths, value, mode=mode)
 
 

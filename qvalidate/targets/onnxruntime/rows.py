@@ -14,7 +14,7 @@ def softmax(graph: Graph, op: Softmax) -> str:
     source = graph.tensors["input"]
     if graph.is_qlinear() and not op.log and op.beta > 0:
         # beta only changes what one step of the input is worth.
-        encoding = graph.encoding(source._replace(scale=source.step * op.beta))
+        encoding = graph.encoding(source.rescaled(scale=source.step * op.beta))
         operands = graph.input(), *encoding, *graph.encoding(graph.output)
         return graph.op("ms.QLinearSoftmax", *operands, axis=op.axis, opset=13)
     if op.beta != 1:

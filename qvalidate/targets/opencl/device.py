@@ -8,7 +8,7 @@ import pyopencl as cl
 
 from qvalidate.numerics.arrays import Array
 from qvalidate.records.case import Case
-from qvalidate.records.errors import InputError, KernelFailure, Unsupported
+from qvalidate.records.errors import GuardOverwritten, InputError, Unsupported
 from qvalidate.targets.buffers import GUARD_BYTES
 
 
@@ -73,9 +73,9 @@ class Device:
         contents = np.empty(memory.whole.size, np.uint8)
         cl.enqueue_copy(self.queue, contents, memory.whole)
         before, inside, after = np.split(contents, len(self._guard) + np.r_[0, memory.like.nbytes])
-        for where, guard in (("before the start", before), ("past the end", after)):
+        for past_end, guard in ((False, before), (True, after)):
             if guard.tobytes() != self._guard:
-                raise KernelFailure(f"guard bytes {where} of {name} were overwritten")
+                raise GuardOverwritten(name, past_end)
         return inside.view(memory.like.dtype).reshape(memory.like.shape)
 
     def finish(self) -> None:

@@ -18,8 +18,8 @@ from qvalidate.numerics.requantize import Rounding
 from qvalidate.ops import OPERATORS
 from qvalidate.records.activation import FunctionName
 from qvalidate.records.case import Case, Layout
+from qvalidate.records.contract import Accumulator
 from qvalidate.records.errors import InputError, KernelCrash, Unsupported, unknown
-from qvalidate.records.tolerance import Accumulator
 from qvalidate.targets.arguments import arguments_of
 from qvalidate.targets.opencl.device import Device
 

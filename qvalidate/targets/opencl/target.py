@@ -64,6 +64,7 @@ class OpenCl(Target):
         if file and not file.endswith(".cl"):
             raise InputError(f"{file!r} is neither `oclgrind` nor a file whose name ends in .cl")
         self._source = Path(file) if file else OUR_KERNELS
+        self.takes_plugins = bool(file)
         self._device = Oclgrind(self._source) if simulated else Device()
         self._kernels = build(self._device, self._source)
         self._is_spent = False  # whether the next case needs a new context

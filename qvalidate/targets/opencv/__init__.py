@@ -12,6 +12,7 @@ from qvalidate.targets.opencv.image import TABLE
 
 
 class OpenCv(Target):
+    takes_plugins = False
     follows_layout = False
     operators = TABLE
 

@@ -26,6 +26,7 @@ _DEFAULT_ENGINE = torch.backends.quantized.engine
 
 
 class Torch(Target):
+    takes_plugins = False
     follows_layout = False
     operators = TABLE
 

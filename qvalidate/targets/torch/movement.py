@@ -12,7 +12,7 @@ from qvalidate.ops.rearrangement import ChannelShuffle, Gather, Reverse, Slice, 
 from qvalidate.ops.resize import Resize
 from qvalidate.ops.space import DepthToSpace, SpaceToDepth
 from qvalidate.records.operator import Operator
-from qvalidate.targets.table import decline_unless, equivalent, one_storage, square_block, stored
+from qvalidate.targets.table import decline_unless, encoded, equivalent, one_storage, square_block
 from qvalidate.targets.torch.call import TABLE, TorchCall, TorchTensor
 from qvalidate.targets.torch.elementwise import quantized
 
@@ -32,7 +32,7 @@ def padded(x: TorchTensor, widths: Sequence[tuple[int, int]], value: float = 0) 
 def pad(call: TorchCall, op: Pad) -> TorchTensor:
     x = _source(call)
     if op.mode == "constant":
-        value = op.value if call.quantized else stored(op.value, call.output).item()
+        value = op.value if call.quantized else encoded(op.value, call.output).item()
         return padded(x, op.paddings, value)
     decline_unless(op.mode == "reflect", f"it has no padding mode {op.mode}")
     # It reflects only the last axes of a batch, so each axis takes its turn there.

@@ -21,7 +21,7 @@ def softmax(call: TorchCall, op: Softmax) -> TorchTensor:
     if call.quantized:
         decline_unless(op.beta > 0 and not op.log, "it has only the plain quantized softmax")
         # beta only changes what one step of the input is worth.
-        x = call.tensor(call.inputs["input"], source._replace(scale=source.step * op.beta))
+        x = call.tensor(call.inputs["input"], source.rescaled(scale=source.step * op.beta))
         return quantized.softmax(x, op.axis % x.dim(), *call.encoding)
     decline_unless(op.beta == 1 or source.type is F32, "beta × input would be rounded first")
     return (torch.log_softmax if op.log else torch.softmax)(call["input"] * op.beta, op.axis)

@@ -1,8 +1,8 @@
 """From a spec and a seed to inputs, exact results and settled quantization."""
 
+import threading
 from collections.abc import Mapping
 from hashlib import blake2b
-from typing import NamedTuple
 
 import numpy as np
 from numpy.random import PCG64, Generator
@@ -11,26 +11,22 @@ from qvalidate.data import fit
 from qvalidate.data.automatic import automatic_values, input_quantization
 from qvalidate.data.files import as_input, read_archive
 from qvalidate.data.fills import filled
-from qvalidate.numerics.arrays import Array
+from qvalidate.numerics.arrays import Array, quietly
+from qvalidate.numerics.quantization import Quantization
 from qvalidate.records.case import Spec
 from qvalidate.records.exact import Blockwise, in_blocks
 from qvalidate.records.operator import Operator
-from qvalidate.records.tensor import Operand, Operands, Quantization, TensorInfo, Tensors
+from qvalidate.records.tensor import Operand, Operands, TensorInfo, Tensors
 
-_RANDOM = Generator(PCG64(0))
-_START = _RANDOM.bit_generator.state
-
-
-class Trial(NamedTuple):
-    spec: Spec
-    seed: int
-    tensors: Tensors  # every quantization settled
-    inputs: Operands
-    results: Mapping[str, Blockwise]
+_START = PCG64(0).state
 
 
-def prepare(spec: Spec, seed: int) -> Trial:
-    return solve(spec, seed, draw(spec, seed))
+class _PerThread(threading.local):
+    def __init__(self) -> None:
+        self.generator = Generator(PCG64(0))
+
+
+_OWN = _PerThread()
 
 
 def _identity(spec: Spec) -> str:
@@ -40,12 +36,13 @@ def _identity(spec: Spec) -> str:
 
 
 def _generator(*key: object) -> Generator:
-    """Valid until the next call: setting a generator's state is far quicker than making one."""
+    """Valid until this thread's next call, since setting a state is far quicker than seeding."""
     state = int.from_bytes(blake2b(repr(key).encode(), digest_size=16).digest())
-    _RANDOM.bit_generator.state = {**_START, "state": {**_START["state"], "state": state}}
-    return _RANDOM
+    _OWN.generator.bit_generator.state = {**_START, "state": {**_START["state"], "state": state}}
+    return _OWN.generator
 
 
+@quietly
 def draw(spec: Spec, seed: int | str) -> dict[str, Operand]:
     """The inputs. They depend on no target, tolerance, layout or other case."""
     op, tensors, identity = spec.op, dict(spec.tensors), _identity(spec)
@@ -58,10 +55,12 @@ def draw(spec: Spec, seed: int | str) -> dict[str, Operand]:
             # Drawn even when it is not needed, so that the values stay the same when it is pinned.
             taken = [operand.tensor.offset for operand in drawn.values()]
             automatic = input_quantization(tensor, domain, random, taken)
-            tensor = tensor if tensor.scale else tensor.quantized(automatic)
+            tensor = tensor if tensor.quantization else tensor.quantized(automatic)
         elif implied := op.implied_quantization(name, tensors):
             tensor = tensor.quantized(implied)
-        if name in saved:
+        if name in spec.arrays:
+            values = spec.arrays[name]
+        elif name in saved:
             values = as_input(saved[name], tensor, f"{name} in {spec.data}", "data")
         elif name in spec.fills:
             values = filled(spec.fills[name], tensor, random)
@@ -71,11 +70,15 @@ def draw(spec: Spec, seed: int | str) -> dict[str, Operand]:
     return drawn
 
 
-def solve(spec: Spec, seed: int, inputs: Operands) -> Trial:
+@quietly
+def solve(spec: Spec, seed: int, inputs: Operands) -> tuple[Tensors, Mapping[str, Blockwise]]:
+    """Every tensor with its quantization settled, and each output's exact result."""
     op = spec.op
     tensors = {**spec.tensors, **{name: operand.tensor for name, operand in inputs.items()}}
     for name in op.outputs:
-        if _is_open(tensors[name]) and (usual := _usual(op, tensors[name], tensors["input"])):
+        if _is_open(tensors[name]) and (
+            usual := usual_quantization(op, tensors[name], tensors["input"])
+        ):
             tensors[name] = tensors[name].quantized(usual)
     results = _exact(op, inputs, tensors)
     settled = dict(tensors)
@@ -85,16 +88,17 @@ def solve(spec: Spec, seed: int, inputs: Operands) -> Trial:
             if not fit.is_enough(values):
                 values = _widened(values, name, spec._replace(tensors=tensors), seed)
             settled[name] = tensors[name].quantized(fit.fitted(values, tensors[name]))
-    return Trial(spec, seed, settled, inputs, results)
+    return settled, results
 
 
 def _is_open(tensor: TensorInfo) -> bool:
-    return tensor.type.quantized and tensor.scale is None
+    return tensor.type.quantized and tensor.quantization is None
 
 
-def _usual(op: Operator, output: TensorInfo, input: TensorInfo) -> Quantization | None:
-    if op.keeps_quantization and output.type is input.type and input.scale:
-        return Quantization(input.scale, input.offset)
+def usual_quantization(op: Operator, output: TensorInfo, input: TensorInfo) -> Quantization | None:
+    """What an output gets without being fitted to its values, if anything."""
+    if op.keeps_quantization and output.type is input.type and input.quantization:
+        return input.quantization
     return op.conventional_quantization(output.type)
 
 
@@ -107,7 +111,7 @@ def _exact(op: Operator, inputs: Operands, tensors: Tensors) -> dict[str, Blockw
 
 def _widened(values: Array, output: str, spec: Spec, seed: int) -> Array:
     """Add results of other inputs in the same encoding, where the case's own show no range."""
-    automatic = spec._replace(fills={}, data=None)
+    automatic = spec._replace(fills={}, data=None, arrays={})
     for attempt in range(fit.FEWEST_SAMPLES):
         results = _exact(spec.op, draw(automatic, f"{seed}/{attempt}"), spec.tensors)
         values = np.sort(np.append(values, fit.sample(results[output], spec.tensors[output])))

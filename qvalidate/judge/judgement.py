@@ -1,0 +1,73 @@
+"""The judge: a pure function from a trial and a kernel's answer to a verdict."""
+
+from collections.abc import Collection, Mapping
+from typing import NamedTuple
+
+from qvalidate.judge.compare import Comparison, compare
+from qvalidate.judge.pattern import evidence
+from qvalidate.judge.trial import Trial
+from qvalidate.judge.weakness import weakness
+from qvalidate.numerics.arrays import Array, quietly
+from qvalidate.records.verdict import Encoding, Status, Verdict
+
+
+class Answer(NamedTuple):
+    outputs: Mapping[str, Array]  # NHWC, each of the right shape and type
+    poisoned: Collection[str] = ()  # the outputs that were written into a poisoned buffer
+
+
+class Judgement(NamedTuple):
+    """A verdict together with the arrays behind it."""
+
+    verdict: Verdict
+    trial: Trial
+    answer: Answer | None = None  # None if the kernel gave none that could be compared
+    comparisons: Mapping[str, Comparison] = {}
+    error: BaseException | None = None  # what came in place of an answer
+
+
+@quietly
+def judge(trial: Trial, answer: Answer) -> Judgement:
+    verdict, comparisons = new_verdict(trial, Status.PASSED), {}
+    for name, reference in trial.references.items():
+        got = answer.outputs[name]
+        comparisons[name] = result = compare(got, reference, name in answer.poisoned)
+        verdict.compared += result.compared
+        verdict.mismatches += result.mismatches
+        verdict.max_abs_error = max(verdict.max_abs_error, result.max_abs_error)
+        verdict.tolerance_used = max(verdict.tolerance_used, result.tolerance_used)
+        if not result.passed:
+            verdict.evidence += (evidence(name, got, reference, result),)
+        elif result.worst:
+            forgiven = filter(None, (verdict.worst_forgiven, result.worst[0]))
+            verdict.worst_forgiven = max(forgiven, key=lambda element: element.error)
+    if verdict.evidence:
+        verdict.status, verdict.failure = Status.FAILED, "values"
+        verdict.message = f"{verdict.mismatches:,} of {verdict.compared:,} elements are wrong"
+    elif reason := why_weak(trial):
+        verdict.status, verdict.message = Status.WEAK, reason
+    return Judgement(verdict, trial, answer, comparisons)
+
+
+@quietly
+def why_weak(trial: Trial) -> str | None:
+    """Why a pass of this trial would prove little, if that holds for every output."""
+    if trial.spec.allow_weak:
+        return None
+    references = list(trial.references.values())
+    reasons = [weakness(r) for r in [r for r in references if r.compared] or references]
+    return reasons[0] if all(reasons) else None
+
+
+def new_verdict(trial: Trial, status: Status, message: str = "") -> Verdict:
+    """With the quantization and the rules that were in force."""
+    rules = {name: str(reference.rule) for name, reference in trial.references.items()}
+    distinct = set(rules.values())
+    listed = "; ".join(f"{name}: {rule}" for name, rule in rules.items())
+    encodings = tuple(
+        Encoding(name, tensor.scale, tensor.offset)
+        for name, tensor in trial.tensors.items()
+        if tensor.type.quantized and not tensor.has_blocks
+    )
+    tolerance = distinct.pop() if len(distinct) == 1 else listed
+    return Verdict(status, message, tolerance=tolerance, quantization=encodings)

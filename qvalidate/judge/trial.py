@@ -1,0 +1,49 @@
+"""A case with its data, ready to be put to a kernel and to judge the answer."""
+
+from collections.abc import Collection, Mapping
+from typing import NamedTuple
+
+from qvalidate.data.draw import draw, solve
+from qvalidate.judge.reference import Reference
+from qvalidate.numerics.arrays import Array
+from qvalidate.records.case import Case, Spec
+from qvalidate.records.tensor import Operands, Tensors
+
+
+class Trial(NamedTuple):
+    spec: Spec
+    case: Case  # in NHWC
+    inputs: Operands
+    references: Mapping[str, Reference]  # by output, each under its rule
+
+    @property
+    def tensors(self) -> Tensors:
+        return self.case.tensors
+
+    @property
+    def stored_inputs(self) -> dict[str, Array]:
+        return {name: operand.stored for name, operand in self.inputs.items()}
+
+
+def prepare(spec: Spec, seed: int, target: Collection[str] = ()) -> Trial:
+    """`target` holds the names by which the suite's rules know the kernel."""
+    return trial_of(spec, seed, draw(spec, seed), target)
+
+
+def trial_of(spec: Spec, seed: int, inputs: Operands, target: Collection[str] = ()) -> Trial:
+    tensors, results = solve(spec, seed, inputs)
+    references = {
+        name: Reference(result, tensors[name], spec.rule(target, name))
+        for name, result in results.items()
+    }
+    case = Case(
+        spec.id,
+        seed,
+        spec.op,
+        tensors,
+        in_place=spec.in_place,
+        contract=next(iter(references.values())).rule.contract,
+        data=spec.data,
+        stated_layout=spec.layout if spec.op.has_layout(tensors) else "nhwc",
+    )
+    return Trial(spec, case, inputs, references)

@@ -1,0 +1,121 @@
+"""Exact sums of products, for every operator that has them."""
+
+import math
+from collections.abc import Callable
+from functools import partial
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from qvalidate.numerics.arrays import BLOCK_ELEMENTS, Array, Index
+from qvalidate.numerics.contraction import Contraction
+from qvalidate.numerics.dtypes import DType
+from qvalidate.ops.bounds import multiplier_error, sum_error
+from qvalidate.records.activation import Activation
+from qvalidate.records.exact import Blockwise, Exact
+from qvalidate.records.tensor import Operand, TensorInfo
+
+# Patches of this many elements keep BLAS efficient and still fit in cache.
+_PATCH_ELEMENTS = 1 << 19
+_FEWEST_ROWS = 256
+
+
+class Factors(NamedTuple):
+    """The two sides of a product, ready to be summed."""
+
+    rows: Array  # in the input's shape
+    contraction: Contraction
+    unit: Array | float = 1.0  # the real value of 1 in a sum; an array runs by filter
+
+
+def factors(x: Operand, weights: Operand, as_matrices: Callable[[Array], Array]) -> Factors:
+    """`as_matrices` lays out anything in the weights' shape as [..., filters, terms].
+
+    Integers whose scales factor out of the sum are summed as counts, as a kernel's accumulator
+    holds them. Any other operands are summed as real values.
+    """
+    w = weights.tensor
+    matrices = as_matrices(weights.centred if np.any(w.offset) else weights.stored)
+    if _counts(x.tensor) and _counts(w):
+        largest = _largest_count(x.tensor) * _largest_count(w)
+        return Factors(x.centred, Contraction(matrices, largest), product_unit(x.tensor, w))
+    rows = x.real if x.tensor.quantization else x.centred
+    scales = as_matrices(_group_scales(w)) if w.quantization else None
+    return Factors(rows, Contraction(matrices, None, scales))
+
+
+def _counts(tensor: TensorInfo) -> bool:
+    return not (tensor.type.is_float or tensor.has_blocks)
+
+
+def _largest_count(tensor: TensorInfo) -> int:
+    """The largest |stored − offset|."""
+    return int(max(tensor.type.highest - tensor.offset, tensor.offset - tensor.type.lowest))
+
+
+def _group_scales(weights: TensorInfo) -> Array:
+    """The scale of each of the longest equal runs along the last axis that have only one."""
+    *outer, length = weights.shape
+    along_sum = weights.axis % len(weights.shape) < len(outer)
+    group = math.gcd(weights.block[-1], length) if along_sum else 1
+    firsts = weights.part((*[slice(None)] * len(outer), slice(0, length, group)))
+    return np.broadcast_to(firsts.step, (*outer, length // group))
+
+
+def product_unit(x: TensorInfo, weights: TensorInfo) -> Any:
+    """The real value of one count of the accumulator: a float, or an array by output channel."""
+    return x.step * (weights.step if weights.is_uniform else weights.step.ravel())
+
+
+def exact_sums(
+    sums: Callable[[bool], Array],
+    terms: int,
+    output: TensorInfo,
+    unit: Array | float = 1.0,
+    bias: Array | None = None,
+    activation: Activation | None = None,
+) -> Exact:
+    """One block of a result. `sums(squared)` adds up its products, or their squares."""
+
+    def biased(squared: bool) -> Array:
+        total = sums(squared).astype(np.float64, copy=False)
+        if bias is not None:
+            total += bias**2 if squared else bias
+        return total
+
+    def float_error(accumulator: DType) -> Array:
+        error = sum_error(total, biased(True), terms + (bias is not None), accumulator)
+        # The sum may be stored before the bias is added.
+        if bias is not None and output.type.bits == 16:
+            error += output.type.unit_roundoff * np.abs(total - bias)
+        return error * unit
+
+    exact = Exact(total := biased(False), unit, activation=activation)
+    if output.type.is_float:
+        exact.error = float_error
+    elif output.type.quantized and output.type.bits == 16:
+        exact.error = lambda _: multiplier_error(total * unit)
+    return exact
+
+
+def sums_of_patches(
+    patches: Factors,
+    output: TensorInfo,
+    bias: Operand | None = None,
+    activation: Activation | None = None,
+) -> Blockwise:
+    """Its rows are [*output positions, *taps, channels], and may be a strided view."""
+    (values, contraction, unit), positions = patches, len(output.shape) - 1
+    addend = bias.stored.astype(np.float64) if bias else None
+
+    def evaluate(at: Index) -> Exact:
+        sums = partial(contraction.of_patches, values[at], positions)
+        return exact_sums(sums, contraction.terms, output, unit, addend, activation)
+
+    filters, patch = output.shape[-1], math.prod(values.shape[positions:])
+    rows = BLOCK_ELEMENTS // filters
+    if values.dtype != contraction.precision or not contraction.is_depthwise(values.shape[-1]):
+        rows = min(rows, _PATCH_ELEMENTS // patch)  # they are copied
+    if patch == contraction.terms:  # every filter reads every channel
+        rows = max(rows, min(_FEWEST_ROWS, 8 * _PATCH_ELEMENTS // patch))
+    return Blockwise(evaluate, positions, max(rows, 1) * filters, costly=True)

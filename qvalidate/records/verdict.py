@@ -1,0 +1,95 @@
+"""What the judge says of one answer."""
+
+from dataclasses import dataclass
+from enum import StrEnum
+from typing import Literal, NamedTuple
+
+from qvalidate.records.errors import FailureKind
+from qvalidate.records.histogram import Histogram
+
+Region = Literal["all", "tail"]
+
+
+class Status(StrEnum):
+    PASSED = "passed"
+    FAILED = "failed"
+    CRASHED = "crashed"
+    TIMEOUT = "timeout"
+    UNSUPPORTED = "unsupported"
+    WEAK = "weak"
+    KNOWN = "known"
+
+    @property
+    def is_failure(self) -> bool:
+        return self in (Status.FAILED, Status.CRASHED, Status.TIMEOUT)
+
+
+# The parts of a failing entry have no slots, which would make them slow to pickle.
+@dataclass(frozen=True)
+class Element:
+    """One output element, in stored values."""
+
+    index: tuple[int, ...]
+    exact: float
+    expected: float
+    got: float
+    error: float  # as the rule measures it
+    allowed: float
+
+
+@dataclass(frozen=True)
+class Evidence:
+    """How one output is wrong."""
+
+    output: str
+    shape: tuple[int, ...]
+    dtype: str
+    tolerance: str
+    compared: int
+    mismatches: int
+    worst: tuple[Element, ...]
+    where: tuple[str, ...]  # such as "on the border"; each holds for every wrong element
+    # Rows of digits: ninths of each cell's elements that are wrong, rounded up.
+    map: tuple[str, ...]
+    histogram: Histogram | None = None
+
+
+@dataclass(frozen=True)
+class Cause:
+    """A fault whose replay reproduces the target's output."""
+
+    fault: str
+    region: Region = "all"
+    explanation: str = ""
+    fix: str = ""
+
+
+class Encoding(NamedTuple):
+    """A tensor's resolved quantization."""
+
+    tensor: str
+    scale: float | tuple[float, ...]
+    offset: int
+
+
+@dataclass(slots=True)
+class Verdict:
+    status: Status
+    message: str = ""
+    failure: FailureKind | None = None  # in what way it is `failed`
+    compared: int = 0
+    mismatches: int = 0
+    max_abs_error: float = 0.0  # from the expected value, in stored values
+    # The largest error as a share of what was allowed; 0 if every element equals the expected one.
+    tolerance_used: float = 0.0
+    tolerance: str = ""
+    quantization: tuple[Encoding, ...] = ()
+    causes: tuple[Cause, ...] = ()
+    evidence: tuple[Evidence, ...] = ()
+    diagnosis: str = ""  # what can be said of wrong values that no fault explains
+    worst_forgiven: Element | None = None  # by `outliers`
+    log: str = ""  # the end of what a failing kernel printed
+
+    @property
+    def passed(self) -> bool:
+        return self.status is Status.PASSED
