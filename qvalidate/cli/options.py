@@ -3,7 +3,7 @@
 import os
 import re
 import secrets
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from functools import cached_property, wraps
 from hashlib import blake2b
 from pathlib import Path
@@ -134,7 +134,8 @@ def _configured_target(name: str, stated: NamedTarget, config: Path) -> TargetSp
     return target._replace(name=name, jobs=stated.jobs or target.jobs)
 
 
-def _merged(given: dict[str, Any], path: Path | None) -> Options:
+def merged(given: dict[str, Any], path: Path | None, accepted: Collection[str]) -> Options:
+    """What is `given`, over the `accepted` settings of the config at `path`."""
     config = load_config(path) if path else Config.model_construct()
     settings = {name: getattr(config, name) for name in config.model_fields_set - {"targets"}}
     named = {}
@@ -142,7 +143,6 @@ def _merged(given: dict[str, Any], path: Path | None) -> Options:
         loose = {name: NamedTarget(target=name) for name in config.target}
         wanted = config.targets if "target" in given or not loose else loose | config.targets
         named = {name: _configured_target(name, stated, path) for name, stated in wanted.items()}
-    accepted = {parameter.name for parameter in click.get_current_context().command.params}
     settings = {k: v for k, v in settings.items() if k in accepted}
     return Options.model_construct(**(settings | given), named_targets=named)
 
@@ -157,7 +157,7 @@ def with_options(*names: str) -> Callable[[Callable[..., Any]], Callable[..., An
             shared = {name: values.pop(name) for name in names}
             config = shared.pop("config", None)
             typed = {k: v for k, v in shared.items() if source(k) is ParameterSource.COMMANDLINE}
-            options = _merged({k: v for k, v in typed.items() if v != ()}, config)
+            options = merged({k: v for k, v in typed.items() if v != ()}, config, names)
             for plugin in options.plugin:
                 import_file(plugin)
             options.check_reports()

@@ -30,9 +30,13 @@ _OWN = _PerThread()
 
 
 def _identity(spec: Spec) -> str:
-    """What defines the data. Quantization is left out, so that pinning it keeps the values."""
+    """What defines the data.
+
+    Defaults are left out, so that a new parameter changes no case, and so is quantization, so that
+    pinning it keeps the values.
+    """
     tensors = [(name, tensor.shape, tensor.type) for name, tensor in spec.tensors.items()]
-    return f"{spec.op.name} {vars(spec.op)} {tensors}"
+    return f"{spec.op.name} {sorted(spec.stated_parameters.items())} {tensors}"
 
 
 def _generator(*key: object) -> Generator:

@@ -27,6 +27,7 @@ from qvalidate.targets.exchange import (
     Manifest,
     name_of,
     read_manifest,
+    stated_data,
 )
 
 INDEX = "cases.h"
@@ -63,7 +64,13 @@ def _contents(spec: Spec, seed: int, target: Collection[str]) -> tuple[Exported,
         values[name] = for_saving(array)
     name, op, layout = name_of(board.case, board.inputs), spec.op, board.case.layout
     entry = Exported(
-        name=name, id=spec.id, seed=seed, op=op.name, layout=layout, outputs=op.outputs
+        name=name,
+        id=spec.id,
+        seed=seed,
+        op=op.name,
+        layout=layout,
+        outputs=op.outputs,
+        stated=stated_data(spec),
     )
     return entry, values
 

@@ -50,6 +50,9 @@ class WrongForm(KernelFailure):
 class InputChanged(KernelFailure):
     kind = "input_changed"
 
+    def __init__(self, input: str) -> None:
+        super().__init__(f"the kernel changed its input `{input}`")
+
 
 class GuardOverwritten(KernelFailure):
     kind = "guard"

@@ -1,5 +1,6 @@
 """The mismatch report: the cause first, then the evidence, then the next command."""
 
+import io
 from functools import partial
 from itertools import zip_longest
 
@@ -20,6 +21,7 @@ _LOG_LINES = 8
 _SHADES = "·░░░▒▒▒▓▓█"
 _CHANGES_SHOWN = 30
 _SHORT_TABLE = 20
+_TEXT_WIDTH = 100
 
 
 def print_report(
@@ -61,18 +63,33 @@ def _print_remarks(console: Console, entries: list[Entry]) -> None:
     _print_forgiven(console, entries)
 
 
+def as_text(entry: Entry) -> str:
+    """One entry's part of the report, without colours."""
+    console = Console(
+        file=(text := io.StringIO()), width=_TEXT_WIDTH, markup=False, highlight=False
+    )
+    if entry.status.is_failure:
+        print_failure(console, [entry])
+    else:
+        used = f"{entry.compared:,} elements use {wording.share(entry.tolerance_used)}"
+        say(console, f"{entry.status.upper():<8}  {entry.suite}/{entry.test}  on {entry.target}")
+        labelled(console, "", entry.message or f"{used} of the tolerance ({entry.tolerance})")
+    return text.getvalue().rstrip()
+
+
 def print_failure(console: Console, group: list[Entry]) -> None:
     entry = group[0]
     test = f"{entry.suite}/{entry.test}"
     heading = (f"{entry.status.upper():<8}", "bold red"), "  ", (test, "bold")
-    say(console, *heading, f"  on {entry.target}, seed {entry.seed}")
+    say(console, *heading, f"  on {entry.target}", f", seed {entry.seed}" * bool(entry.reproduce))
     for label, text in notes(group):
         labelled(console, label, text)
     for evidence in entry.evidence[:1]:
         _print_elements(console, evidence)
     if log := entry.log.strip("\n"):
         labelled(console, "Output", "\n".join(log.splitlines()[-_LOG_LINES:]), wrap=False)
-    labelled(console, "Rerun", entry.reproduce, wrap=False)
+    if entry.reproduce:
+        labelled(console, "Rerun", entry.reproduce, wrap=False)
     console.print()
 
 

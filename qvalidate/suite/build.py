@@ -26,19 +26,29 @@ _NO_FILLS: dict[str, Any] = {}
 
 def spec_of(fields: Mapping[str, Any], origin: Origin | None = None) -> Spec:
     """One case, from case fields and parameters as a suite spells them. Raises InvalidCase."""
-    fields = plain(dict(fields))
     origin = origin or Origin(Path("case"), 1, "case", str(fields.get("name")))
-    fields.pop("name", None)
+    fields = {key: value for key, value in fields.items() if key != "name"}
     if missing := [
         CaseError(f"a case needs `{key}`", key) for key in REQUIRED if key not in fields
     ]:
         raise InvalidCase(*missing)
-    values = {k: checked(CASE_FIELDS[k], v, k) for k, v in fields.items() if k in CASE_FIELDS}
-    kind, parameters = OPERATORS[values["op"]], {k: v for k, v in fields.items() if k not in values}
+    values = {key: field_value(key, value) for key, value in fields.items() if key in CASE_FIELDS}
+    return assemble(f"{origin.suite}/{origin.test}", origin, operator_of(fields), values)
+
+
+def field_value(key: str, stated: Any) -> Any:
+    """A case field, checked and normalized."""
+    return checked(CASE_FIELDS[key], plain(stated), key)
+
+
+def operator_of(fields: Mapping[str, Any]) -> Operator:
+    """The one that `op` names, with the fields that are no case fields as its parameters."""
+    kind = OPERATORS[field_value("op", fields["op"])]
+    parameters = {key: plain(value) for key, value in fields.items() if key not in CASE_FIELDS}
     for key in parameters.keys() - kind.model_fields:
         known = [*kind.model_fields, *CASE_FIELDS]
         raise InvalidCase(CaseError(unknown_here(f"parameter of {kind.name}", key, known), key))
-    return assemble(f"{origin.suite}/{origin.test}", origin, checked(kind, parameters), values)
+    return checked(kind, parameters)
 
 
 def assemble(id: str, origin: Origin, asked: Operator, values: Mapping[str, Any]) -> Spec:

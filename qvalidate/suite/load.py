@@ -1,5 +1,6 @@
 """From paths to cases: suite files, their includes and their tests."""
 
+import re
 from collections.abc import Collection, Iterable, Iterator
 from pathlib import Path
 from typing import Any
@@ -59,6 +60,17 @@ def _other_kind(document: Any) -> str | None:
     if all(isinstance(item, Map) and "when" in item for item in items):
         return "these are known failures, not a suite; pass them with --known-failures"
     return None
+
+
+def looks_like_suite(file: Path) -> bool:
+    """Whether a file that lies among all kinds of YAML is meant as one, even if it is broken."""
+    try:
+        document = read_document(file, Problems())
+    except InputError:
+        document = INVALID
+    if document is INVALID:
+        return re.search(rb"(?m)^tests\b", file.read_bytes()) is not None
+    return isinstance(document, Map) and not document.keys().isdisjoint(("tests", "datasets"))
 
 
 def load_suites(paths: Collection[Path]) -> list[Spec]:

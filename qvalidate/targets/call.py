@@ -70,7 +70,7 @@ def call(target: Target, trial: Trial) -> Answer:
     buffers.check()
     for name, values in originals.items():
         if inputs[name].shape != values.shape or not same_bits(inputs[name], values):
-            raise InputChanged(f"the kernel changed its input `{name}`")
+            raise InputChanged(name)
     if not isinstance(returned, Mapping):
         returned = {case.op.outputs[0]: returned}
     outputs = {}

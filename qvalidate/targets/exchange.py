@@ -9,9 +9,9 @@ from typing import Literal
 from pydantic import ValidationError
 
 from qvalidate.numerics.arrays import Array
-from qvalidate.records.case import Case
+from qvalidate.records.case import Case, Spec
 from qvalidate.records.errors import InputError
-from qvalidate.records.params import Record
+from qvalidate.records.params import Record, without_defaults
 
 MANIFEST, CASES, RESULTS = "manifest.json", "cases", "results"
 
@@ -23,6 +23,7 @@ class Exported(Record):
     op: str
     layout: str
     outputs: tuple[str, ...]
+    stated: str | None = None  # from `stated_data`; an export of 0.1.0 has none
 
 
 class Manifest(Record):
@@ -46,12 +47,20 @@ def identifier(text: str) -> str:
     return "_".join(re.findall(r"[a-z0-9]+", text.lower()))
 
 
+def stated_data(spec: Spec) -> str:
+    """A digest of what a suite says about a case's values, beyond leaving them automatic."""
+    fills = {name: (fill.kind, fill.numbers) for name, fill in spec.fills.items()}
+    pinned = {name: t.quantization for name, t in spec.tensors.items() if t.quantization}
+    return blake2b(ascii((fills, pinned, bool(spec.data))).encode(), digest_size=8).hexdigest()
+
+
 def name_of(case: Case, inputs: Mapping[str, Array]) -> str:
     """It ends in a hash of the question, so that no answer can be taken for another's.
 
     What a suite only says about judging, such as `rounding`, may change without a new export.
     """
-    question = case.id, case.op.name, case.params, dict(case.tensors), case.layout, case.in_place
+    parameters = case.op.name, without_defaults(case.op)
+    question = case.id, parameters, dict(case.tensors), case.layout, case.in_place
     digest = blake2b(ascii(question).encode(), digest_size=8)
     for name in sorted(inputs):
         digest.update(inputs[name].tobytes())

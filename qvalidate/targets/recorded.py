@@ -2,18 +2,20 @@
 
 from collections import defaultdict
 from collections.abc import Iterator, Mapping
+from contextlib import suppress
 from pathlib import Path
 
 import numpy as np
 
 from qvalidate.data.files import as_saved, read_archive, read_array
 from qvalidate.numerics.arrays import Array
-from qvalidate.records.case import Case
+from qvalidate.records.case import Case, Spec
 from qvalidate.records.errors import CaseError, InputError, KernelCrash, KernelFailure, Unsupported
 from qvalidate.records.tensor import TensorInfo
 from qvalidate.targets.base import Outputs, Target
 from qvalidate.targets.buffers import Buffers
-from qvalidate.targets.exchange import RESULTS, name_of, read_manifest
+from qvalidate.targets.exchange import RESULTS, Exported, name_of, read_manifest
+from qvalidate.targets.exported import ExportedCase
 
 
 class Recorded(Target):
@@ -22,6 +24,9 @@ class Recorded(Target):
         self._answers = _Results(Path(folder)) if folder else _in_data_file
         self.follows_layout = bool(folder)
         self.details = f"outputs from {Path(folder, RESULTS) if folder else 'the data files'}"
+
+    def pinned(self, spec: Spec, seed: int) -> Spec:
+        return self._answers.pinned(spec, seed) if isinstance(self._answers, _Results) else spec
 
     def run(self, case: Case, inputs: Mapping[str, Array], buffers: Buffers) -> Outputs:
         saved = self._answers(case, inputs)
@@ -41,14 +46,28 @@ def _in_data_file(case: Case, inputs: Mapping[str, Array]) -> Mapping[str, Array
 class _Results:
     def __init__(self, folder: Path) -> None:
         self._folder = folder / RESULTS
-        self._exported: dict[str, dict[int, str]] = defaultdict(dict)
+        self._exported: dict[str, dict[int, Exported]] = defaultdict(dict)
         for entry in read_manifest(folder).cases:
-            self._exported[entry.id][entry.seed] = entry.name
+            self._exported[entry.id][entry.seed] = entry
         if not any(self._folder.glob("*")):
             raise InputError(f"there are no answers yet in {self._folder}")
 
+    def _held(self, id: str, seed: int) -> ExportedCase | None:
+        with suppress(KeyError, CaseError):
+            return ExportedCase(self._folder.parent, self._exported[id][seed])
+        return None
+
+    def pinned(self, spec: Spec, seed: int) -> Spec:
+        return held.pin(spec) if (held := self._held(spec.id, seed)) else spec
+
+    def _name(self, case: Case, inputs: Mapping[str, Array]) -> str:
+        """A case that the latest export lacks may have been in an earlier one."""
+        if (held := self._held(case.id, case.seed)) and held.asks(case, inputs):
+            return self._exported[case.id][case.seed].name
+        return name_of(case, inputs)
+
     def __call__(self, case: Case, inputs: Mapping[str, Array]) -> Mapping[str, Array]:
-        name = name_of(case, inputs)
+        name = self._name(case, inputs)
         try:
             answers = list(self._read(name, case))
         except (CaseError, OSError) as error:
@@ -61,7 +80,7 @@ class _Results:
             raise Unsupported("the board declined the case")
         # A board that died halfway must not pass, so silence is no way to decline.
         exported = self._exported[case.id]
-        if name in exported.values():
+        if any(entry.name == name for entry in exported.values()):
             raise KernelCrash(
                 f"no answer: {self._folder / name}.{case.op.outputs[0]}.bin is missing"
             )

@@ -70,9 +70,9 @@ def test_a_disk_that_fills_keeps_the_old_report(cli, room):
 @pytest.mark.parametrize(
     ("arguments", "words"),
     [
-        (["--seeds", 10**20], "not in the range"),
-        (["--jobs", 10**6], "not in the range"),
-        (["--timeout", "nan"], "not a positive number"),
+        (["--seeds", 10**20], "should be less than"),
+        (["--jobs", 10**6], "should be less than"),
+        (["--timeout", "nan"], "should be greater than 0"),
         (["--filter", "a{99999999999999}"], "not a regular expression"),
         (["x" * 300], "File name too long"),
         (["--json", "s.yaml"], "would overwrite s.yaml"),

@@ -88,7 +88,7 @@ def registry():
 @pytest.mark.parametrize(
     ("source", "message"),
     [
-        (operator(SOUND, name="add"), r"ops.py:3: .*already an operator named 'add'"),
+        (operator(SOUND) + operator(SOUND), r"ops.py:\d+: .*already an operator named"),
         (operator(SOUND, name="my op"), "must also suit a Python function"),
         (operator("shape: Count = 1", SOUND), "cannot have a parameter named `shape`"),
         (operator("matrix: Count = 1", SOUND), "cannot have a parameter named `matrix`"),
@@ -120,7 +120,7 @@ def test_a_broken_definition(cli, registry, source, message):
         (operator("def compute(self, x): ...", base="Elementwise"), "TypeError: .*compute"),
         (operator("def shapes(self, given): return given", SOUND), "gives no shape for `output`"),
         (operator("def shapes(self, given): return {**given, 'output': 4}", SOUND), "tuple of integers"),
-        (operator("def shapes(self, given): require(False, 'no good')", SOUND), r"s.yaml.*no good"),
+        (operator("def shapes(self, given): require(False, 'no good')", SOUND), "^no good$"),
         (operator("def domain(self, *_): return 0, 1", SOUND), "must give a Domain, not tuple"),
         (operator("def output_shape(self, shape): return shape", "def rearranged(self, x): return x.real", base="Rearrangement"), "must give float32 values"),
     ],

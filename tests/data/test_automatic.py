@@ -66,7 +66,7 @@ def test_a_bare_test_catches_the_fault_on_every_seed(fault, fields):
 def test_sums_cross_both_bounds_of_relu6(dtype):
     for seed in SEEDS:
         trial, _ = solved(spec(**CONV, dtype=dtype, activation="bounded_relu"), seed)
-        sums = trial.results["output"].at(()).before_activation
+        sums = trial.references["output"].result.at(()).before_activation
         assert sums.min() < 0
         assert sums.max() > 6
 

@@ -7,7 +7,7 @@ import pytest
 
 from benchmarks.diagnosis import catalogue
 from qvalidate.diagnose import history, search
-from qvalidate.diagnose.shortcuts import Calls
+from qvalidate.diagnose.shortcuts import StageCalls
 from qvalidate.kernels import FAULTS
 from qvalidate.numerics.requantize import RULES
 from tests.diagnose.planted import Planted
@@ -199,7 +199,9 @@ def test_a_fault_is_found_after_many_unexplained_failures_of_another_look():
 
 def test_unexplained_cases_of_one_test_are_not_all_searched(monkeypatch):
     searched = []
-    monkeypatch.setattr(search, "Calls", lambda seen: searched.append(seen) or Calls(seen))
+    monkeypatch.setattr(
+        search, "StageCalls", lambda seen: searched.append(seen) or StageCalls(seen)
+    )
     run = altered(lambda y: y ^ np.uint8(4))
     shapes = [[4, 20 + extra] for extra in range(2 * SEARCHED)]
     test = {"name": "t", "op": "add", "dtype": U8, "matrix": {"shape": shapes}}

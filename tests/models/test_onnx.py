@@ -3,6 +3,7 @@ from importlib.util import find_spec
 import numpy as np
 import pytest
 
+from qvalidate.numerics.quantization import Quantization
 from qvalidate.records.errors import InputError
 from tests.models.checks import assert_same_function, assert_survives_damage, imported
 from tests.support import needs
@@ -164,7 +165,7 @@ def test_codes_keep_their_quantization_between_qlinear_nodes(tmp_path):
     """
     _, cases = imported(model(tmp_path, IMAGE, body, **ENCODINGS))
     assert [case.op.name for case in cases] == ["quantize", "transpose", "pool2d"]
-    assert cases[-1].tensors["output"][2:4] == (f32(0.05), -9)
+    assert cases[-1].tensors["output"].quantization == Quantization(float(f32(0.05)), -9)
 
 
 def test_shapes_follow_open_axes_through_the_graph(cli):

@@ -93,7 +93,7 @@ def test_integer_ties_round_away_from_zero_before_the_offset():
 def test_a_table_gives_what_the_formula_gives(fields):
     trial, references = solved(spec(shape=[3, 100_000], **fields))
     reference = references["output"]
-    assert isinstance(trial.results["output"], Tabulated)
+    assert isinstance(trial.references["output"].result, Tabulated)
     for at in reference.blocks():
         with np.errstate(all="ignore"):
             bound = reference.bound(at)

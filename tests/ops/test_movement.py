@@ -180,13 +180,15 @@ def test_resize(mode, coordinates, size):
             assert_agrees(case, oracle(case))
         else:  # thirds make ties, which float64 may take either way
             wanted = oracle(case)(case.op, input=trial.inputs["input"].real)["output"]
-            assert np.allclose(trial.results["output"].at(()).real, wanted.astype(float), 0, 1e-12)
+            assert np.allclose(
+                trial.references["output"].result.at(()).real, wanted.astype(float), 0, 1e-12
+            )
 
 
 def test_resize_in_blocks():
     case = spec(op="resize", shape=[2, 37, 50, 16], size=[113, 71], dtype="f32")
     trial, references = solved(case)
-    result = trial.results["output"]
+    result = trial.references["output"].result
     assert len(result.blocks((2, 113, 71, 16))) > 2
     assert (references["output"].expected == result.at(()).real.astype(np.float32)).all()
     assert run_case(case).status == "passed"

@@ -135,7 +135,7 @@ def test_long_sums_of_extremes_stay_exact(dtype):
     )
     trial, _ = solved(case)
     x, w = (trial.inputs[name].stored.astype(np.int64) for name in ("input", "weights"))
-    assert (trial.results["output"].at(()).value == x @ w.T).all()
+    assert (trial.references["output"].result.at(()).value == x @ w.T).all()
 
 
 @pytest.mark.parametrize("rule", RULES)

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from qvalidate.records.errors import InputError
-from qvalidate.suite.build import Builder
+from qvalidate.suite import expand
 from qvalidate.suite.load import load_suites
 
 GOOD = {"op": "conv2d", "shape": "[1, 5, 5, 2]", "dtype": "qasymm8", "kernel": 3, "filters": 2}
@@ -97,7 +97,7 @@ def test_every_error_comes_at_once_before_anything_runs(cli):
 
 def test_a_bad_test_with_many_cases_is_not_expanded_whole(cli, monkeypatch):
     built = []
-    monkeypatch.setattr(Builder, "spec", lambda *_: built.append(None))
+    monkeypatch.setattr(expand.Test, "_spec", lambda *_: built.append(None))
     sweep = list(range(1, 301))
     text = with_line("dtype: f33") + f"    matrix: {{stride: {sweep}, padding: {sweep}}}\n"
     assert "did you mean 'f32'" in problems(cli, text)[0]

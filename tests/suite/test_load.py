@@ -1,6 +1,7 @@
 import numpy as np
 import pytest
 
+from qvalidate.numerics.quantization import Quantization
 from qvalidate.suite.load import load_suites
 
 SUITE = """\
@@ -32,7 +33,7 @@ def test_rows_times_matrix_less_exclusions_and_repeats(cli):
     specs = load(cli, SUITE)
     assert len(specs) == 2 * 3 + 2 * 2
     assert specs[0].id == "s/q/shape=1x9x8x3,kernel=3,padding=1,dtype=qasymm8,stride=1"
-    assert specs[0].tensors["weights"][2:4] == (float(np.float32(2 / 255)), 10)
+    assert specs[0].tensors["weights"].quantization == Quantization(float(np.float32(2 / 255)), 10)
     assert (specs[0].tolerance[0].rel, specs[0].op.bias) == (0.001, False)
 
 
@@ -72,7 +73,7 @@ def test_one_quantization_spares_the_bias_symmetric_offsets_and_fixed_outputs(cl
           - {name: b, op: activation, function: logistic, dtype: qasymm8}
         """,
     )
-    assert [t[2:4] for t in dense.tensors.values()] == [
+    assert [(t.scale, t.offset) for t in dense.tensors.values()] == [
         (0.5, 3),
         ((0.5, 0.5), 0),
         (None, 0),

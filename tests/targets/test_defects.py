@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 from qvalidate.numerics.arrays import poison
-from qvalidate.runner.execute import Job, examine
+from qvalidate.runner.execute import Job, run_job
 from qvalidate.suite.known import load_known
 from tests.check_references import oracle_for
 from tests.oracle import assert_agrees
@@ -41,7 +41,8 @@ def test_the_reference_is_right_and_a_sound_kernel_passes(defect):
 def test_the_values_are_as_the_comment_says(defect):
     name, index, right, wrong = defect.element
     for target in defect.targets:
-        entry, _, references, answer = examine(live(defect.library, target), Job(defect.case, 0))
+        entry, (_, trial, answer, *_) = run_job(live(defect.library, target), Job(defect.case, 0))
+        references = trial.references
         expected = references[name].expected
         assert expected.flat[int(index)] == np.float64(right).astype(expected.dtype)
         wrong_value = poison(expected).flat[int(index)] if wrong == "unwritten" else float(wrong)

@@ -130,8 +130,8 @@ def failure(text: str) -> KernelFailure:
     """A reply has only a text, so the header's own checks are known by their exact words."""
     if guard := re.fullmatch(_GUARD_TEXT, text):
         return GuardOverwritten(guard[2], past_end=guard[1] == "past the end")
-    if re.fullmatch(r"the kernel changed its input `\w+`", text):
-        return InputChanged(text)
+    if changed := re.fullmatch(r"the kernel changed its input `(\w+)`", text):
+        return InputChanged(changed[1])
     return KernelFailure(text or "the program reported a failure")
 
 

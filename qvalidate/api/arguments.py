@@ -1,0 +1,219 @@
+"""From the arguments of `check` to a case."""
+
+import inspect
+import threading
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager, suppress
+from difflib import get_close_matches
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from qvalidate.data.draw import usual_quantization
+from qvalidate.data.files import as_input, as_saved
+from qvalidate.numerics.arrays import Array
+from qvalidate.numerics.dtypes import DType, DTypes
+from qvalidate.ops import OPERATORS
+from qvalidate.records.case import Case, Origin, Spec
+from qvalidate.records.errors import CaseError, InvalidCase, require, unknown
+from qvalidate.records.operator import Operator
+from qvalidate.records.tensor import TensorInfo
+from qvalidate.suite.build import field_value, operator_of, spec_of
+from qvalidate.suite.fields import EVERY_TENSOR
+from qvalidate.suite.tensors import derive_shapes
+from qvalidate.targets.call import TO_NHWC
+from qvalidate.targets.foreign import to_numpy
+
+# pydantic builds each validator on its first use, which two threads must not do at once.
+_BUILDING = threading.RLock()
+_GIVEN_BY_ARRAYS = ("shape", "fill", "data")
+
+
+class Arguments:
+    """Raises ValueError for any that make no case."""
+
+    def __init__(
+        self, op: str, inputs: Mapping[str, Any], output: Any, kernel: Any, fields: dict[str, Any]
+    ) -> None:
+        require(isinstance(inputs, Mapping), 'inputs is a mapping by name, as in {"input": x}')
+        for key in fields.keys() & _GIVEN_BY_ARRAYS:
+            raise ValueError(f"leave out `{key}`: the arrays give it")
+        # Windows have a parameter named `kernel` too, which PyTorch calls `kernel_size`.
+        if "kernel_size" in fields:
+            fields["kernel"] = fields.pop("kernel_size")
+        elif isinstance(kernel, int | list | tuple):
+            fields["kernel"], kernel = kernel, None
+        require(kernel is None or callable(kernel), "kernel must be a function of the inputs")
+        require((output is None) != (kernel is None), "give either `output` or `kernel`")
+        self.kernel, self.originals, self._fields = kernel, dict(inputs), {"op": op, **fields}
+        self._held = {k: _array(k, value) for k, value in inputs.items() if value is not None}
+        with _BUILDING, _as_value_errors():
+            self._kind = OPERATORS[field_value("op", op)]
+            require("input" in self._held, self._lacks("input"))
+            self._nchw = field_value("layout", fields.get("layout", "nhwc")) == "nchw"
+            self._types = dict(field_value("dtype", fields["dtype"]) if "dtype" in fields else ())
+            self._scales = dict(field_value("quantization", fields.get("quantization", "auto")))
+            self._shapes = {name: self._in_nhwc(x).shape for name, x in self._held.items()}
+            self._op = self._operator()
+            self._check_inputs()
+        named = self.by_output(output) if kernel is None else {}
+        for name in named.keys() - set(self._op.outputs):
+            raise ValueError(unknown(f"output of {op}", name, self._op.outputs))
+        self.outputs = {name: _array(name, value) for name, value in named.items()}
+        self._output_types = {name: array.dtype for name, array in self.outputs.items()}
+
+    def _operator(self) -> Operator:
+        try:
+            implied = self._kind.implied_parameters(self._shapes)
+        except KeyError as missing:
+            raise ValueError(self._lacks(missing.args[0])) from None
+        except ValueError:
+            raise ValueError(f"{self._kind.name} cannot take the shapes {self._shapes}") from None
+        self._fields = implied | self._fields
+        return operator_of(self._fields)
+
+    def _lacks(self, name: str) -> str:
+        near = get_close_matches(name, [str(key) for key in self._held if key != "input"], n=1)
+        hint = f"; did you mean {name!r} for {near[0]!r}?" if near else ""
+        return f"{self._kind.name} needs the input {name!r}, but got {list(self._held)}{hint}"
+
+    def _check_inputs(self) -> None:
+        op = self._op
+        names = list(derive_shapes(op, tuple(self._shapes.items())))
+        for name in names:
+            require(name in self._held or name in op.outputs, self._lacks(name))
+        for name in self._held.keys() - set(names).difference(op.outputs):
+            raise ValueError(f"this {op.name} takes no input {name!r}")
+        try:
+            signature = inspect.signature(self.kernel)
+        except (TypeError, ValueError):  # a built-in function may have none
+            return
+        for name in op.optional_inputs:
+            if name in signature.parameters:
+                self.originals.setdefault(name, None)
+        try:
+            signature.bind(**self.originals)
+        except TypeError as error:
+            names = list(self.originals)
+            raise ValueError(f"kernel must take {', '.join(names)} by name: {error}") from None
+
+    def _in_nhwc(self, array: Array) -> Array:
+        widest = max(x.ndim for x in self._held.values()) if self._kind.broadcasts else array.ndim
+        if self._nchw and widest == 4:
+            return array[(np.newaxis,) * (4 - array.ndim)].transpose(TO_NHWC)
+        return np.atleast_1d(array)
+
+    def spec(self) -> Spec:
+        source = self._type_of("input", self._held["input"].dtype, self._op.input_types)
+        storages = {name: array.dtype for name, array in self._held.items()} | self._output_types
+        types = {**self._types, "input": source}
+        for name, storage in storages.items():
+            if name != "input":
+                # A type may be stated for arrays that only carry it, such as bit patterns.
+                storage = source.storage if storage == storages["input"] else storage
+                types[name] = self._type_of(name, storage, self._op.type_choices(name, source))
+        fields = {"shape": self._shapes, "dtype": {name: t.name for name, t in types.items()}}
+        with _BUILDING, _as_value_errors():
+            spec = spec_of(self._fields | fields, Origin(Path(), 1, "check", self._op.name))
+        has_layout = not self._nchw or spec.op.has_layout(spec.tensors)
+        require(has_layout, f"this {spec.op.name} has no layout, so leave out `layout`")
+        for name, tensor in spec.tensors.items():
+            self._check_quantization(name, tensor, spec)
+        arrays = {
+            name: as_input(self._in_nhwc(array), spec.tensors[name], name, name)
+            for name, array in self._held.items()
+        }
+        return spec._replace(arrays=arrays)
+
+    def _type_of(self, name: str, storage: np.dtype[Any], choices: DTypes) -> DType:
+        if name in self._types:
+            return self._types[name]
+        stated = self._scales.get(name, self._scales.get(EVERY_TENSOR))
+
+        def misfits(dtype: DType) -> tuple[bool, ...]:
+            return (
+                dtype.bits < 8 * storage.itemsize,
+                dtype.quantized != bool(stated),
+                dtype.per_channel != bool(stated and isinstance(stated.scale, tuple)),
+                dtype.symmetric and bool(stated and stated.offset),
+            )
+
+        if fitting := [dtype for dtype in choices if dtype.storage_name == storage.name]:
+            return min(fitting, key=misfits)
+        # An output of a type that it cannot have is the kernel's failure. Indices are often int64.
+        if name in self._op.outputs or (storage == np.int64 and not choices[0].is_float):
+            return choices[0]
+        names = ", ".join(dict.fromkeys(dtype.storage_name for dtype in choices))
+        raise ValueError(f"{self._op.name}'s {name} cannot be {storage}; it may be {names}")
+
+    def _check_quantization(self, name: str, tensor: TensorInfo, spec: Spec) -> None:
+        """A suite would choose what is missing, but these arrays were made with one already."""
+        if tensor.type.quantized and not tensor.quantization:
+            usual = name in spec.op.outputs and usual_quantization(
+                spec.op, tensor, spec.tensors["input"]
+            )
+            example = f'quantization={{"{name}": {{"scale": 0.5, "offset": 0}}}}'
+            require(usual, f"{name} is {tensor.type}, so it needs {example}", "quantization")
+
+    def adopts_types(self, returned: Mapping[str, Any]) -> bool:
+        """Take the outputs' types from what a kernel has returned, and say whether that is new.
+
+        Not a float that is less precise than the input, which would loosen the bound unasked.
+        """
+        source = self._held["input"].dtype
+        found = {
+            name: array.dtype
+            for name, array in returned.items()
+            if isinstance(array, np.ndarray) and name in self._op.outputs
+            if not ("float" in array.dtype.name and "float" in source.name)
+            or array.itemsize > source.itemsize
+        }
+        news, self._output_types = found != self._output_types, found
+        return news and bool(returned)
+
+    def by_output(self, value: Any) -> dict[str, Any]:
+        """Several outputs come as a mapping by name, or in order."""
+        names = self._op.outputs
+        if isinstance(value, tuple | list) and len(value) == len(names) > 1:
+            value = dict(zip(names, value, strict=True))
+        named = value if isinstance(value, Mapping) else {names[0]: value}
+        return {name: to_numpy(array) for name, array in named.items()}
+
+    def as_outputs(self, named: Mapping[str, Any], case: Case) -> dict[str, Any]:
+        """Out of the types that only carry them, where no value changes."""
+        outputs = dict(named)
+        for name, array in named.items():
+            if type(array) is np.ndarray and name in case.tensors:
+                tensor, array = case.tensors[name], np.atleast_1d(array)
+                carried = self._held["input"].dtype != case.tensors["input"].dtype
+                outputs[name] = as_saved(array, tensor)
+                if array.dtype == (self._held["input"].dtype if carried else np.int64):
+                    with suppress(CaseError):
+                        outputs[name] = as_input(array, tensor, name, name)
+        return outputs
+
+    def as_held(self, name: str, values: Array) -> Array:
+        """An input's values in the type and rank in which the caller holds that input."""
+        held = self._held[name]
+        is_patterns = held.dtype.kind in "Vu" and "float" in values.dtype.name
+        values = values.view(held.dtype) if is_patterns else values.astype(held.dtype, copy=False)
+        return values.reshape(held.shape) if values.ndim > held.ndim else values
+
+
+def _array(name: str, value: Any) -> Array:
+    try:
+        array = to_numpy(value)
+    except (TypeError, RuntimeError, NotImplementedError, ImportError, BufferError) as error:
+        raise ValueError(f"cannot read {name}: {error}") from None
+    if not isinstance(array, np.ndarray) or isinstance(array, np.ma.MaskedArray):
+        raise ValueError(f"{name} is {type(value).__name__}, not a plain array")
+    return np.asarray(array)
+
+
+@contextmanager
+def _as_value_errors() -> Iterator[None]:
+    try:
+        yield
+    except InvalidCase as invalid:
+        raise ValueError(str(invalid)) from None
