@@ -45,6 +45,12 @@ tests:
     dtype: qasymm8_signed
     quantization: {input: {scale: 0.16, offset: -25}}
 
+  - name: squares_near_zero  # the lowest code stands for 0
+    op: squared_difference
+    shape: [5, 35]
+    dtype: qasymm8_signed
+    quantization: {input: {scale: 0.01}, other: {scale: 0.01}, output: {scale: 0.2, offset: -128}}
+
   - name: prelu
     op: prelu
     dataset:

@@ -51,7 +51,7 @@ tests:
     units: 17
     dtype: f32
     activation: tanh
-    fill: {weights: {uniform: [-20, 20]}}
+    fill: {weights: {uniform: [-80, 80]}}
 
   - name: layers
     tier: nightly

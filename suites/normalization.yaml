@@ -37,7 +37,7 @@ tests:
 
   - name: l2_norm_saturating  # results reach ±1, and rows fall short of epsilon
     op: l2_norm
-    shape: [40, 2]
+    shape: [400, 2]
     epsilon: 0.05
     matrix:
       dtype: [qasymm8_signed, f32]

@@ -129,7 +129,9 @@ class Extremum(Binary):
         if tensors[name].size > _FEW:
             return domain
         # A limit near either end of the range would win nearly always, or never.
-        return domain._replace(sampler=lambda random, shape: random.uniform(0.35, 0.65, shape))
+        return domain._replace(
+            balanced=True, sampler=lambda random, shape: random.uniform(0.35, 0.65, shape)
+        )
 
 
 class Minimum(Extremum):
