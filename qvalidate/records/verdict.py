@@ -56,12 +56,14 @@ class Evidence:
 
 @dataclass(frozen=True)
 class Cause:
-    """A fault whose replay reproduces the target's output."""
+    """A hypothesis that predicts the target's output."""
 
-    fault: str
+    fault: str  # of the catalogue, or a family of hypotheses
     region: Region = "all"
     explanation: str = ""
     fix: str = ""
+    # A few words without the case's numbers, which tell apart the causes of one family.
+    mechanism: str = ""
 
 
 class Encoding(NamedTuple):
@@ -89,6 +91,7 @@ class Verdict:
     diagnosis: str = ""  # what can be said of wrong values that no fault explains
     worst_forgiven: Element | None = None  # by `outliers`
     log: str = ""  # the end of what a failing kernel printed
+    trigger: tuple[str, ...] = ()  # conditions, without any one of which the failure goes away
 
     @property
     def passed(self) -> bool:

@@ -10,7 +10,10 @@ from typing import Any, BinaryIO
 from qvalidate.records.entry import Entry
 from qvalidate.records.errors import InputError
 
-_REPEATED = ("suite", "test", "op", "target", "message", "tolerance", "causes", "diagnosis", "log")
+_REPEATED = (
+    *("suite", "test", "op", "target", "message", "tolerance"),
+    *("causes", "trigger", "diagnosis", "log"),
+)
 _SELDOM_READ = ("evidence", "quantization")
 
 
