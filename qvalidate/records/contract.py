@@ -1,10 +1,14 @@
 """A kernel's contract: what it is declared to do, where honest kernels differ."""
 
-from typing import Any, Literal, NamedTuple
+from typing import Annotated, Any, Literal, NamedTuple
+
+from pydantic import Field
 
 from qvalidate.numerics.requantize import Rounding
+from qvalidate.records.params import Natural
 
 Accumulator = Literal["f32", "f16"]
+Alignment = Literal[1, 2, 4, 8, 16, 32, 64, 128, 256, 512, 1024, 2048, 4096]
 
 
 class Contract(NamedTuple):
@@ -12,6 +16,8 @@ class Contract(NamedTuple):
 
     rounding: Rounding | None = None
     accumulator: Accumulator | None = None
+    alignment: Alignment | None = None  # of every buffer, in bytes; 1 means the element's size
+    overread: Annotated[Natural, Field(le=1 << 16)] | None = None  # bytes past an input's end
 
     @property
     def terms(self) -> dict[str, Any]:
@@ -28,4 +34,4 @@ class Contract(NamedTuple):
 
 
 UNSTATED = Contract()
-DEFAULTS = Contract(accumulator="f32")
+DEFAULTS = Contract(accumulator="f32", alignment=16, overread=0)
