@@ -24,7 +24,8 @@ def reals(operand):
     """An object array of exact real values."""
     tensor, values = operand.tensor, np.empty(operand.stored.shape, object)
     for index in np.ndindex(values.shape):
-        stored = Fraction(float(operand.stored[index]))
+        stored = float(operand.stored[index])
+        stored = Fraction(stored) if math.isfinite(stored) else stored
         values[index] = (stored - tensor.offset) * scale_at(tensor, index)
     return values
 

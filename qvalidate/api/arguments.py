@@ -70,7 +70,8 @@ class Arguments:
             raise ValueError(self._lacks(missing.args[0])) from None
         except ValueError:
             raise ValueError(f"{self._kind.name} cannot take the shapes {self._shapes}") from None
-        self._fields = implied | self._fields
+        storages = {name: array.dtype.name for name, array in self._held.items()}
+        self._fields = implied | self._kind.implied_by_types(storages) | self._fields
         return operator_of(self._fields)
 
     def _lacks(self, name: str) -> str:

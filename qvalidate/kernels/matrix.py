@@ -1,4 +1,4 @@
-"""Kernels built on matrix products: matmul, attention and the LSTM cell."""
+"""Kernels built on matrix products: matmul and the LSTM cell."""
 
 from collections.abc import Mapping
 
@@ -6,19 +6,16 @@ import numpy as np
 
 from qvalidate.kernels.functions import logistic
 from qvalidate.kernels.pipeline import (
-    assemble,
     decode,
     encode,
     encode_accumulator,
     float_dot,
-    float_sum,
     integer_dot,
     scales,
 )
 from qvalidate.kernels.registry import kernel
 from qvalidate.kernels.stages import Stages
 from qvalidate.numerics.arrays import Array, Index, blocks
-from qvalidate.ops.attention import Attention
 from qvalidate.ops.lstm import Lstm
 from qvalidate.ops.matmul import Matmul
 from qvalidate.records.tensor import TensorInfo
@@ -59,30 +56,6 @@ def matmul(stages: Stages, op: Matmul) -> Array:
     step = max(16, _BLOCK_ELEMENTS * output.shape[-2] // output.size)
     starts = range(0, output.shape[-2], step)
     return np.concatenate([block(slice(start, start + step)) for start in starts], axis=-2)
-
-
-@kernel(Attention)
-def attention(stages: Stages, op: Attention) -> Array:
-    output = stages.case.tensors["output"]
-    queries, keys, values = (
-        _batched(stages, stages.load(name)) for name in ("input", "key", "value")
-    )
-    scale = stages.parameter(op, "scale") or queries.shape[-1] ** -0.5
-    batch_axes, length = queries.ndim - 2, keys.shape[-2]
-
-    def block(at: Index) -> Array:
-        batch, rows = at[:batch_axes], at[batch_axes:]
-        scores = float_dot(stages, queries[at], keys[batch]) * np.float32(scale)
-        if op.causal:
-            scores[..., np.arange(queries.shape[-2])[rows][:, None] < np.arange(length)] = -np.inf
-        powers = np.exp(stages.below_peak(scores, scores.max(-1, keepdims=True)))
-        total = float_dot(stages, powers, values[batch].swapaxes(-1, -2))
-        return encode(
-            stages, total / float_sum(stages, stages.terms(powers))[..., np.newaxis], output
-        )
-
-    elements = max(1, _BLOCK_ELEMENTS // length) * output.shape[-1]
-    return assemble(output, batch_axes + 1, block, elements)
 
 
 @kernel(Lstm)

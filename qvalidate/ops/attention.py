@@ -1,26 +1,27 @@
-"""Scaled dot-product attention."""
+"""Scaled dot-product attention: its shapes, which keys a query sees, and its data."""
 
 import math
-from typing import Annotated, Self
+from collections.abc import Mapping
+from typing import Annotated, Any, Literal, Self
 
 import numpy as np
 from numpy.random import Generator
 from pydantic import Field
 
 from qvalidate.numerics.arrays import Array, Index, Shape
-from qvalidate.numerics.dtypes import FLOATS, DType, DTypes
-from qvalidate.ops.bounds import sum_error
+from qvalidate.numerics.dtypes import BOOL, F32, FLOATS, DType, DTypes
+from qvalidate.ops.attention_block import AttentionBlock
 from qvalidate.ops.matmul import BLOCK_ROWS, batches_at, common_batch, rows_at
-from qvalidate.ops.overflow import finite_sizes, within_float32
-from qvalidate.records.activation import evaluation_error
+from qvalidate.ops.overflow import finite_sizes
 from qvalidate.records.errors import require
 from qvalidate.records.exact import Blockwise, Exact, Result
 from qvalidate.records.operator import Domain, Operator, Shapes
-from qvalidate.records.params import MAX_RANK, Real
+from qvalidate.records.params import MAX_RANK, Count, Real
 from qvalidate.records.tensor import Operands, Tensors
 
 # One query is this much larger than the rest, so that e^score would overflow float32.
 _LOUD = 128
+_MASKED_SHARE = 0.3
 
 
 def _queries(random: Generator, shape: Shape) -> Array:
@@ -30,84 +31,150 @@ def _queries(random: Generator, shape: Shape) -> Array:
     return 0.5 + values / (2 * _LOUD)
 
 
+def _heads(shape: Shape) -> int:
+    return shape[-3] if len(shape) > 2 else 1
+
+
+def _ungrouped(name: str, shape: Shape, heads: int) -> Shape:
+    """The shape of keys or values if each query head had its own."""
+    if 1 in (heads, own := _heads(shape)):
+        return shape
+    require(heads % own == 0, f"the {own} heads of {name} do not divide the {heads} of input")
+    return (*shape[:-3], heads, *shape[-2:])
+
+
+def _heads_at(matrices: Array, batch: Shape, at: Index) -> Array:
+    """The keys or values for a block of the output. Consecutive query heads share one head."""
+    own = _heads(matrices.shape)
+    if own == 1 or own == batch[-1]:
+        return batches_at(matrices, batch, at)
+    outer, heads = at[: len(batch) - 1], (*at[len(batch) - 1 :], slice(None))[0]
+    shared = np.arange(batch[-1])[heads] // (batch[-1] // own)
+    return batches_at(matrices, batch, outer)[..., shared, :, :]
+
+
 class Attention(Operator):
-    """softmax(scale × input × keyᵀ) × value, with the queries as `input`."""
+    """softmax(scale × input × keyᵀ + mask) × value, with the queries as `input`."""
 
     name = "attention"
     input_types = FLOATS
     ranks = range(2, MAX_RANK + 1)
+    optional_inputs = ("mask",)
 
     scale: Annotated[Real, Field(gt=0)] | None = Field(None, description="1 / √depth")
     causal: bool = False
+    mask: Literal["none", "bool", "additive"] = "none"
+    window: Count | None = None
+    softcap: Annotated[Real, Field(gt=0)] | None = None
+    align: Literal["top_left", "bottom_right"] = "top_left"
+    empty_rows: Literal["undefined", "zero"] = "undefined"
+
+    @classmethod
+    def implied_by_types(cls, storages: Mapping[str, str]) -> dict[str, Any]:
+        if "mask" not in storages:
+            return {}
+        return {"mask": "additive" if "float" in storages["mask"] else "bool"}
 
     def shapes(self, given: Shapes) -> Shapes:
         query = given["input"]
         key = given.get("key", (*given.get("value", query)[:-1], query[-1]))
-        shapes = {"input": query, "key": key, "value": given.get("value", key)}
-        batch, value = common_batch(shapes), shapes["value"]
+        shapes = {"input": query, "key": key, "value": (value := given.get("value", key))}
+        batch = common_batch({n: _ungrouped(n, s, _heads(query)) for n, s in shapes.items()})
         require(key[-1] == query[-1], f"input has a depth of {query[-1]}, but key of {key[-1]}")
         require(key[-2] == value[-2], f"key has {key[-2]} rows, but value has {value[-2]}")
+        if self.mask == "none":
+            require("mask" not in given, "a mask needs `mask: bool` or `mask: additive`")
+        else:
+            scores = (*batch, query[-2], key[-2])
+            shapes["mask"] = mask = given.get("mask", scores[-2:])
+            fits = all(m in (1, s) for m, s in zip(mask[::-1], scores[::-1], strict=False))
+            message = f"mask {list(mask)} does not broadcast to the scores {list(scores)}"
+            require(fits and len(mask) <= len(scores), message)
         return {**shapes, "output": (*batch, query[-2], value[-1])}
 
     def resolved(self, shapes: Shapes) -> Self:
         return self.model_copy(update={"scale": self.scale or shapes["input"][-1] ** -0.5})
 
+    def key_range(self, tensors: Tensors) -> tuple[Array, Array]:
+        """For each query, as columns: the first key that it may see, and one past the last."""
+        queries, keys = tensors["input"].shape[-2], tensors["key"].shape[-2]
+        own = np.arange(queries)[:, np.newaxis] + (keys - queries) * (self.align == "bottom_right")
+        reach = min(self.window or queries + keys, queries + keys)
+        return (own - reach + 1).clip(0, keys), (own + (1 if self.causal else reach)).clip(0, keys)
+
+    def band(self, tensors: Tensors) -> Array:
+        """[queries, keys]: true where `causal` and `window` let the query see the key."""
+        (first, stop), keys = self.key_range(tensors), np.arange(tensors["key"].shape[-2])
+        return (first <= keys) & (keys < stop)
+
     def exact(self, inputs: Operands, tensors: Tensors) -> Result:
-        output = tensors["output"]
-        *_, length, depth = tensors["key"].shape
-        batch, queries = output.shape[:-2], np.arange(output.shape[-2])[:, np.newaxis]
+        assert self.scale  # a case's parameters are resolved
+        scale, output, (*_, length, depth) = self.scale, tensors["output"], tensors["key"].shape
+        batch, key_range = output.shape[:-2], self.key_range(tensors)
+        queries, keys, values = (inputs[name].centred for name in ("input", "key", "value"))
+        defined, mask = self._defined(queries, keys, values, output.shape), inputs.get("mask")
 
         def evaluate(at: Index) -> Exact:
-            q = rows_at(inputs["input"].stored, batch, at).astype(np.float64)
-            k, v = (batches_at(inputs[n].stored, batch, at) for n in ("key", "value"))
-            hidden = self.causal & (np.arange(length) > rows_at(queries, batch, at))
-            return self._block(q, k.astype(np.float64), v.astype(np.float64), hidden, output.type)
+            first, stop = (rows_at(limits, batch, at).reshape(-1, 1) for limits in key_range)
+            # Keys that no query of this block sees are skipped.
+            start = min(int(first[0, 0]), length - 1)
+            seen = slice(start, max(int(stop[-1, 0]), start + 1))
+            k, v = (_heads_at(x[..., seen, :], batch, at) for x in (keys, values))
+            shown = None
+            if mask:
+                whole = (*mask.stored.shape[:-2], output.shape[-2], length)
+                shown = rows_at(np.broadcast_to(mask.stored, whole), batch, at)[..., seen]
+            q, limits = rows_at(queries, batch, at), (first - start, stop - start)
+            block = AttentionBlock(q, k, v, limits, shown, scale, self.softcap, output.type)
+            return block.exact(None if defined is None else defined[at], self.empty_rows == "zero")
 
         rows = max(BLOCK_ROWS, (1 << 16) // max(length, depth))
-        return Blockwise(evaluate, len(batch) + 1, rows * output.shape[-1])
+        return Blockwise(evaluate, len(batch) + 1, rows * output.shape[-1], costly=True)
 
-    def _block(self, q: Array, k: Array, v: Array, hidden: Array, dtype: DType) -> Exact:
-        assert self.scale  # a case's parameters are resolved
-        scale, k = self.scale, k.swapaxes(-1, -2)
-
-        def logarithms() -> Array:
-            """Of the weights. They are too large to keep until the error is asked for."""
-            scores = np.where(hidden, -np.inf, q @ k * scale)
-            scores -= scores.max(-1, keepdims=True)
-            return scores - np.log(np.exp(scores).sum(-1, keepdims=True))
-
-        y = np.exp(logarithms()) @ v
-
-        def error(accumulator: DType) -> Array:
-            logs, products, squares = logarithms(), q @ k, q**2 @ k**2
-            p = np.exp(logs)
-            # An error in a score is a relative error in its weight.
-            slip = scale * sum_error(products, squares, q.shape[-1], accumulator)
-            slip += evaluation_error(1 + scale * np.maximum(abs(products), np.sqrt(squares)), dtype)
-            shared = (p * slip).sum(-1, keepdims=True)
-            shifts = np.minimum(np.exp(logs + slip + shared) - p, 1)
-            weights = np.sqrt(shifts**2 @ v**2) + np.minimum(shared, 1) * np.abs(y)
-            # The weights' own sum strays too.
-            sums = sum_error(2 * y, p**2 @ v**2, v.shape[-2], accumulator)
-            return weights + sums
-
+    def _defined(self, queries: Array, keys: Array, values: Array, shape: Shape) -> Array | None:
+        """The outputs on which honest kernels agree in spite of huge or infinite inputs."""
+        gain = max(self.scale or 1, 1)
+        if all(max(x.max(), -x.min()) * gain < 2.0**44 for x in (queries, keys, values)):
+            return None
+        keys, values = (_heads_at(x, shape[:-2], ()) for x in (keys, values))
         # Kernels may scale before or after the product, and divide by the weights' sum last.
-        keys = np.maximum(finite_sizes(k).max(-1, keepdims=True), 1)
-        scores = np.maximum(finite_sizes(q), 1) @ keys * max(scale, 1)
-        peak = np.maximum(scores, finite_sizes(v).sum(-2, keepdims=True))
-        return Exact(y, error=error, valid=within_float32(peak, y.shape))
+        largest = np.maximum(finite_sizes(keys).max(-2)[..., np.newaxis], 1, dtype=np.float64)
+        scores = np.maximum(finite_sizes(queries), 1) @ largest * gain
+        totals = finite_sizes(values).sum(-2, np.float64, keepdims=True)
+        defined = np.maximum(scores, totals) <= F32.highest / 2
+        if self.causal or self.window or self.mask != "none":
+            # A hidden NaN reaches the output of a kernel that masks, but not of one that skips.
+            defined = defined & np.isfinite(keys).all((-2, -1), keepdims=True)
+            defined = defined & np.isfinite(values).all(-2, keepdims=True)
+        return np.broadcast_to(defined, shape)
 
     def type_choices(self, name: str, input_type: DType) -> DTypes:
-        return (input_type,)
+        if name != "mask":
+            return (input_type,)
+        return (BOOL,) if self.mask == "bool" else tuple(dict.fromkeys((input_type, F32)))
 
     def domain(self, name: str, tensors: Tensors, drawn: Operands) -> Domain:
         if name == "input":
             return Domain(-_LOUD, _LOUD, sampler=_queries)
         if name == "value":
             return Domain()
+        if name == "mask":
+            return Domain(-3, 3, sampler=lambda random, shape: self._mask(random, shape, tensors))
         # Scores get a standard deviation of 1.5, so weights are neither alike nor all on one key.
         reach = min(4.5 / ((self.scale or 1) * math.sqrt(tensors["input"].shape[-1])), 16)
         return Domain(-reach, reach)
+
+    def _mask(self, random: Generator, shape: Shape, tensors: Tensors) -> Array:
+        """Each row keeps a key in its range, except for one row if an empty row is defined."""
+        shown = np.atleast_2d(random.random(shape, np.float32) > _MASKED_SHARE)
+        rows, keys = shown.shape[-2:]
+        first, stop = (limits[-rows:, 0] for limits in self.key_range(tensors))
+        kept = random.integers(first, np.maximum(stop, first + 1))
+        shown[..., np.arange(rows), np.minimum(kept, keys - 1)] = True
+        if self.empty_rows == "zero" and rows > 2:
+            shown[..., rows // 2, :] = False
+        shown = shown.reshape(shape)
+        return shown if self.mask == "bool" else np.where(shown, random.random(shape), -np.inf)
 
     def has_layout(self, tensors: Tensors) -> bool:
         return False

@@ -65,6 +65,11 @@ class Operator(Record):
         """What follows from the shapes of arrays that a caller holds, perhaps outputs too."""
         return {}
 
+    @classmethod
+    def implied_by_types(cls, storages: Mapping[str, str]) -> dict[str, Any]:
+        """What follows from NumPy's names for the types of those arrays."""
+        return {}
+
     @property
     def outputs(self) -> tuple[str, ...]:
         return ("output",)

@@ -32,7 +32,9 @@ def arguments_of(case: Case) -> dict[str, Any]:
             fused = value or _NO_ACTIVATION
             values |= {name: fused["function"], f"{name}_a": fused["a"], f"{name}_b": fused["b"]}
         elif value is not None:
-            values[f"has_{name}" if name in case.op.optional_inputs else name] = value
+            # The tensor has the name of the parameter that switches it on.
+            is_switch = name in case.op.optional_inputs
+            values |= {f"has_{name}": name in case.tensors} if is_switch else {name: value}
     if case.op.takes_rounding:
         values |= _requantization(case)
     return values

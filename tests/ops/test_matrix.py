@@ -2,7 +2,6 @@
 
 import math
 import random
-from fractions import Fraction
 from itertools import product
 
 import numpy as np
@@ -169,30 +168,6 @@ def lstm(op, input, weights, recurrent_weights, bias, hidden_state, cell_state):
 def test_lstm(dtype):
     for seed, (shape, units) in enumerate([([1, 1], 1), ([3, 7], 4), ([2, 3], 9)]):
         check(spec(op="lstm", shape=shape, units=units, dtype=dtype), lstm, seed)
-
-
-def attention(op, input, key, value):
-    out = np.empty((*input.shape[:-1], value.shape[-1]), object)
-    for head, row in np.ndindex(input.shape[:-1]):
-        keys, values = key[head % len(key)], value[head % len(value)]
-        seen = keys[: row + 1] if op.causal else keys
-        scores = [input[head, row] @ one * Fraction(op.scale) for one in seen]
-        powers = np.array([Fraction(math.exp(score - max(scores))) for score in scores])
-        out[head, row] = powers @ values[: len(seen)] / powers.sum()
-    return out
-
-
-@pytest.mark.parametrize("dtype", ["f32", "f16"])
-@pytest.mark.parametrize("causal", [False, True])
-def test_attention(dtype, causal):
-    shapes = [[1, 1, 1], [2, 5, 4], {"input": [2, 3, 4], "key": [1, 6, 4], "value": [2, 6, 3]}]
-    shapes.append({"input": [1, 6, 2], "value": [1, 3, 5]})
-    for seed, shape in enumerate(shapes):
-        scale = {"scale": 0.3} if seed % 2 else {}
-        check(
-            spec(op="attention", shape=shape, dtype=dtype, causal=causal, **scale), attention, seed
-        )
-    assert spec(op="attention", shape=[3, 16], dtype=dtype).op.scale == 0.25
 
 
 @pytest.mark.parametrize(

@@ -1,9 +1,8 @@
-"""ONNX Runtime's matrix products, attention and recurrent cells."""
+"""ONNX Runtime's matrix products and recurrent cells."""
 
 import numpy as np
 
 from qvalidate.numerics.dtypes import S32
-from qvalidate.ops.attention import Attention
 from qvalidate.ops.dense import Rnn
 from qvalidate.ops.lstm import Lstm
 from qvalidate.ops.matmul import Matmul
@@ -25,20 +24,6 @@ def matmul(graph: Graph, op: Matmul) -> str:
         operands = *graph.quantized(), *graph.quantized("other"), *graph.encoding(graph.output)
         return graph.op("QLinearMatMul", *operands)
     return graph.result(graph.op("MatMul", graph.real(), graph.real("other")))
-
-
-@TABLE("attention")
-def attention(graph: Graph, op: Attention) -> str:
-    def heads(name: str) -> str:
-        matrix = graph.tensors[name].shape[-2:]
-        spread = graph.op(
-            "Expand", graph.real(name), graph.integers(graph.output.shape[:-2] + matrix)
-        )
-        return graph.reshaped(spread, (1, -1, *matrix))
-
-    operands = map(heads, ("input", "key", "value"))
-    y = graph.op("Attention", *operands, scale=op.scale, is_causal=int(op.causal))
-    return graph.reshaped(y)
 
 
 def _one_step(graph: Graph) -> list[str]:

@@ -1,10 +1,9 @@
-"""PyTorch's matrix products, attention and recurrent cells."""
+"""PyTorch's matrix products and recurrent cells."""
 
 import torch
 from torch.nn import functional
 
 from qvalidate.numerics.dtypes import F32
-from qvalidate.ops.attention import Attention
 from qvalidate.ops.dense import Rnn
 from qvalidate.ops.lstm import Lstm
 from qvalidate.ops.matmul import Matmul
@@ -20,13 +19,6 @@ def matmul(call: TorchCall, op: Matmul) -> TorchTensor:
     x, y = call["input"], call["other"]
     x, y = x.mT if op.transpose_input else x, y.mT if op.transpose_other else y
     return quantized.matmul(x, y, *call.encoding) if call.quantized else x @ y
-
-
-@TABLE("attention")
-def attention(call: TorchCall, op: Attention) -> TorchTensor:
-    batch = call.output.shape[:-2]
-    q, k, v = (call[name].expand(*batch, -1, -1) for name in ("input", "key", "value"))
-    return functional.scaled_dot_product_attention(q, k, v, is_causal=op.causal, scale=op.scale)
 
 
 @TABLE("rnn")
