@@ -112,8 +112,8 @@ class Options(Config):
         return range(self.first_seed, self.first_seed + (self.seeds or default_count))
 
     def setups(self) -> list[Setup]:
-        names = dict.fromkeys(self.target or self.named_targets or ["builtin"])
-        targets = [self.named_targets.get(name) or TargetSpec.parse(name) for name in names]
+        configured = [name for name in self.named_targets if name != self.against]
+        targets = list(map(self._target, dict.fromkeys(self.target or configured or ["builtin"])))
         if len({target.name for target in targets}) < len(targets):
             raise InputError("two targets have the same name")
         if self.inject:
@@ -122,7 +122,11 @@ class Options(Config):
                 raise InputError("--inject works on the target `builtin`, which is not selected")
             targets = [t._replace(inject=fault) if t.kind == "builtin" else t for t in targets]
         known = tuple(load_known(self.known_failures)) if self.known_failures else ()
-        return [Setup(target, self.timeout, self.plugin, known) for target in targets]
+        against = self._target(self.against) if self.against else None
+        return [Setup(target, self.timeout, self.plugin, known, against) for target in targets]
+
+    def _target(self, name: str) -> TargetSpec:
+        return self.named_targets.get(name) or TargetSpec.parse(name)
 
 
 def _configured_target(name: str, stated: NamedTarget, config: Path) -> TargetSpec:

@@ -1,6 +1,7 @@
 """A case with its data, ready to be put to a kernel and to judge the answer."""
 
 from collections.abc import Collection, Mapping
+from dataclasses import replace
 from typing import NamedTuple
 
 from qvalidate.data.draw import draw, solve
@@ -23,6 +24,15 @@ class Trial(NamedTuple):
     @property
     def stored_inputs(self) -> dict[str, Array]:
         return {name: operand.stored for name, operand in self.inputs.items()}
+
+    def for_target(self, target: Collection[str]) -> "Trial":
+        """The same data, under the rules that the suite has for another target."""
+        references = {
+            name: reference.under(self.spec.rule(target, name))
+            for name, reference in self.references.items()
+        }
+        case = replace(self.case, contract=next(iter(references.values())).rule.contract)
+        return self._replace(case=case, references=references)
 
 
 def prepare(spec: Spec, seed: int, target: Collection[str] = ()) -> Trial:

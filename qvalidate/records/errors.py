@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from difflib import get_close_matches
 from typing import ClassVar, Literal
 
-FailureKind = Literal["values", "form", "guard", "input_changed", "reported"]
+FailureKind = Literal["values", "form", "guard", "input_changed", "reported", "differs"]
 
 
 class InputError(Exception):

@@ -23,7 +23,7 @@ class Symptom(NamedTuple):
     @classmethod
     def of(cls, entry: Verdict) -> "Symptom":
         cause = entry.causes[0].fault if entry.causes else ""
-        if not entry.evidence:
+        if not entry.evidence or entry.failure == "differs":
             return cls(entry.status, without_numbers(entry.message), cause)
         # An error where the right value is infinite is a kind of its own, so that shrinking
         # does not turn an ordinary error into one at the logarithm of 0.

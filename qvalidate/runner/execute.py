@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from qvalidate.data.draw import draw
 from qvalidate.diagnose.search import explain
+from qvalidate.judge.difference import Side, contrast
 from qvalidate.judge.judgement import Judgement
 from qvalidate.judge.trial import Trial, trial_of
 from qvalidate.kernels.faults.reading import StaleState
@@ -67,6 +68,11 @@ def run_job(session: Session, job: Job, diagnosed: bool = True) -> tuple[Entry, 
     if diagnosed:
         explain(judgement, session.history)
     session.history.ran(job.spec, job.seed)
+    if (other := session.counterpart) and judgement.answer:
+        theirs = examine(other, trial.for_target(other.names))
+        if diagnosed and not judgement.verdict.status.is_failure:
+            explain(theirs, other.history)
+        contrast(Side(session.setup.target.name, judgement), Side(other.setup.target.name, theirs))
     entry = new_entry(session.setup, job, judgement.verdict, seconds)
     if entry.causes and entry.causes[0].fault == StaleState.name:
         entry.reproduce = _command(session.setup, job.spec, max(job.seed - 1, 0), seeds=2)

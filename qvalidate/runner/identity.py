@@ -69,12 +69,14 @@ def sources_of(setup: Setup) -> str:
 
 def _target_text(setup: Setup) -> str:
     target = setup.target
+    against = f" against {_target_text(Setup(setup.against))}" if setup.against else ""
     variant = "" if target.kind == "python" else target.variant
-    return repr((target.name, target.kind, variant, target.inject, sources_of(setup)))
+    return repr((target.name, target.kind, variant, target.inject, sources_of(setup))) + against
 
 
 def identify(plan: Plan) -> Identity:
-    named = [path for setup in plan.setups for path in _files_named(setup.target)]
+    sides = (side for setup in plan.setups for side in (setup.target, setup.against) if side)
+    named = [path for side in sides for path in _files_named(side)]
     return Identity(
         version=__version__,
         suites=_digest(_spec_texts(plan.specs)),

@@ -74,15 +74,20 @@ class _Worker:
         elif alive:
             # A short timeout is meant for kernels, not for importing a large runtime.
             limit = self.setup.timeout if self.started else max(self.setup.timeout, DEFAULT_TIMEOUT)
-            entered = self._clock.value
+            entered = abs(self._clock.value)
             if not entered or time.monotonic() - entered < limit:
                 return None
-            return Lost(Status.TIMEOUT, f"no answer within {limit:g} s"), self.stop()
+            return self._lose(Status.TIMEOUT, f"no answer within {limit:g} s")
         code = self._process.exitcode
         how = f"exited with status {code}" if code is not None else "closed its connection"
         if code and code < 0:
             how = f"died of signal {-code} ({signal.strsignal(-code)})"
-        return Lost(Status.CRASHED, f"the process {how}"), self.stop()
+        return self._lose(Status.CRASHED, f"the process {how}")
+
+    def _lose(self, status: Status, message: str) -> tuple[Lost, str]:
+        if self.setup.against and self._clock.value < 0:
+            message = f"{self.setup.against.name} gave nothing to compare with: {message}"
+        return Lost(status, message), self.stop()
 
     @property
     def stopped(self) -> bool:
@@ -111,7 +116,7 @@ class Pool:
 
     def __init__(self, setup: Setup, size: int, start_method: str = _START_METHOD) -> None:
         self._context = multiprocessing.get_context(start_method)
-        self.setup, self.size = setup, min(size, setup.target.jobs or size)
+        self.setup, self.size = setup, min(size, setup.most_jobs or size)
         self.details = ""
         self._workers: list[_Worker] = []
 

@@ -11,6 +11,7 @@ from pathlib import Path
 from qvalidate.diagnose.history import History
 from qvalidate.numerics.arrays import Array
 from qvalidate.records.case import Case, Spec
+from qvalidate.records.errors import InputError
 from qvalidate.suite.config import DEFAULT_TIMEOUT
 from qvalidate.suite.known import KnownFailure
 from qvalidate.suite.plugins import import_file
@@ -31,11 +32,19 @@ class Setup:
     timeout: float = DEFAULT_TIMEOUT
     plugins: tuple[Path, ...] = ()
     known: tuple[KnownFailure, ...] = ()
+    against: TargetSpec | None = None  # whose outputs the target's must equal
+
+    @property
+    def most_jobs(self) -> int | None:
+        limits = (side.jobs for side in (self.target, self.against) if side and side.jobs)
+        return min(limits, default=None)
 
     @cached_property
     def options(self) -> str:
         """The command-line options that recreate this setup."""
         words = self.target.arguments
+        if self.against:
+            words += ["--against", self.against.arguments[1]]
         for plugin in self.plugins:
             words += ["--plugin", str(plugin)]
         if self.timeout != DEFAULT_TIMEOUT:
@@ -51,6 +60,7 @@ class Session(Target):
     ) -> None:
         """`clock` holds the monotonic time at which the kernel was entered, or 0 outside it.
 
+        The time is negated while the kernel is that of `setup.against`.
         `target` is used in place of starting the setup's.
         """
         self.history = History()
@@ -64,15 +74,28 @@ class Session(Target):
         self._target = target or setup.target.start()
         self.details, self.follows_layout = self._target.details, self._target.follows_layout
         self.takes_plugins = self._target.takes_plugins
+        self._sign = 1
+        self.counterpart = self._start_counterpart(setup.against) if setup.against else None
+
+    def _start_counterpart(self, against: TargetSpec) -> "Session":
+        try:
+            other = Session(Setup(against), self._clock)
+        except InputError as error:
+            raise InputError(f"--against {against.name}: {error}") from None
+        other._sign = -1
+        self.details += f"; against {against.name}: {other.details}"
+        return other
 
     def pinned(self, spec: Spec, seed: int) -> Spec:
-        return self._target.pinned(spec, seed)
+        spec = self._target.pinned(spec, seed)
+        return self.counterpart.pinned(spec, seed) if self.counterpart else spec
 
     def run(self, case: Case, inputs: Mapping[str, Array], buffers: Buffers) -> Outputs:
         self.returned = None
         if not self._target.writes_all_it_allocates:
             buffers.spoil_freed_memory()
-        self._clock.value = start = time.monotonic()
+        start = time.monotonic()
+        self._clock.value = self._sign * start
         try:
             self.returned = self._target.run(case, inputs, buffers)
             return self.returned
@@ -82,3 +105,5 @@ class Session(Target):
 
     def close(self) -> None:
         self._target.close()
+        if self.counterpart:
+            self.counterpart.close()

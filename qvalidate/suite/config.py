@@ -68,6 +68,9 @@ class Config(Record):
         BeforeValidator(listed),
         Option("What to validate; repeatable. [builtin]", "T"),
     ] = ()
+    against: Annotated[
+        Name | None, Option("Also fail where a target differs from B in any bit.", "B")
+    ] = None
     plugin: Annotated[Paths, Option("Your own operators.", "FILE.py")] = ()
     tier: Annotated[
         Tier, Option("A nightly run includes the precommit tests. [precommit]", "precommit|nightly")
