@@ -8,26 +8,43 @@ from qvalidate.records.entry import Entry
 from qvalidate.records.symptom import Symptom, without_numbers
 from qvalidate.records.verdict import Status
 
+_FEW = 16
+_CANDIDATES = 100  # to lead a group
+
 
 def _likeness(entry: Entry) -> Hashable:
-    """A cause is reported once for each operator, and anything else once for each test."""
+    """A cause is reported once, another failure once for each operator, the rest for each test."""
     status, problem, cause = Symptom.of(entry)
-    if cause and status != Status.KNOWN:
-        return entry.target, status, entry.op, cause
-    if entry.evidence:  # known ones differ by their reasons, which their messages give
-        problem = without_numbers(entry.message)
-    return entry.target, status, entry.suite, entry.test, problem
+    if entry.status.is_failure:
+        claim = (cause, entry.causes[0].mechanism) if cause else (entry.op, problem)
+        return entry.target, status, claim
+    # Known failures differ by their reasons, which their messages give.
+    return entry.target, status, entry.suite, entry.test, without_numbers(entry.message)
+
+
+def _severity(entry: Entry) -> tuple[int, float]:
+    """Gross errors are worst, since they go unnoticed in use; then crashes; then slight errors."""
+    if not entry.evidence:
+        return 1, 0.0
+    # A few wrong elements out of a few say less than many out of many.
+    share = entry.mismatches / (entry.compared + _FEW)
+    return 2 * (Symptom.of(entry).problem == "wrong"), share
+
+
+def _clarity(entry: Entry) -> tuple[int, bool, float]:
+    kind, share = _severity(entry)
+    return kind, bool(entry.evidence and entry.evidence[0].where), share
 
 
 def alike(entries: Iterable[Entry]) -> list[list[Entry]]:
-    """Groups in the order of the suites, each led by the entry that shows its pattern best."""
+    """Groups, the most severe first, each led by the entry that shows its pattern best."""
     groups: dict[Hashable, list[Entry]] = defaultdict(list)
     for entry in entries:
         groups[_likeness(entry)].append(entry)
     for group in groups.values():
-        located = (i for i, e in enumerate(group[:100]) if e.evidence and e.evidence[0].where)
-        group.insert(0, group.pop(next(located, 0)))
-    return list(groups.values())
+        best = max(range(min(len(group), _CANDIDATES)), key=lambda i: _clarity(group[i]))
+        group.insert(0, group.pop(best))
+    return sorted(groups.values(), key=lambda group: _severity(group[0]), reverse=True)
 
 
 @dataclass

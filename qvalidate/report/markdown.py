@@ -45,6 +45,10 @@ def markdown(overview: Overview) -> Iterator[str]:
     for label, remarks in (("Problem", overview.objections), ("Stale", overview.stale)):
         yield from (f"**{label}:** {_text(remark)}\n\n" for remark in remarks[:_LINES_SHOWN])
         yield _more(remarks, _LINES_SHOWN)
+    for declined in [] if changes else overview.declines:
+        yield f"**Declined on** {_text(declined.target)}: {declined.cases:,}\n"
+        yield from (f"\n- {label} {_text(text)}" for label, text in declined.lines(_GROUPS_SHOWN))
+        yield "\n\n"
     groups = overview.new_failures if changes else overview.failures
     for group in groups[:_GROUPS_SHOWN]:
         entry = group[0]

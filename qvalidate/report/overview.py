@@ -9,6 +9,7 @@ from qvalidate.records.run import Run
 from qvalidate.records.verdict import Status
 from qvalidate.report import wording
 from qvalidate.report.changes import Changes
+from qvalidate.report.declines import Declines, declines
 from qvalidate.report.groups import alike
 
 
@@ -59,6 +60,10 @@ class Overview:
         return (entry.id, entry.target) in self._news
 
     @cached_property
+    def declines(self) -> list[Declines]:
+        return declines(self.run.entries)
+
+    @cached_property
     def objections(self) -> list[str]:
         return self.run.objections()
 
@@ -77,15 +82,17 @@ def notes(group: list[Entry]) -> list[tuple[str, str]]:
         lines.append(("Case", fields))
     if len(group) > 1:
         tests = len({(other.suite, other.test) for other in group})
-        spread = f", in {tests} tests" if tests > 1 else ""
+        spread = f", in {tests} tests of {wording.operators(group, 8)}" if tests > 1 else ""
         lines.append(("Also", f"{len(group) - 1:,} more like it{spread}"))
     for cause in entry.causes[:1]:
         confined = " (in the tail only)" if cause.region == "tail" else ""
         lines += [("Cause", f"{cause.fault}{confined}: {cause.explanation}"), ("Fix", cause.fix)]
-    if others := [cause.fault for cause in entry.causes[1:]]:
+    if others := [cause.mechanism or cause.fault for cause in entry.causes[1:]]:
         lines.append(("Or", f"{', '.join(others)}: the same outputs on this data"))
     if entry.diagnosis:
         lines.append(("Cause", entry.diagnosis))
+    if entry.trigger:
+        lines.append(("When", "; ".join(entry.trigger)))
     if not entry.evidence:
         lines.append(("Problem", entry.message))
     for evidence in entry.evidence:

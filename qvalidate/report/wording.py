@@ -3,6 +3,7 @@
 import math
 import re
 from collections import Counter
+from collections.abc import Iterable, Sequence
 
 from qvalidate.numerics.dtypes import DTYPES
 from qvalidate.records.entry import Entry
@@ -19,6 +20,20 @@ def printable(text: str) -> str:
 
 def counted(count: int, noun: str) -> str:
     return f"{count:,} {noun}{'' if count == 1 else 's'}"
+
+
+def first_few(names: Sequence[str], most: int = 4) -> str:
+    rest = f" +{len(names) - most:,}" if len(names) > most else ""
+    return ", ".join(names[:most]) + rest
+
+
+def operators(entries: Iterable[Entry], most: int = 1) -> str:
+    return first_few(list(dict.fromkeys(entry.op for entry in entries)), most)
+
+
+def cut(text: str, width: int) -> str:
+    line = " ".join(text.split())
+    return line if len(line) <= width else f"{line[: width - 1]}…"
 
 
 def statuses(counts: Counter[Status]) -> str:
@@ -63,6 +78,18 @@ def fields(id: str, test: str) -> str:
 
 def headline(entry: Entry) -> str:
     return f"{entry.causes[0].fault}: {entry.message}" if entry.causes else entry.message
+
+
+def gist(entry: Entry) -> str:
+    """A failure in one sentence: its cause, or else how bad it is."""
+    if entry.causes:
+        cause = entry.causes[0]
+        claim = cause.mechanism or cause.explanation.partition(". ")[0].removesuffix(".")
+        return f"{cause.fault}: {claim}"
+    if entry.evidence:
+        portion = entry.mismatches / entry.compared
+        return f"{100 * portion:.3g}% wrong; {severity(entry.evidence[0])}"
+    return f"{entry.status}: {entry.message}"
 
 
 def worst_elements(evidence: Evidence) -> list[list[str]]:

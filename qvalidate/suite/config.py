@@ -88,6 +88,7 @@ class Config(Record):
         Name | None, Option("Plant a fault in the built-in kernels.", "FAULT[@tail]")
     ] = None
     strict: Annotated[bool, Option("Fail on weak and unsupported cases.")] = False
+    verbose: Annotated[bool, Option("Show every failure in full, and a row for each test.")] = False
     known_failures: Annotated[File, Option("A list of the failures that are expected.")] = None
     json_file: Annotated[File, Field(alias="json"), Option("Write the results as JSON.")] = None
     junit: Annotated[File, Option("Write JUnit XML.")] = None

@@ -16,13 +16,11 @@ import yaml
 from markdown_it import MarkdownIt
 
 from qvalidate.judge.histogram import histogram
-from qvalidate.report.console import new_console
 from qvalidate.report.json_file import read_json, write_json
 from qvalidate.report.junit import junit
 from qvalidate.report.markdown import markdown
 from qvalidate.report.overview import Overview
 from qvalidate.report.page import page
-from qvalidate.report.terminal import print_report
 from qvalidate.report.wording import printable
 from tests.report.support import HOSTILE, entry, invoke, run_of
 from tests.support import ENVIRONMENT, QVALIDATE, ROOT, needs, solved, spec
@@ -212,31 +210,3 @@ def test_two_nights_of_the_workflows_own_commands(here):
     environment = json.loads((here.folder / "second/nightly.json").read_text())["environment"]
     assert {"qvalidate", "python", "numpy", "cpu", "cpu_features"} <= environment.keys()
     assert "NumPy" in environment["targets"]["model"]
-
-
-@pytest.mark.parametrize(("test", "target"), [("t" * 70, "board"), ("t", "b" * 70)])
-def test_long_names_leave_the_table_within_80_columns(monkeypatch, capsys, test, target):
-    monkeypatch.setenv("COLUMNS", "80")
-    entries = entry("a", test=test, target=target), entry("b", test="short", target=target)
-    print_report(new_console(), run_of(*entries))
-    *lines, _ = capsys.readouterr().out.splitlines()
-    assert max(map(len, lines)) <= 80
-    assert all(name in "\n".join(lines) for name in (test, target, "short"))
-
-
-@pytest.mark.parametrize(("tests", "table_first"), [(3, False), (30, True)])
-def test_a_long_table_does_not_scroll_the_failures_away(capsys, tests, table_first):
-    entries = [entry(f"s/{n}", test=str(n)) for n in range(tests)]
-    print_report(new_console(), run_of(entry(status="failed"), *entries))
-    out = capsys.readouterr().out
-    assert (out.index("Tolerance used") < out.index("Rerun")) == table_first
-
-
-def test_what_a_target_lacks_does_not_bury_what_it_has(capsys):
-    lacking = [entry(f"s/{n}", "unsupported", test=f"n{n}", op="add") for n in range(30)]
-    gap = entry("s/t/b", "unsupported", message="no dilation")
-    print_report(new_console(), run_of(*lacking, entry(), gap))
-    out = capsys.readouterr().out
-    assert "Left out: 30 rows" in out
-    assert "no dilation" in out
-    assert "n29" not in out

@@ -17,7 +17,7 @@ from qvalidate.report.terminal import print_report
 
 @click.command()
 @click.argument("files", nargs=-1, required=True, type=FILE, metavar="JSON...")
-@with_options("baseline", "strict", *REPORTS, "config")
+@with_options("baseline", "strict", "verbose", *REPORTS, "config")
 def command(options: Options, files: tuple[Path, ...]) -> None:
     """Merge saved shards, render them, and compare them with a baseline.
 
@@ -30,5 +30,5 @@ def command(options: Options, files: tuple[Path, ...]) -> None:
     try:
         write_reports(options, run, changes)
     finally:
-        print_report(new_console(), run, changes=changes)
+        print_report(new_console(), run, changes=changes, verbose=options.verbose)
     sys.exit(Overview(run, changes).exit_status)

@@ -23,7 +23,7 @@ _LARGE_RUN = 10_000  # entries; fewer are not worth the time that compacting tak
 
 
 @click.command()
-@with_options(*SELECTING, *RUNNING, "against", "seeds", "strict", *_NIGHTLY, *REPORTS)
+@with_options(*SELECTING, *RUNNING, "against", "seeds", "strict", "verbose", *_NIGHTLY, *REPORTS)
 def command(options: Options) -> None:
     """Run suites and print the mismatch report.
 
@@ -53,7 +53,7 @@ def command(options: Options) -> None:
         if journal := journal_of(options.json_file):
             journal.unlink(missing_ok=True)
     finally:
-        print_report(new_console(), run, perf_counter() - start)
+        print_report(new_console(), run, perf_counter() - start, verbose=options.verbose)
     sys.exit(run.exit_status)
 
 
