@@ -13,7 +13,8 @@ class Format:
     """Each element has a NumPy item to itself. Narrow ones are packed only at a target's edge."""
 
     storage_name: str  # the name of that item's type in NumPy or ml_dtypes
-    bits: int
+    bits: int  # fewer than the item's for a narrow integer, or for a float32 that is cut short
+    levels: tuple[float, ...] = ()  # the number that each code stands for, if not itself
 
     @property
     def is_float(self) -> bool:
@@ -52,7 +53,15 @@ class Format:
     @property
     def precision(self) -> int:
         """A float's significand bits, the hidden one included; 0 for an integer."""
-        return self._float_limits.nmant + 1 if self.is_float else 0
+        if not self.is_float:
+            return 0
+        return self._float_limits.nmant + 1 - (self._float_limits.bits - self.bits)
+
+    def holds(self, number: float) -> bool:
+        """Whether a float format has this very number, which may be NaN or an infinity."""
+        with np.errstate(all="ignore"):
+            held = np.float32(number).astype(self.storage).astype(np.float64)
+        return bool(np.array_equal(held, number, equal_nan=True))
 
     @property
     def smallest_normal(self) -> float:

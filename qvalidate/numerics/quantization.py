@@ -1,10 +1,64 @@
 """Quantization: a scale and an offset for each block of a tensor."""
 
-from typing import Any
+from collections.abc import Collection
+from typing import Any, Literal, NamedTuple
 
 import numpy as np
 
 from qvalidate.numerics.arrays import Array, Index, Shape
+from qvalidate.numerics.dtypes import F32, DType
+
+# Elements along the sum, a size for each axis, all that one sum reads, or everything.
+BlockSize = int | Shape | Literal["row", "tensor"]
+
+
+def block_shape(size: BlockSize, shape: Shape, summed: Collection[int]) -> Shape:
+    """A size for each axis. A number runs along the last of the axes that are `summed` over."""
+    if isinstance(size, tuple):
+        return size
+    if size == "tensor":
+        return shape
+    axes = [axis % len(shape) for axis in summed]
+    if size == "row":
+        return tuple(length if axis in axes else 1 for axis, length in enumerate(shape))
+    return tuple(size if axis == max(axes) else 1 for axis in range(len(shape)))
+
+
+def grid_of(shape: Shape, block: Shape) -> Shape:
+    """How many blocks there are along each axis."""
+    return tuple(-(-length // size) for length, size in zip(shape, block, strict=True))
+
+
+def over_blocks(reduce: np.ufunc, values: Array, block: Shape) -> Array:
+    """One element for each block, such as its greatest with np.maximum."""
+    for axis, size in enumerate(block):
+        if size > 1:
+            values = reduce.reduceat(values, np.arange(0, values.shape[axis], size), axis)
+    return values
+
+
+def over_elements(grid: Array, shape: Shape, block: Shape) -> Array:
+    """From one element for each block to an array that broadcasts against a tensor of `shape`."""
+    for axis, (length, size) in enumerate(zip(shape, block, strict=True)):
+        if 1 < size < length:
+            grid = grid.take(np.arange(length) // size, axis)
+    return grid
+
+
+class Blocking(NamedTuple):
+    """How a tensor is cut into blocks. This is known before their scales are."""
+
+    block: Shape
+    scale_type: DType = F32
+    offset: int | None = None  # that of every block, if it is not to be drawn
+    # Blocks hold no zero point but a float of this type: real = scale × stored + addend.
+    # Their offset is then −addend / scale, which is seldom a whole number.
+    addend_type: DType | None = None
+
+    @property
+    def axis(self) -> int:
+        """The one along which blocks are longest, or the last of those."""
+        return max(reversed(range(len(self.block))), key=self.block.__getitem__)
 
 
 class Quantization:
@@ -43,6 +97,11 @@ class Quantization:
                 owners = np.arange(indices.start, indices.stop, indices.step) // size
                 scale, offset = scale.take(owners, axis), offset.take(owners, axis)
         return Quantization(scale, offset, tuple(block))
+
+    @property
+    def addend(self) -> Array:
+        """The real value of stored 0 in each block. float32 drops the rounding of the offset."""
+        return np.asarray(0 - self.scale * self.offset, np.float32)
 
     def transposed(self, order: Shape) -> "Quantization":
         if not self.block:

@@ -23,6 +23,8 @@ def round_half_away(values: Array | float) -> Array:
 def to_codes(values: Array, multiplier: Array | float, offset: Any, dtype: DType) -> Array:
     """clamp(round_half_away(values × multiplier) + offset), in four passes."""
     scaled = np.multiply(values, multiplier * TIE_GUARD, dtype=np.float64)
+    if dtype.bits == 64:  # too wide for the trick below
+        return np.rint(scaled + offset).clip(dtype.lowest, np.nextafter(2.0**63, 0)).astype("i8")
     scaled.clip(float(dtype.lowest) - offset, float(dtype.highest) - offset, out=scaled)
     # The guard has moved every tie away from zero, so rounding to nearest is enough.
     scaled += _NO_FRACTION + offset
@@ -31,12 +33,23 @@ def to_codes(values: Array, multiplier: Array | float, offset: Any, dtype: DType
 
 def to_float(values: Array, dtype: DType) -> Array:
     """One rounding to a float type, ties to even."""
-    if not dtype.format.is_native:
+    if not (dtype.format.is_native and dtype.is_stored):
         # ml_dtypes may go through float32, which would round twice.
         wide = values.astype(np.float64)
         step = spacing(wide, dtype)
         values = np.where(np.isfinite(wide), np.rint(wide / step) * step, wide).astype(np.float32)
     return values.astype(dtype.storage)
+
+
+def to_level(values: Array, dtype: DType) -> Array:
+    """The code of the nearest of a format's levels."""
+    levels = np.array(dtype.format.levels)
+    return np.searchsorted((levels[1:] + levels[:-1]) / 2, values).astype(dtype.storage)
+
+
+def held_in(values: Array, dtype: DType) -> Array:
+    """The nearest finite values of a float type, in float64."""
+    return to_float(np.clip(values, dtype.lowest, dtype.highest), dtype).astype(np.float64)
 
 
 def spacing(values: Array, dtype: DType) -> Array:

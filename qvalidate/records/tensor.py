@@ -7,9 +7,14 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from qvalidate.numerics.arrays import Array, Index, Shape
-from qvalidate.numerics.dtypes import INTEGERS, DType
-from qvalidate.numerics.quantization import Quantization, without_leading_ones
-from qvalidate.numerics.rounding import to_codes, to_float
+from qvalidate.numerics.dtypes import DType
+from qvalidate.numerics.quantization import (
+    Blocking,
+    Quantization,
+    over_elements,
+    without_leading_ones,
+)
+from qvalidate.numerics.rounding import to_codes, to_float, to_level
 
 
 class TensorInfo(NamedTuple):
@@ -17,6 +22,7 @@ class TensorInfo(NamedTuple):
     type: DType
     quantization: Quantization | None = None  # None also until it is chosen automatically
     axis: int = -1  # the channels
+    blocking: Blocking | None = None
 
     @property
     def dtype(self) -> np.dtype[Any]:
@@ -35,17 +41,23 @@ class TensorInfo(NamedTuple):
     @property
     def is_uniform(self) -> bool:
         """Whether a stored value means the same at every position."""
-        return not (self.quantization and self.quantization.block) and not self.type.per_channel
+        varies = self.quantization and self.quantization.block
+        return not (varies or self.blocking or self.type.per_channel)
 
     @property
     def has_blocks(self) -> bool:
         """Whether its scales vary by block, and not only as a per-channel type's or a bias's do."""
-        return not (self.is_uniform or self.type.per_channel or self.type in INTEGERS)
+        return not (self.is_uniform or self.type.per_channel) and self.type.takes_scales
+
+    @property
+    def has_fractional_offsets(self) -> bool:
+        return self.has_blocks and np.asarray(self.offset).dtype.kind == "f"
 
     @property
     def block(self) -> Shape:
         """The size, on each axis, of what shares one scale."""
-        return (self.quantization and self.quantization.block) or self.shape
+        known = self.quantization or self.blocking
+        return (known and known.block) or self.shape
 
     @property
     def scale(self) -> Any:
@@ -72,13 +84,13 @@ class TensorInfo(NamedTuple):
             return 1.0
         if not quantization.block:
             return quantization.scale
-        return without_leading_ones(quantization.spread(self.shape).scale)
+        return without_leading_ones(over_elements(quantization.scale, self.shape, self.block))
 
     @property
     def zero_point(self) -> Any:
         """The stored value of real 0, in a form that broadcasts against the values."""
         if self.quantization and self.has_blocks:
-            return self.quantization.spread(self.shape).offset
+            return over_elements(self.quantization.offset, self.shape, self.block)
         return self.offset
 
     def quantized(self, quantization: Quantization | None) -> "TensorInfo":
@@ -87,7 +99,7 @@ class TensorInfo(NamedTuple):
             quantization = Quantization.by_channel(
                 scales, self.shape, self.axis, quantization.offset
             )
-        return TensorInfo(self.shape, self.type, quantization, self.axis)
+        return TensorInfo(self.shape, self.type, quantization, self.axis, self.blocking)
 
     def rescaled(self, scale: Any = None, offset: Any = None) -> "TensorInfo":
         """With another scale or offset, each in the form that its property has."""
@@ -110,6 +122,7 @@ class TensorInfo(NamedTuple):
             self.type,
             self.quantization and self.quantization.transposed(order),
             order.index(self.axis % len(order)),
+            self.blocking and self.blocking._replace(block=tuple(self.block[a] for a in order)),
         )
 
     def encodes_like(self, other: "TensorInfo") -> bool:
@@ -118,7 +131,8 @@ class TensorInfo(NamedTuple):
 
     def decode(self, stored: Array) -> Array:
         """The real values, in float64."""
-        values = stored.astype(np.float64)
+        levels = self.type.format.levels
+        values = np.take(levels, stored) if levels else stored.astype(np.float64)
         if self.quantization:
             values -= self.zero_point
             values *= self.step
@@ -126,9 +140,15 @@ class TensorInfo(NamedTuple):
 
     def encode(self, values: Array, unit: Array | float = 1.0) -> Array:
         """The stored values nearest to values × unit."""
-        multiplier = unit / self.step
+        step, offset = self.step, self.zero_point
+        # A block whose scale is 0 holds nothing but 0.
+        multiplier = unit / (np.where(step == 0, np.inf, step) if self.has_blocks else step)
+        if self.type.format.levels:
+            return to_level(values * multiplier, self.type)
+        if self.has_fractional_offsets:
+            return to_codes(values * multiplier + offset, 1.0, 0, self.type)
         if not self.type.is_float:
-            return to_codes(values, multiplier, self.zero_point, self.type)
+            return to_codes(values, multiplier, offset, self.type)
         is_one = isinstance(multiplier, float) and multiplier == 1
         return to_float(values if is_one else values * multiplier, self.type)
 
@@ -147,6 +167,10 @@ class Operand(NamedTuple):
         """stored − offset, in the narrowest fast type that holds it exactly."""
         if self.tensor.type.is_float:
             return self.stored.astype(np.float32, copy=False)
+        if levels := self.tensor.type.format.levels:
+            return np.array(levels, np.float32).take(self.stored)
+        if self.tensor.has_fractional_offsets:
+            return self.stored - self.tensor.zero_point
         wide = f"i{min(2 * self.stored.itemsize, 8)}"
         return np.subtract(self.stored, self.tensor.zero_point, dtype=wide)
 
