@@ -93,6 +93,10 @@ class Operator(Record):
     def channel_axis(self, name: str) -> int:
         return -1
 
+    def block_axes(self, name: str, rank: int) -> Shape:
+        """The axes along which a tensor is summed, if its scales may vary by block."""
+        return ()
+
     def domain(self, name: str, tensors: Tensors, drawn: Operands) -> Domain:
         """Where to draw an input from, given the inputs before it."""
         return Domain()
