@@ -20,7 +20,7 @@ from qvalidate.records.errors import CaseError, InvalidCase, require, unknown
 from qvalidate.records.operator import Operator
 from qvalidate.records.tensor import TensorInfo
 from qvalidate.suite.build import field_value, operator_of, spec_of
-from qvalidate.suite.fields import EVERY_TENSOR
+from qvalidate.suite.fields import EVERY_TENSOR, Stated
 from qvalidate.suite.tensors import derive_shapes
 from qvalidate.targets.call import TO_NHWC
 from qvalidate.targets.foreign import to_numpy
@@ -28,6 +28,7 @@ from qvalidate.targets.foreign import to_numpy
 # pydantic builds each validator on its first use, which two threads must not do at once.
 _BUILDING = threading.RLock()
 _GIVEN_BY_ARRAYS = ("shape", "fill", "data")
+_PARTS = {"scale": "scale", "offset": "offset", "zero_point": "offset"}
 
 
 class Arguments:
@@ -48,12 +49,15 @@ class Arguments:
         require((output is None) != (kernel is None), "give either `output` or `kernel`")
         self.kernel, self.originals, self._fields = kernel, dict(inputs), {"op": op, **fields}
         self._held = {k: _array(k, value) for k, value in inputs.items() if value is not None}
+        self._scale_arrays = self._take_scale_arrays()
         with _BUILDING, _as_value_errors():
             self._kind = OPERATORS[field_value("op", op)]
             require("input" in self._held, self._lacks("input"))
             self._nchw = field_value("layout", fields.get("layout", "nhwc")) == "nchw"
             self._types = dict(field_value("dtype", fields["dtype"]) if "dtype" in fields else ())
-            self._scales = dict(field_value("quantization", fields.get("quantization", "auto")))
+            self._scales = dict(
+                field_value("quantization", self._fields.get("quantization", "auto"))
+            )
             self._shapes = {name: self._in_nhwc(x).shape for name, x in self._held.items()}
             self._op = self._operator()
             self._check_inputs()
@@ -62,6 +66,18 @@ class Arguments:
             raise ValueError(unknown(f"output of {op}", name, self._op.outputs))
         self.outputs = {name: _array(name, value) for name, value in named.items()}
         self._output_types = {name: array.dtype for name, array in self.outputs.items()}
+
+    def _take_scale_arrays(self) -> dict[str, Array]:
+        """Those among the inputs or in `quantization`, named as in a data file."""
+        named = [f"{name}_{part}" for name in (*self._held, "output") for part in _PARTS.values()]
+        arrays = {key: self._held.pop(key) for key in named if key in self._held}
+        if isinstance(stated := self._fields.get("quantization"), Mapping):
+            self._fields["quantization"] = stated = {k: to_numpy(v) for k, v in stated.items()}
+            for name in [name for name, parts in stated.items() if isinstance(parts, Mapping)]:
+                stated[name] = parts = {k: to_numpy(value) for k, value in stated[name].items()}
+                for key in [key for key in _PARTS if isinstance(parts.get(key), np.ndarray)]:
+                    arrays[f"{name}_{_PARTS[key]}"] = parts.pop(key)
+        return arrays
 
     def _operator(self) -> Operator:
         try:
@@ -116,7 +132,11 @@ class Arguments:
                 types[name] = self._type_of(name, storage, self._op.type_choices(name, source))
         fields = {"shape": self._shapes, "dtype": {name: t.name for name, t in types.items()}}
         with _BUILDING, _as_value_errors():
-            spec = spec_of(self._fields | fields, Origin(Path(), 1, "check", self._op.name))
+            origin = Origin(Path(), 1, "check", self._op.name)
+            scales = {
+                k: self._in_nhwc(x) if x.ndim == 4 else x for k, x in self._scale_arrays.items()
+            }
+            spec = spec_of(self._fields | fields, origin, scales)
         has_layout = not self._nchw or spec.op.has_layout(spec.tensors)
         require(has_layout, f"this {spec.op.name} has no layout, so leave out `layout`")
         for name, tensor in spec.tensors.items():
@@ -130,14 +150,18 @@ class Arguments:
     def _type_of(self, name: str, storage: np.dtype[Any], choices: DTypes) -> DType:
         if name in self._types:
             return self._types[name]
-        stated = self._scales.get(name, self._scales.get(EVERY_TENSOR))
+        stated = self._scales.get(name, self._scales.get(EVERY_TENSOR)) or Stated()
+        scale = self._scale_arrays.get(f"{name}_scale", stated.scale)
+        offset = self._scale_arrays.get(f"{name}_offset", stated.offset)
 
         def misfits(dtype: DType) -> tuple[bool, ...]:
             return (
+                bool(dtype.scheme),
                 dtype.bits < 8 * storage.itemsize,
-                dtype.quantized != bool(stated),
-                dtype.per_channel != bool(stated and isinstance(stated.scale, tuple)),
-                dtype.symmetric and bool(stated and stated.offset),
+                dtype.quantized != (scale is not None or bool(stated.block)),
+                dtype.per_channel
+                != (np.ndim(scale) == 1 and np.size(scale) > 1 and not stated.block),
+                dtype.symmetric and offset is not None and bool(np.any(offset)),
             )
 
         if fitting := [dtype for dtype in choices if dtype.storage_name == storage.name]:
@@ -150,7 +174,10 @@ class Arguments:
 
     def _check_quantization(self, name: str, tensor: TensorInfo, spec: Spec) -> None:
         """A suite would choose what is missing, but these arrays were made with one already."""
-        if tensor.type.quantized and not tensor.quantization:
+        if tensor.blocking and name not in spec.op.outputs:
+            example = f'quantization={{"{name}": {{"scale": an array with one for each block}}}}'
+            require(tensor.quantization, f"{name} has blocks, so it needs {example}")
+        elif tensor.type.quantized and not tensor.quantization:
             usual = name in spec.op.outputs and usual_quantization(
                 spec.op, tensor, spec.tensors["input"]
             )

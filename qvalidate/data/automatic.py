@@ -6,6 +6,7 @@ from collections.abc import Collection
 import numpy as np
 from numpy.random import Generator
 
+from qvalidate.data.blocks import block_quantization, narrow_offset
 from qvalidate.data.fills import nearest, uniform
 from qvalidate.numerics.arrays import Array, blocks
 from qvalidate.numerics.quantization import Quantization
@@ -21,14 +22,19 @@ def input_quantization(
     tensor: TensorInfo, domain: Domain, random: Generator, offsets_taken: Collection[int]
 ) -> Quantization:
     """An offset from the middle half of the range, and an irregular scale that spans the domain."""
+    if tensor.blocking:
+        return block_quantization(tensor, domain, random)
     dtype = tensor.type
     span = dtype.highest - dtype.lowest
     offset = 0
-    while not dtype.symmetric and (abs(offset) < SMALLEST_OFFSET or offset in offsets_taken):
-        offset = int(dtype.lowest + span * (0.25 + random.random() / 2))
+    if dtype.takes_offsets and dtype.bits < 8:
+        offset = narrow_offset(dtype, random)
+    elif dtype.takes_offsets:
+        while abs(offset) < SMALLEST_OFFSET or offset in offsets_taken:
+            offset = int(dtype.lowest + span * (0.25 + random.random() / 2))
     if domain.low >= 0:
-        scale = domain.high / (dtype.highest - offset)
-    elif domain.balanced:
+        scale = domain.high / max(dtype.highest - offset, 1)
+    elif domain.balanced and dtype.bits >= 8:
         scale = domain.high / min(dtype.highest - offset, offset - dtype.lowest)
     else:
         scale = (domain.high - domain.low) / span
@@ -42,10 +48,14 @@ def _stored_range(tensor: TensorInfo, domain: Domain) -> tuple[float, float]:
     dtype, offset = tensor.type, tensor.offset
     low, high = dtype.lowest, dtype.highest
     if dtype.is_float:
-        return max(low, domain.low), min(high, domain.high)
+        # The narrowest floats have so few codes that a case needs them all.
+        step = 1 / high if dtype.bits < 8 else float(np.abs(tensor.step).min()) or 1 / high
+        return max(low, domain.low / step), min(high, domain.high / step)
     if not dtype.quantized:
         wanted = domain.integers or (low, high)
         return max(low, wanted[0]), min(high, wanted[1])
+    if tensor.blocking or dtype.bits < 8:
+        return low, high
     if domain.low >= 0:
         return min(high, offset + math.ceil(domain.low / np.min(tensor.step))), high
     if domain.balanced and (reach := min(high - offset, offset - low)) > (high - low) / 8:

@@ -55,9 +55,9 @@ def draw(spec: Spec, seed: int | str) -> dict[str, Operand]:
     for name in spec.inputs:
         tensor, random = tensors[name], _generator(seed, name, identity)
         domain = op.domain(name, tensors, drawn)
-        if tensor.type.quantized:
+        if tensor.type.quantized or tensor.blocking:
             # Drawn even when it is not needed, so that the values stay the same when it is pinned.
-            taken = [operand.tensor.offset for operand in drawn.values()]
+            taken = [x.tensor.offset for x in drawn.values() if not x.tensor.has_blocks]
             automatic = input_quantization(tensor, domain, random, taken)
             tensor = tensor if tensor.quantization else tensor.quantized(automatic)
         elif implied := op.implied_quantization(name, tensors):
@@ -96,7 +96,7 @@ def solve(spec: Spec, seed: int, inputs: Operands) -> tuple[Tensors, Mapping[str
 
 
 def _is_open(tensor: TensorInfo) -> bool:
-    return tensor.type.quantized and tensor.quantization is None
+    return bool(tensor.type.quantized or tensor.blocking) and tensor.quantization is None
 
 
 def usual_quantization(op: Operator, output: TensorInfo, input: TensorInfo) -> Quantization | None:

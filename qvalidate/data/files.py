@@ -12,6 +12,7 @@ from typing import Any
 import numpy as np
 
 from qvalidate.numerics.arrays import Array, bits
+from qvalidate.numerics.dtypes import DType
 from qvalidate.records.errors import CaseError, require
 from qvalidate.records.tensor import TensorInfo
 
@@ -63,15 +64,33 @@ def as_input(array: Array, tensor: TensorInfo, source: str, field: str) -> Array
         field,
     )
     array = as_saved(array, tensor)
+    if tensor.type.bits < 8:
+        _check_codes(array, tensor.type, source, field)
     if array.dtype == tensor.dtype:
         return np.ascontiguousarray(array)
     mismatch = f"{source} holds {array.dtype} values that {tensor.type} cannot hold exactly"
-    require(array.dtype.kind in "biuf", mismatch, field)
+    require(
+        array.dtype.kind in "biuf" or array.dtype.name.startswith(("int", "uint")), mismatch, field
+    )
     with np.errstate(all="ignore"):
         stored = array.astype(tensor.dtype, order="C")
         same = np.array_equal(stored.astype(np.float64), array, equal_nan=True)
     require(same, f"{mismatch}; save it as {tensor.type.storage_name}", field)
     return stored
+
+
+def _check_codes(array: Array, dtype: DType, source: str, field: str) -> None:
+    """A narrow type has fewer codes than the item that carries it."""
+    if not dtype.is_float and array.dtype.kind in "iuf":
+        codes, low, high = array, dtype.lowest, dtype.highest
+    elif array.dtype == dtype.storage:
+        codes, low, high = bits(array), 0, 2**dtype.bits - 1
+    else:
+        return
+    if codes.min() < low or codes.max() > high:
+        at = np.argwhere((codes < low) | (codes > high))[0].tolist()
+        found = f"{source} holds the code {codes[tuple(at)]} at {at}"
+        raise CaseError(f"{found}, outside the type: {dtype} has {low} to {high}", field)
 
 
 def archived(arrays: Mapping[str, Array], compressed: bool = False) -> bytes:

@@ -5,14 +5,15 @@ from numpy.random import Generator
 
 from qvalidate.data.files import as_input, read_array
 from qvalidate.numerics.arrays import Array, blocks
-from qvalidate.numerics.rounding import to_float
+from qvalidate.numerics.rounding import to_codes, to_float
 from qvalidate.records.case import Fill
 from qvalidate.records.tensor import TensorInfo
 
 
 def nearest(numbers: Array, tensor: TensorInfo) -> Array:
     """Numbers that are meant as stored values, rounded to those that the type holds."""
-    return tensor.quantized(None).encode(numbers)
+    dtype = tensor.type
+    return to_float(numbers, dtype) if dtype.is_float else to_codes(numbers, 1.0, 0, dtype)
 
 
 def uniform(random: Generator, tensor: TensorInfo, low: float, high: float) -> Array:
@@ -64,12 +65,13 @@ def _every_code(tensor: TensorInfo) -> Array:
 def _edges(tensor: TensorInfo, special: bool) -> list[float]:
     dtype = tensor.type
     if not dtype.is_float:
-        centres = (dtype.lowest, tensor.offset, dtype.highest)
+        centres = (dtype.lowest, np.rint(np.median(tensor.offset)), dtype.highest)
         return sorted({float(centre + step) for centre in centres for step in (-1, 0, 1)})
     below_highest = dtype.highest * (1 - dtype.unit_roundoff)
     tiny = [0.0, dtype.smallest_subnormal, dtype.smallest_normal, dtype.unit_roundoff]
     magnitudes = [*tiny, 1.0, 100.0, dtype.highest**0.5, below_highest, dtype.highest]
-    extras = [np.inf, -np.inf, np.nan] if special else []
+    magnitudes = [min(magnitude, dtype.highest) for magnitude in magnitudes]
+    extras = filter(dtype.format.holds, [np.inf, -np.inf, np.nan] if special else [])
     return [*magnitudes, *(-m for m in magnitudes), *extras]
 
 

@@ -1,13 +1,14 @@
 """A case as a suite asks for it (`Spec`), and as a kernel receives it (`Case`)."""
 
 from collections.abc import Collection, Hashable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
 from typing import Any, Literal, NamedTuple
 
 from qvalidate.numerics.arrays import Array
 from qvalidate.numerics.dtypes import DTYPES, DType
+from qvalidate.numerics.packing import pack
 from qvalidate.numerics.requantize import Rounding
 from qvalidate.records.contract import DEFAULTS, UNSTATED, Contract
 from qvalidate.records.operator import Operator
@@ -114,6 +115,12 @@ class Case:
     contract: Contract = UNSTATED  # the one in force on this target
     data: Path | None = None
     stated_layout: Layout = "nhwc"  # the suite's, for a target that converts from NHWC by itself
+    stored: Mapping[str, Array] = field(default_factory=dict, repr=False, compare=False)  # inputs
+
+    def packed(self, name: str) -> bytes:
+        """An input in its type's standard packing: low bits first, or ggml's own blocks."""
+        tensor = self.tensors[name]
+        return pack(self.stored[name], tensor.type, tensor.quantization)
 
     @cached_property
     def params(self) -> dict[str, Any]:

@@ -58,6 +58,14 @@ def repeated(count: int, form: str) -> BeforeValidator:
     return BeforeValidator(expand, json_schema_input_type=int | list[int])
 
 
+def _block(value: Any) -> Any:
+    sizes = value if isinstance(value, list | tuple) else [value]
+    counts = 0 < len(sizes) <= MAX_RANK and all(type(n) is int and 0 < n < 2**31 for n in sizes)
+    if not (counts or value in ("row", "tensor")):
+        raise ValueError("expected a whole number from 1, one for each axis, row or tensor")
+    return value
+
+
 def _sides(value: Any) -> Any:
     if not isinstance(value, list | tuple):
         value = [value, value]
@@ -91,3 +99,4 @@ Padding = Annotated[
     BeforeValidator(_padding, json_schema_input_type=int | list[int] | Literal["same", "valid"]),
 ]
 Dimensions = Annotated[tuple[Count, ...], Field(min_length=1, max_length=MAX_RANK)]
+Block = Annotated[int | tuple[int, ...] | Literal["row", "tensor"], BeforeValidator(_block)]

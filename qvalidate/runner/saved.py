@@ -16,6 +16,7 @@ from qvalidate.records.entry import Entry
 from qvalidate.runner.execute import Job, run_job
 from qvalidate.runner.session import Session
 from qvalidate.suite.files import write_atomically
+from qvalidate.suite.quantization import scales_apart
 from qvalidate.suite.write import Fields, dump_suite, fields_of, tolerance_of
 
 
@@ -28,9 +29,10 @@ class Packed(NamedTuple):
 
 
 def _pack(trial: Trial, session: Session, outputs: Mapping[str, Array]) -> Packed:
-    fields = fields_of(trial.spec._replace(fills={}), trial.tensors)
+    tensors, scales = scales_apart(trial.tensors)
+    fields = fields_of(trial.spec._replace(fills={}), tensors)
     fields["tolerance"] = tolerance_of(trial.spec, session.names)
-    archive = archived({**trial.stored_inputs, **outputs}, compressed=True)
+    archive = archived({**trial.stored_inputs, **scales, **outputs}, compressed=True)
     return Packed(fields, archive, bool(outputs))
 
 

@@ -5,6 +5,7 @@ from functools import lru_cache
 from pathlib import Path
 from typing import Any, TypeVar
 
+from qvalidate.numerics.arrays import Array
 from qvalidate.ops import OPERATORS
 from qvalidate.records.case import Origin, Spec
 from qvalidate.records.contract import UNSTATED, Contract
@@ -13,6 +14,7 @@ from qvalidate.records.operator import Operator
 from qvalidate.suite import tensors as checks
 from qvalidate.suite.fields import EVERY_TENSOR
 from qvalidate.suite.problems import checked, unknown_here
+from qvalidate.suite.quantization import quantized
 from qvalidate.suite.tolerances import CASE_FIELDS
 from qvalidate.suite.write import plain
 
@@ -24,8 +26,13 @@ _AUTOMATIC = ((EVERY_TENSOR, None),)
 _NO_FILLS: dict[str, Any] = {}
 
 
-def spec_of(fields: Mapping[str, Any], origin: Origin | None = None) -> Spec:
-    """One case, from case fields and parameters as a suite spells them. Raises InvalidCase."""
+def spec_of(
+    fields: Mapping[str, Any], origin: Origin | None = None, scales: Mapping[str, Array] = {}
+) -> Spec:
+    """One case, from case fields and parameters as a suite spells them. Raises InvalidCase.
+
+    `scales` holds arrays named as in a data file: NAME_scale and NAME_offset.
+    """
     origin = origin or Origin(Path("case"), 1, "case", str(fields.get("name")))
     fields = {key: value for key, value in fields.items() if key != "name"}
     if missing := [
@@ -33,7 +40,7 @@ def spec_of(fields: Mapping[str, Any], origin: Origin | None = None) -> Spec:
     ]:
         raise InvalidCase(*missing)
     values = {key: field_value(key, value) for key, value in fields.items() if key in CASE_FIELDS}
-    return assemble(f"{origin.suite}/{origin.test}", origin, operator_of(fields), values)
+    return assemble(f"{origin.suite}/{origin.test}", origin, operator_of(fields), values, scales)
 
 
 def field_value(key: str, stated: Any) -> Any:
@@ -51,7 +58,13 @@ def operator_of(fields: Mapping[str, Any]) -> Operator:
     return checked(kind, parameters)
 
 
-def assemble(id: str, origin: Origin, asked: Operator, values: Mapping[str, Any]) -> Spec:
+def assemble(
+    id: str,
+    origin: Origin,
+    asked: Operator,
+    values: Mapping[str, Any],
+    scales: Mapping[str, Array] = {},
+) -> Spec:
     """From normalized case fields. Raises InvalidCase with each way in which they disagree."""
     errors = []
 
@@ -71,11 +84,11 @@ def assemble(id: str, origin: Origin, asked: Operator, values: Mapping[str, Any]
     if "fill" in values:
         fills = attempt(checks.derive_fills, op, tensors, values["fill"])
     if values.get("data"):
-        attempt(checks.check_data, op, tensors, values["data"])
+        scales = attempt(checks.check_data, op, tensors, values["data"]) or scales
     if values.get("in_place"):
         attempt(checks.check_in_place, op, tensors)
-    if "quantization" in values:
-        tensors = attempt(checks.quantized, op, tensors, values["quantization"])
+    if "quantization" in values or scales:
+        tensors = attempt(quantized, op, tensors, values.get("quantization", ()), scales)
     contract = _shared(Contract(*map(values.get, Contract._fields)))
     if contract != UNSTATED:
         attempt(_check_contract, op, contract)

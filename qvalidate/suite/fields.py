@@ -1,27 +1,30 @@
 """The case fields that every operator has, each normalized to a hashable value."""
 
 from collections.abc import Callable
+from functools import cache
 from os.path import expanduser
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any, Literal, get_type_hints
+from typing import TYPE_CHECKING, Annotated, Any, Literal, NamedTuple, get_type_hints
 
+import numpy as np
 from pydantic import (
     AfterValidator,
     BeforeValidator,
     Field,
+    TypeAdapter,
     ValidationInfo,
     WithJsonSchema,
     WrapValidator,
     model_validator,
 )
 
-from qvalidate.numerics.dtypes import DTYPES, F32, DType
-from qvalidate.numerics.quantization import Quantization
+from qvalidate.numerics.dtypes import BF16, DTYPES, F16, F32, SCALE_TYPES, DType
+from qvalidate.numerics.quantization import BlockSize
 from qvalidate.ops import OPERATORS
 from qvalidate.records.case import Fill, FillKind, Layout, Tier
 from qvalidate.records.contract import Contract
 from qvalidate.records.errors import unknown
-from qvalidate.records.params import Dimensions, Integer, Number, Real, Record
+from qvalidate.records.params import Block, Dimensions, Number, Real, Record
 from qvalidate.records.tensor import as_float32
 
 EVERY_TENSOR = "*"
@@ -71,20 +74,70 @@ def _scale(value: float) -> float:
     return as_float32(value)
 
 
-class QuantizationFields(Record):
-    scale: Annotated[
-        tuple[Annotated[Real, AfterValidator(_scale)], ...],
-        Field(min_length=1),
-        BeforeValidator(listed, json_schema_input_type=float | str | list[float | str]),
-    ]
-    offset: Integer | None = None
-    zero_point: Integer | None = None
+class Stated(NamedTuple):
+    """One tensor's quantization as a case states it. None leaves a part open."""
 
-    def normalized(self) -> Quantization:
+    scale: Any = None  # a number, nested tuples of them, or an array
+    offset: Any = None
+    block: BlockSize | None = None
+    scale_type: DType | None = None
+    addend_type: DType | None = None
+
+
+@cache
+def _reals() -> TypeAdapter[tuple[float, ...]]:
+    return TypeAdapter(Annotated[tuple[Real, ...], Field(min_length=1)])
+
+
+def _nested(value: Any) -> Any:
+    """A number, or lists of numbers with equal lengths, as tuples."""
+    items = listed(value)
+    if not any(isinstance(item, list) for item in items):
+        return _reals().validate_python(items)
+    rows = tuple(map(_nested, items))
+    if len({np.shape(row) for row in rows}) > 1:
+        raise ValueError("its rows have different lengths")
+    return rows
+
+
+def _scales(value: Any) -> Any:
+    """Only a block's may be 0 or negative, as quantizers make them."""
+    scales = _nested(value)
+    scales = scales if isinstance(scales[0], tuple) else tuple(map(_scale, scales))
+    return scales if np.ndim(scales) > 1 or len(scales) > 1 else scales[0]
+
+
+def _offsets(value: Any) -> Any:
+    if value is None:
+        return None
+    return _nested(value) if isinstance(value, list) else _nested(value)[0]
+
+
+def _one_of(*dtypes: DType) -> Any:
+    return Annotated[Literal[tuple(t.name for t in dtypes)], AfterValidator(_dtype)]
+
+
+_Numbers = float | str | list[Any]
+_Offsets = Annotated[Any, BeforeValidator(_offsets, json_schema_input_type=_Numbers)]
+_ScaleType: Any = _one_of(*SCALE_TYPES)
+_AddendType: Any = _one_of(F32, F16, BF16)
+
+
+class QuantizationFields(Record):
+    scale: Annotated[Any, BeforeValidator(_scales, json_schema_input_type=_Numbers)] = None
+    offset: _Offsets = None
+    zero_point: _Offsets = None
+    block: Block | None = None
+    scale_dtype: _ScaleType | None = None
+    addend_dtype: _AddendType | None = None
+
+    def normalized(self) -> Stated:
         if self.offset is not None and self.zero_point is not None:
             raise ValueError("give either offset or zero_point, not both")
-        scale = self.scale if len(self.scale) > 1 else self.scale[0]
-        return Quantization(scale, self.offset or self.zero_point or 0)
+        offset = self.zero_point if self.offset is None else self.offset
+        if self.scale is not None and not self.block:
+            offset = offset or None  # so that selectors take an offset of 0 for none
+        return Stated(self.scale, offset, self.block, self.scale_dtype, self.addend_dtype)
 
 
 class FillFields(Record):
@@ -159,7 +212,9 @@ DATA_FIELDS: dict[str, Any] = {
     "shape": _by_tensor(Dimensions, "input", lambda _: False),
     "dtype": _by_tensor(DTypeName, "input", lambda _: False),
     "quantization": _by_tensor(
-        _QUANTIZATION, EVERY_TENSOR, lambda value: "scale" in value or _holds_numbers(value)
+        _QUANTIZATION,
+        EVERY_TENSOR,
+        lambda value: bool(value.keys() & QuantizationFields.model_fields) or _holds_numbers(value),
     ),
     "fill": _by_tensor(
         _FILL,

@@ -1,24 +1,25 @@
-"""From a case's shapes, types, quantization and fills to its checked tensors.
+"""From a case's shapes, types and fills to its checked tensors.
 
 Every check raises CaseError, naming the field at fault.
 """
 
 import math
 import os
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Collection, Mapping
 from difflib import get_close_matches
 from functools import cache, lru_cache
 from pathlib import Path
 from typing import Any
 
 from qvalidate.data.files import as_input, read_archive, read_array
+from qvalidate.numerics.arrays import Array
 from qvalidate.numerics.dtypes import DType
-from qvalidate.numerics.quantization import Quantization
 from qvalidate.records.case import Fill
 from qvalidate.records.errors import CaseError, require, unknown
 from qvalidate.records.operator import Operator, Shapes
 from qvalidate.records.params import MAX_RANK
 from qvalidate.records.tensor import TensorInfo, Tensors
+from qvalidate.suite.blocks import scheme_blocking
 from qvalidate.suite.fields import EVERY_TENSOR
 
 Pairs = tuple[tuple[str, Any], ...]
@@ -27,10 +28,10 @@ Pairs = tuple[tuple[str, Any], ...]
 MEMORY_FACTOR = 8
 
 # Many cases share a tensor, and a large run holds all its cases in memory.
-_tensor = lru_cache(maxsize=1 << 14)(TensorInfo)
+shared_tensor = lru_cache(maxsize=1 << 14)(TensorInfo)
 
 
-def _check_names(op: Operator, pairs: Pairs, known: Collection[str], field: str) -> None:
+def check_names(op: Operator, pairs: Pairs, known: Collection[str], field: str) -> None:
     for name, _ in pairs:
         if name not in known and name not in op.optional_inputs and name != EVERY_TENSOR:
             raise CaseError(f"{field}: {unknown(f'tensor of {op.name}', name, known)}", field)
@@ -43,7 +44,7 @@ def derive_shapes(op: Operator, stated: Pairs) -> Shapes:
         ranks = f"{op.ranks[0]}" + (f" to {op.ranks[-1]}" if len(op.ranks) > 1 else "")
         raise CaseError(f"{op.name} needs an input of rank {ranks}, not {rank}")
     shapes = op.shapes(given)
-    _check_names(op, stated, shapes, "shape")
+    check_names(op, stated, shapes, "shape")
     for name, shape in shapes.items():
         if given.get(name, shape) != shape:
             raise CaseError(f"{name} must have shape {list(shape)}, not {list(given[name])}")
@@ -54,7 +55,7 @@ def derive_shapes(op: Operator, stated: Pairs) -> Shapes:
 
 def derive_tensors(op: Operator, shapes: Shapes, stated: Pairs) -> dict[str, TensorInfo]:
     given = dict(stated)
-    _check_names(op, stated, shapes, "dtype")
+    check_names(op, stated, shapes, "dtype")
     require("input" in given, "dtype: a mapping by tensor must give `input`", "dtype")
     tensors = {}
     for name, shape in shapes.items():
@@ -63,7 +64,10 @@ def derive_tensors(op: Operator, shapes: Shapes, stated: Pairs) -> dict[str, Ten
             beside = "" if name == "input" else f" beside a {given['input']} input"
             names = ", ".join(choice.name for choice in choices)
             raise CaseError(f"{op.name}'s {name} cannot be {dtype}{beside}; use {names}", "dtype")
-        tensors[name] = _tensor(shape, dtype, None, op.channel_axis(name))
+        blocking = dtype.scheme and scheme_blocking(
+            name, shape, dtype, op.block_axes(name, len(shape))
+        )
+        tensors[name] = shared_tensor(shape, dtype, None, op.channel_axis(name), blocking)
     return tensors
 
 
@@ -89,57 +93,9 @@ def check_in_place(op: Operator, tensors: Tensors) -> None:
     require(fits, "in_place needs an output of the input's shape and width", "in_place")
 
 
-def quantized(op: Operator, tensors: Tensors, stated: Pairs) -> dict[str, TensorInfo]:
-    """Unquantized tensors ignore it, so that one test can sweep both kinds of type."""
-    _check_names(op, stated, tensors, "quantization")
-    given: dict[str, Quantization | None] = dict(stated)
-    result = dict(tensors)
-    shared = given.get(EVERY_TENSOR)
-    # A shared offset is for the tensors that can have one.
-    asymmetric = any(t.type.quantized and not t.type.symmetric for t in tensors.values())
-    for name, tensor in tensors.items():
-        wanted = given.get(name)
-        if shared and not (name in op.outputs and op.conventional_quantization(tensor.type)):
-            wanted = Quantization(shared.scale) if tensor.type.symmetric and asymmetric else shared
-        if wanted and tensor.type.quantized:
-            result[name] = _tensor(*tensor.quantized(_fitting(wanted, tensor, name)))
-    for name, tensor in tensors.items():
-        if (wanted := given.get(name)) and not tensor.type.quantized:
-            _check_implied(name, wanted, op.implied_quantization(name, result))
-    return result
-
-
-def _fitting(wanted: Quantization, tensor: TensorInfo, name: str) -> Quantization:
-    dtype, scale, offset = tensor.type, wanted.scale, wanted.offset
-    low, high = (0, 0) if dtype.symmetric else (dtype.lowest, dtype.highest)
-    if not low <= offset <= high:
-        limits = "is symmetric, so its offset is 0" if dtype.symmetric else f"holds {low} to {high}"
-        raise CaseError(f"offset {offset} is outside the type: {dtype} {limits}", "quantization")
-    if not dtype.per_channel:
-        message = f"{name} is {dtype}, which takes one scale; a list needs qsymm8_per_channel"
-        require(not isinstance(scale, tuple), message, "quantization")
-        return wanted
-    channels = tensor.shape[tensor.axis]
-    scales = scale if isinstance(scale, tuple) else (scale,) * channels
-    message = f"{name} has {channels} channels, but {len(scales)} scales"
-    require(len(scales) == channels, message, "quantization")
-    return Quantization(scales)
-
-
-def _check_implied(name: str, wanted: Quantization, implied: Quantization | None) -> None:
-    def scales(quantization: Quantization) -> Iterable[float]:
-        return quantization.scale if isinstance(quantization.scale, tuple) else [quantization.scale]
-
-    if implied:
-        pairs = zip(scales(wanted), scales(implied), strict=False)
-        agrees = not wanted.offset and all(math.isclose(*pair, rel_tol=1e-4) for pair in pairs)
-        message = f"{name} always has offset 0 and scale input × weights; leave it out"
-        require(agrees, message, "quantization")
-
-
 def derive_fills(op: Operator, tensors: Tensors, stated: Pairs) -> Mapping[str, Fill]:
     inputs = [name for name in tensors if name not in op.outputs]
-    _check_names(op, stated, inputs, "fill")
+    check_names(op, stated, inputs, "fill")
     given: dict[str, Fill | None] = dict(stated)
     fills = {}
     for name in inputs:
@@ -159,7 +115,7 @@ def _check_fill(fill: Fill, dtype: DType, name: str) -> None:
     too_many = f"{name} is {dtype}, which has too many codes for `exhaustive`"
     require(fill.kind != "exhaustive" or dtype.bits <= 16, too_many, "fill")
     for number in fill.numbers[:1] if fill.kind == "normal" else fill.numbers:
-        if dtype.is_float and not math.isfinite(number):
+        if dtype.is_float and not math.isfinite(number) and dtype.format.holds(number):
             continue
         limits = f"{dtype} holds {dtype.lowest:.10g} to {dtype.highest:.10g}"
         outside = f"the fill value {number:g} of {name} is outside the type: {limits}"
@@ -172,14 +128,32 @@ def _check_array(path: Path, tensor: TensorInfo) -> None:
     as_input(read_array(path), tensor, str(path), "fill")
 
 
-def check_data(op: Operator, tensors: Tensors, path: Path) -> None:
-    """Recorded outputs are not checked here: one that does not fit is its kernel's failure."""
+def check_data(op: Operator, tensors: Tensors, path: Path) -> dict[str, Array]:
+    """Returns its arrays of scales and offsets.
+
+    Recorded outputs are not checked here: one that does not fit is its kernel's failure.
+    """
     saved = read_archive(path)
     absent = [name for name in tensors if name not in saved]
+    of_scales = [f"{name}_{part}" for name in tensors for part in ("scale", "offset")]
+    scales = {name: saved[name] for name in of_scales if name in saved and name not in tensors}
     for name, array in saved.items():
+        if name in scales:
+            continue
         if name not in tensors:
+            # Scales under another name would be drawn instead, and the case would fail.
+            blocked = [
+                key
+                for key in of_scales
+                if key not in saved and tensors[key.rpartition("_")[0]].type.takes_scales
+            ]
+            if near := get_close_matches(name.replace("zero_point", "offset"), blocked, 1, 0.9):
+                raise CaseError(
+                    f"{path}: unknown array {name!r}; did you mean {near[0]!r}?", "data"
+                )
             misnamed = get_close_matches(name.lower(), absent) or len(absent) == len(tensors)
             require(not misnamed, f"{path}: {unknown('array', name, absent)}", "data")
         elif name not in op.outputs:
             as_input(array, tensors[name], f"{name} in {path}", "data")
     require(saved, f"{path} holds no arrays", "data")
+    return scales

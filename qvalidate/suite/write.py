@@ -8,11 +8,12 @@ from typing import Any
 
 import numpy as np
 
+from qvalidate.numerics.dtypes import F32
 from qvalidate.records.activation import Activation
 from qvalidate.records.case import Fill, Spec
 from qvalidate.records.errors import CaseError
 from qvalidate.records.operator import Operator
-from qvalidate.records.tensor import Tensors
+from qvalidate.records.tensor import TensorInfo, Tensors
 from qvalidate.suite.document import scalar
 
 Fields = dict[str, Any]
@@ -76,6 +77,24 @@ def _fill(fill: Fill) -> Any:
     return {fill.kind: numbers[0] if fill.kind == "constant" else numbers} if numbers else fill.kind
 
 
+def _quantization(tensor: TensorInfo) -> Fields:
+    if not (blocking := tensor.blocking):
+        if not (tensor.type.takes_scales and tensor.quantization):
+            return {}
+        offset = {"offset": tensor.offset} if tensor.offset else {}
+        return {"scale": short_scale(tensor.scale), **offset}
+    stated: Fields = {}
+    if not tensor.type.scheme:
+        stated["block"] = blocking.block
+        stated["scale_dtype"] = blocking.scale_type.name if blocking.scale_type is not F32 else None
+        stated["addend_dtype"] = blocking.addend_type and blocking.addend_type.name
+    if tensor.quantization:
+        stated["scale"] = tensor.scale.astype(np.float32).astype(str).astype(np.float64)
+    if tensor.type.takes_offsets:
+        stated["offset"] = tensor.offset if tensor.quantization else blocking.offset
+    return {key: value for key, value in stated.items() if value is not None}
+
+
 def fields_of(spec: Spec, tensors: Tensors | None = None) -> Fields:
     """A test for this one case, but for its name, tier, tolerance and data file.
 
@@ -93,9 +112,7 @@ def fields_of(spec: Spec, tensors: Tensors | None = None) -> Fields:
     fields |= spec.contract.terms
     fields |= {k: v for k in _OPTIONS if (v := getattr(spec, k)) != Spec._field_defaults[k]}
     quantization = {
-        name: {"scale": short_scale(t.scale), **({"offset": t.offset} if t.offset else {})}
-        for name, t in tensors.items()
-        if t.type.quantized and t.quantization
+        name: stated for name, tensor in tensors.items() if (stated := _quantization(tensor))
     }
     fills = {name: _fill(fill) for name, fill in spec.fills.items()}
     fields |= {k: v for k, v in (("quantization", quantization), ("fill", fills)) if v}

@@ -60,6 +60,7 @@ def call(target: Target, trial: Trial) -> Answer:
     if case.stated_layout == "nchw" and target.follows_layout:
         case = _case_in_nchw(case)
         originals, expected = _arrays_in_nchw(originals, case), _arrays_in_nchw(expected, case)
+    case = replace(case, stored=dict(originals))
 
     buffers = Buffers(expected)
     inputs = {name: values.copy() for name, values in originals.items()}

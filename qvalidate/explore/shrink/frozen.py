@@ -10,11 +10,11 @@ import numpy as np
 
 from qvalidate.judge.trial import prepare
 from qvalidate.numerics.arrays import Array, Shape
-from qvalidate.numerics.quantization import Quantization
+from qvalidate.numerics.quantization import Quantization, grid_of
 from qvalidate.records.case import Spec
 from qvalidate.records.contract import UNSTATED
-from qvalidate.records.errors import CaseError, InputError
-from qvalidate.records.tensor import Tensors
+from qvalidate.records.errors import CaseError, InputError, require
+from qvalidate.records.tensor import TensorInfo, Tensors
 from qvalidate.suite.build import spec_of
 from qvalidate.suite.write import Fields, fields_of, tolerance_of
 
@@ -30,7 +30,7 @@ class Frozen:
     @cached_property
     def fields(self) -> Fields:
         """Without quantization or values."""
-        fields = fields_of(self.spec)
+        fields = fields_of(self.spec, {n: t.quantized(None) for n, t in self.spec.tensors.items()})
         fields.pop("quantization", None)
         return fields
 
@@ -88,15 +88,34 @@ def freeze(spec: Spec, seed: int, target: tuple[str, ...]) -> Frozen:
 def _requantized(tensors: Tensors, sources: Tensors, keep_end: bool) -> Tensors:
     result = dict(tensors)
     for name, tensor in tensors.items():
-        if tensor.type.quantized:
-            if (source := sources.get(name)) is None or source.type is not tensor.type:
-                raise CaseError(f"{name} has no quantization to keep")
+        source = sources.get(name)
+        if source is None or source.type is not tensor.type:
+            require(not tensor.type.quantized, f"{name} has no quantization to keep")
+        elif source.blocking:
+            result[name] = _reblocked(tensor, source, keep_end)
+        elif tensor.type.takes_scales and source.quantization:
             scale = source.scale
             if isinstance(scale, tuple):
                 channels = (tensor.shape[tensor.axis],)
                 scale = tuple(_resized(np.array(scale), channels, keep_end).tolist())
             result[name] = tensor.quantized(Quantization(scale, source.offset))
     return result
+
+
+def _reblocked(tensor: TensorInfo, source: TensorInfo, keep_end: bool) -> TensorInfo:
+    """With the source's blocks. One that spans a whole axis goes on doing so."""
+    assert source.blocking
+    dropped = len(source.shape) - len(tensor.shape)
+    require(dropped >= 0 and set(source.shape[:dropped]) <= {1}, "blocks keep their axes")
+    axes = zip(source.block[dropped:], source.shape[dropped:], tensor.shape, strict=True)
+    block = tuple(new if size == old > 1 else size for size, old, new in axes)
+    block = tensor.block if tensor.type.scheme else block
+    scale, offset = (
+        _resized(part[(0,) * dropped], grid_of(tensor.shape, block), keep_end)
+        for part in (source.scale, source.offset)
+    )
+    tensor = tensor._replace(blocking=source.blocking._replace(block=block))
+    return tensor.quantized(Quantization(scale, offset, block))
 
 
 def _resized(array: Array, shape: Shape, keep_end: bool) -> Array:

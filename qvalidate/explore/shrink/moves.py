@@ -7,6 +7,7 @@ from typing import Any, Literal, NamedTuple, get_args, get_origin
 
 import numpy as np
 
+from qvalidate.data.fills import nearest
 from qvalidate.explore.shrink.frozen import Frozen
 from qvalidate.numerics.arrays import Array, Shape, same_bits
 from qvalidate.numerics.dtypes import DTYPES, F32, INTEGERS, QASYMM8
@@ -76,7 +77,15 @@ def resizings(case: Frozen, sizes: Callable[[int], list[int]]) -> Iterator[Move]
 
 
 def smaller_shapes(case: Frozen) -> Iterator[Move]:
-    return resizings(case, lambda size: _smaller(size, 1))
+    # Steps of whole blocks keep each value with its scale, and some types allow no other.
+    blocked = [tensor for tensor in case.spec.tensors.values() if tensor.blocking]
+    steps = {(t.type.scheme and t.type.scheme.packed_block) or max(t.block) for t in blocked}
+
+    def sizes(size: int) -> list[int]:
+        whole = {n * step + size % step for step in steps for n in _smaller(size // step, 0)}
+        return sorted({*_smaller(size, 1), *whole} - {0})
+
+    return resizings(case, sizes)
 
 
 def fewer_axes(case: Frozen) -> Iterator[Move]:
@@ -194,6 +203,7 @@ def _retyped(case: Frozen, name: str) -> Frozen | None:
         # Codes of one width differ only by a shift, which the offset can follow.
         shift = int(new.lowest - old.type.lowest)
         fits = new.quantized and old.type.quantized and new.bits == old.type.bits
+        fits = fits and not (old.blocking or new.scheme)
         if not fits or (new.symmetric and old.offset + shift):
             return None
         scale = old.scale[0] if isinstance(old.scale, tuple) else old.scale
@@ -209,8 +219,8 @@ def plainer_values(case: Frozen) -> Iterator[Move]:
     operands = {name: Operand(tensors[name], array) for name, array in case.arrays.items()}
     for name, array in sorted(case.arrays.items(), key=lambda item: -item[1].size):
         tensor, flat = tensors[name], array.ravel()
-        zero = np.full_like(flat, tensor.offset)
-        targets = [zero, np.full_like(flat, min(tensor.offset + 1, tensor.type.highest))]
+        zero = tensor.encode(np.zeros(tensor.shape)).ravel()
+        targets = [zero, nearest(zero.astype(np.float64) + 1, tensor)]
         if tensor.type.is_float:
             targets += [flat.astype(np.float64).round(n).astype(flat.dtype) for n in (0, 1, 3)]
         # At 0 a logarithm, say, would show another defect, or one that nobody cares about.
