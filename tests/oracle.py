@@ -47,6 +47,10 @@ def stored(value, tensor, index):
     return min(max(code, dtype.lowest), dtype.highest)
 
 
+def _half_one_plus_tanh(z):
+    return (1 + math.tanh(z)) / 2 if z > 0 else math.exp(2 * z) / (1 + math.exp(2 * z))
+
+
 def activated(x, function, a, b):
     return {
         "identity": lambda: x,
@@ -65,6 +69,10 @@ def activated(x, function, a, b):
         "hard_swish": lambda: x * Fraction(min(max(x + 3, 0), 6)) / 6,
         "swish": lambda: x / (1 + math.exp(-a * x)),
         "gelu": lambda: x * math.erfc(-x / math.sqrt(2)) / 2,
+        "gelu_tanh": lambda: (
+            float(x) * _half_one_plus_tanh(math.sqrt(2 / math.pi) * (x + 0.044715 * x**3))
+        ),
+        "hard_sigmoid": lambda: min(max(Fraction(a) * x + Fraction(b), 0), 1),
     }[function]()
 
 

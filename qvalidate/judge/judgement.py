@@ -5,9 +5,11 @@ from typing import NamedTuple
 
 from qvalidate.judge.compare import Comparison, compare
 from qvalidate.judge.pattern import evidence
+from qvalidate.judge.reference import Reference
 from qvalidate.judge.trial import Trial
 from qvalidate.judge.weakness import weakness
 from qvalidate.numerics.arrays import Array, quietly
+from qvalidate.records.exact import in_blocks
 from qvalidate.records.verdict import Encoding, Status, Verdict
 
 
@@ -26,8 +28,19 @@ class Judgement(NamedTuple):
     error: BaseException | None = None  # what came in place of an answer
 
 
+def _as_chosen(trial: Trial, answer: Answer) -> Trial:
+    """With references that follow the kernel wherever it had a free choice and made a valid one."""
+    results = trial.case.op.exact_as_chosen(trial.inputs, trial.tensors, answer.outputs)
+    followed = {
+        name: Reference(in_blocks(result), trial.tensors[name], trial.references[name].rule)
+        for name, result in results.items()
+    }
+    return trial._replace(references={**trial.references, **followed}) if followed else trial
+
+
 @quietly
 def judge(trial: Trial, answer: Answer) -> Judgement:
+    trial = _as_chosen(trial, answer)
     verdict, comparisons = new_verdict(trial, Status.PASSED), {}
     for name, reference in trial.references.items():
         got = answer.outputs[name]

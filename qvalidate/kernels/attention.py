@@ -13,7 +13,7 @@ _BLOCK_SCORES = 1 << 20
 
 def _for_each_head(stages: Stages, stored: Array, batch: Shape) -> Array:
     if stored.ndim > 2 and 1 < stored.shape[-3] < batch[-1]:
-        stored = stored.take(np.arange(batch[-1]) * stored.shape[-3] // batch[-1], axis=-3)
+        stored = stored.take(stages.shared_heads(batch[-1], stored.shape[-3]), axis=-3)
     return stages.broadcast(stored, (*batch, *stored.shape[-2:]))
 
 
@@ -25,9 +25,15 @@ def attention(stages: Stages, op: Attention) -> Array:
         for name in ("input", "key", "value")
     )
     scale = stages.parameter(op, "scale") or queries.shape[-1] ** -0.5
-    softcap, window = stages.parameter(op, "softcap"), stages.parameter(op, "window")
+    softcap = op.softcap and stages.parameter(op, "softcap")
     batch_axes, count, length = queries.ndim - 2, queries.shape[-2], keys.shape[-2]
-    diagonal = np.arange(count) + (length - count if op.align == "bottom_right" else 0)
+
+    def hidden(rows: Index) -> Array:
+        surplus = length - count
+        first = stages.diagonal(surplus if op.align == "bottom_right" else 0, surplus)
+        age = first + np.arange(count)[rows][:, np.newaxis] - np.arange(length)
+        too_far = np.abs(age) >= (stages.window(op.window) if op.window else np.inf)
+        return too_far | (op.causal & (age < 0))
 
     def block(at: Index) -> Array:
         batch, rows = at[:batch_axes], at[batch_axes:]
@@ -37,9 +43,8 @@ def attention(stages: Stages, op: Attention) -> Array:
         if op.mask != "none":
             mask = np.broadcast_to(stages.inputs["mask"], (*output.shape[:-1], length))[at]
             scores = np.where(mask, scores, -np.inf) if op.mask == "bool" else scores + mask
-        if op.causal or window:
-            age = diagonal[rows][:, np.newaxis] - np.arange(length)
-            scores[..., (op.causal & (age < 0)) | (np.abs(age) >= (window or np.inf))] = -np.inf
+        if op.causal or op.window:
+            scores[..., hidden(rows)] = -np.inf
         peak = scores.max(-1, keepdims=True)
         powers = np.exp(stages.below_peak(scores, peak))
         total = float_dot(stages, powers, values[batch].mT)

@@ -4,6 +4,7 @@ from collections.abc import Callable
 
 import numpy as np
 
+from qvalidate.kernels.functions import erf
 from qvalidate.kernels.pipeline import assemble, decode, encode, encode_accumulator
 from qvalidate.kernels.registry import kernel
 from qvalidate.kernels.stages import Stages
@@ -114,6 +115,9 @@ _FORMULAS: dict[type[Elementwise], Callable[..., Array]] = {
     unary.Exp: np.exp,
     unary.Log: np.log,
     unary.Rsqrt: lambda x: np.reciprocal(np.sqrt(x)),
+    unary.Erf: erf,
+    unary.Sin: np.sin,
+    unary.Cos: np.cos,
     unary.Neg: np.negative,
     unary.Floor: np.floor,
 }

@@ -19,14 +19,28 @@ def logistic(x: Array) -> Array:
     return np.where(x < 0, small, 1) / (1 + small)
 
 
-def _gelu(x: Array) -> Array:
-    z = np.abs(x) * math.sqrt(0.5)
+def _erfc(z: Array) -> Array:
+    """For z that are not negative."""
     t = 1 / (1 + _ERFC_SLOPE * z)
-    series = np.zeros_like(x)
+    series = np.zeros_like(z)
     for term in _ERFC_TERMS:
         series = (series + term) * t
-    lower_tail = series * np.exp(-z * z) / 2
+    return series * np.exp(-z * z)
+
+
+def erf(x: Array) -> Array:
+    # Near 0, 1 − erfc cancels.
+    near_zero = 2 / math.sqrt(math.pi) * x * (1 - x * x / 3)
+    return np.where(np.abs(x) < 1 / 32, near_zero, np.copysign(1 - _erfc(np.abs(x)), x))
+
+
+def _gelu(x: Array) -> Array:
+    lower_tail = _erfc(np.abs(x) * math.sqrt(0.5)) / 2
     return x * np.where(x < 0, lower_tail, 1 - lower_tail)
+
+
+def _gelu_tanh(stages: Stages, x: Array, a: float, b: float) -> Array:
+    return x / 2 * (1 + stages.tanh(math.sqrt(2 / math.pi) * (x + 0.044715 * x * x * x)))
 
 
 _FUNCTIONS: dict[FunctionName, Callable[[Stages, Array, float, float], Array]] = {
@@ -42,6 +56,8 @@ _FUNCTIONS: dict[FunctionName, Callable[[Stages, Array, float, float], Array]] =
     "hard_swish": lambda stages, x, a, b: x * ((x + 3).clip(0, 6) * (1 / 6)),
     "swish": lambda stages, x, a, b: x * logistic(x * a),
     "gelu": lambda stages, x, a, b: _gelu(x),
+    "gelu_tanh": _gelu_tanh,
+    "hard_sigmoid": lambda stages, x, a, b: (x * a + b).clip(0, 1),
 }
 
 

@@ -8,6 +8,7 @@ from qvalidate.kernels.registry import kernel
 from qvalidate.kernels.stages import Stages
 from qvalidate.numerics.arrays import Array, Index
 from qvalidate.ops import normalization as ops
+from qvalidate.ops.group_norm import GroupNorm
 
 
 def _coefficient(stages: Stages, op: ops.Normalization, name: str) -> Array:
@@ -35,13 +36,16 @@ def batch_norm(stages: Stages, op: ops.BatchNorm) -> Array:
     return assemble(output, op.axis % stored.ndim, block)
 
 
-@kernel(ops.LayerNorm, ops.RmsNorm, ops.InstanceNorm, ops.L2Norm)
+@kernel(ops.LayerNorm, ops.RmsNorm, ops.InstanceNorm, ops.L2Norm, GroupNorm)
 def row_normalization(stages: Stages, op: ops.RowNormalization) -> Array:
     x, output = stages.case.tensors["input"], stages.case.tensors["output"]
     stored, axes = stages.load("input"), op.row_axes(x.shape)
     epsilon = np.float32(stages.parameter(op, "epsilon"))
-    length = np.prod([x.shape[axis] for axis in axes], dtype=np.float32)
     coefficients = {name: _coefficient(stages, op, name) for name in op.coefficients}
+    if isinstance(op, GroupNorm):  # as [N, positions, groups, channels of a group]
+        stored, axes = stored.reshape(len(stored), -1, op.groups, x.shape[-1] // op.groups), (1, 3)
+        coefficients = {name: c.reshape(op.groups, -1) for name, c in coefficients.items()}
+    length = np.prod([stored.shape[axis] for axis in axes], dtype=np.float32)
 
     def total(values: Array) -> Array:
         terms = stages.terms(as_rows(values, axes))
@@ -59,8 +63,7 @@ def row_normalization(stages: Stages, op: ops.RowNormalization) -> Array:
         values = values / np.sqrt(
             np.maximum(squares, epsilon) if clamps else squares / length + epsilon
         )
-        return encode(
-            stages, values * coefficients.get("gamma", 1) + coefficients.get("beta", 0), output
-        )
+        values = values * coefficients.get("gamma", 1) + coefficients.get("beta", 0)
+        return encode(stages, values.reshape(stages.inputs["input"][at].shape), output)
 
     return assemble(output, min(axes), block)

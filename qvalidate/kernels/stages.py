@@ -81,6 +81,31 @@ class Stages:
     def subsampling_blur(self, weighted_sum: Array) -> Array:
         return weighted_sum >> 8
 
+    # Attention, rotary embedding and gates
+
+    def shared_heads(self, heads: int, shared: int) -> Array:
+        """For each query head, which of the fewer key or value heads it reads."""
+        return np.arange(heads) // (heads // shared)
+
+    def diagonal(self, shift: int, surplus: int) -> int:
+        """The key at which the first query stands. There are `surplus` more keys than queries."""
+        return shift
+
+    def window(self, keys: int) -> int:
+        return keys
+
+    def positions(self, given: Array, counted: Array) -> Array:
+        return given
+
+    def pairing(self, pairing: str) -> str:
+        return pairing
+
+    def sines(self, sines: Array) -> Array:
+        return sines
+
+    def gate_and_other(self, gate: Array, other: Array) -> tuple[Array, Array]:
+        return gate, other
+
     # Reductions, all over the last axis
 
     def terms(self, values: Array) -> Array:

@@ -1,4 +1,4 @@
-"""The normal distribution's Φ for arrays, which NumPy lacks."""
+"""The normal distribution's Φ and the error function for arrays, which NumPy lacks."""
 
 import math
 from functools import cache
@@ -29,3 +29,9 @@ def normal_cdf(x: Array) -> Array:
     density = np.exp((middle - gap) ** 2 / -2) + np.exp((middle + gap) ** 2 / -2)
     nearest = _at_nodes().take(index.astype(np.intp) + _REACH * _NODES_PER_UNIT)
     return (nearest + half * density / math.sqrt(2 * math.pi)) * (x >= -_REACH)
+
+
+def erf(x: Array) -> Array:
+    """2 Φ(x √2) − 1, or near 0, where that cancels, the start of its series."""
+    series = 2 / math.sqrt(math.pi) * x * (1 - x * x / 3)
+    return np.where(np.abs(x) > 1e-3, 2 * normal_cdf(x * math.sqrt(2)) - 1, series)

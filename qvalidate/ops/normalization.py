@@ -129,20 +129,24 @@ class RowNormalization(Normalization):
     def row_axes(self, shape: Shape) -> Shape:
         return self.coefficient_axes(shape)
 
+    def row_length(self, shape: Shape) -> int:
+        return row_length(shape, self.row_axes(shape))
+
+    def row_means(self, terms: Array) -> Array:
+        """Shaped to broadcast with the terms."""
+        return terms.mean(self.row_axes(terms.shape), keepdims=True)
+
+    def from_rows(self, rows: Array, shape: Shape) -> Array:
+        return from_rows(rows, shape, self.row_axes(shape))
+
     def radicand(self, mean_square: Array, length: int) -> Array:
         return mean_square + self.epsilon
 
     def exact(self, inputs: Operands, tensors: Tensors) -> Result:
         source, dtype = inputs["input"], tensors["output"].type
         shape = source.tensor.shape
-        axes, gamma, beta = (
-            self.row_axes(shape),
-            *(self.spread(inputs, n) for n in ("gamma", "beta")),
-        )
-        length = row_length(shape, axes)
-
-        def average(terms: Array) -> Array:
-            return terms.mean(axes, keepdims=True)
+        gamma, beta = (self.spread(inputs, name) for name in ("gamma", "beta"))
+        length, average = self.row_length(shape), self.row_means
 
         def stray(terms: Array, accumulator: DType) -> Array:
             total, squares = average(terms) * length, average(terms**2) * length
@@ -170,7 +174,7 @@ class RowNormalization(Normalization):
             valid = None  # looked into only for extreme values, since it is slow
             squares = (variance + mean**2) * length
             if not (squares.max() < 1e18 and inverse.max() < 1e9 and modest):
-                squares = np.square(finite_sizes(x)).sum(axes, keepdims=True) + self.epsilon
+                squares = average(np.square(finite_sizes(x))) * length + self.epsilon
                 peak = np.maximum(
                     _peak(x, mean, inverse, gamma, beta), np.fmax(squares, inverse**2)
                 )
@@ -178,14 +182,13 @@ class RowNormalization(Normalization):
             return Exact(centred * inverse * gamma + beta, error=error, valid=valid)
 
         modest = max(np.abs(gamma).max(), np.abs(beta).max(), self.epsilon) < 1e18
-        return Blockwise(evaluate, min(axes))
+        return Blockwise(evaluate, min(self.row_axes(shape)))
 
     def domain(self, name: str, tensors: Tensors, drawn: Operands) -> Domain:
         x = tensors["input"]
         if name != "input":
             return super().domain(name, tensors, drawn)
-        axes = self.row_axes(x.shape)
-        length = row_length(x.shape, axes)
+        length = self.row_length(x.shape)
         # Epsilon shows only in a row that is about as faint as it is.
         faint = min(max(4 * math.sqrt(self.epsilon), 2**-7), 1) if x.type.is_float else 0.5
 
@@ -197,7 +200,7 @@ class RowNormalization(Normalization):
             )
             rows[0::2, -1] = 1
             rows *= np.resize([1, faint, -0.7, -1], (count, 1)) / 2
-            return from_rows(rows + 0.5, shape, axes)
+            return self.from_rows(rows + 0.5, shape)
 
         return Domain(balanced=True, sampler=sampler)
 

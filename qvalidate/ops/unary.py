@@ -8,6 +8,7 @@ from numpy.random import Generator
 
 from qvalidate.numerics.arrays import Array, Shape
 from qvalidate.numerics.dtypes import F32, FLOATS, INTEGERS, QUANTIZED, S8, S16, S32, DType
+from qvalidate.numerics.normal import erf
 from qvalidate.ops.bounds import requantization_steps
 from qvalidate.ops.elementwise import Elementwise
 from qvalidate.ops.sampling import drawn_by
@@ -82,6 +83,53 @@ class Rsqrt(Elementwise):
 
     def domain(self, name: str, tensors: Tensors, drawn: Operands) -> Domain:
         return _positive(tensors[name].type)
+
+
+class Erf(Elementwise):
+    """The error function."""
+
+    name = "erf"
+
+    def compute(self, operands: Sequence[Operand], output: TensorInfo) -> Exact:
+        y = erf(operands[0].real)
+        # The usual approximations have an absolute error.
+        floor = 16 * F32.unit_roundoff
+        return Exact(y, error=lambda _: floor + evaluation_error(np.abs(y), output.type, 0))
+
+    def domain(self, name: str, tensors: Tensors, drawn: Operands) -> Domain:
+        return Domain(-3, 3, extremes=(-100, 100))
+
+
+class Periodic(Elementwise):
+    ufunc: ClassVar[np.ufunc]
+
+    def compute(self, operands: Sequence[Operand], output: TensorInfo) -> Exact:
+        x = operands[0].real
+        y = self.ufunc(x)
+
+        def error(_: DType) -> Array:
+            # Reducing x to one period in float32 costs as much as rounding it twice.
+            reduction = F32.unit_roundoff * (16 + 2 * np.abs(x))
+            return reduction + evaluation_error(np.abs(y), output.type, 0)
+
+        return Exact(y, error=error)
+
+    def domain(self, name: str, tensors: Tensors, drawn: Operands) -> Domain:
+        return Domain(-7, 7, extremes=(-1000, 1000))
+
+
+class Sin(Periodic):
+    """The sine of an angle in radians."""
+
+    name = "sin"
+    ufunc = np.sin
+
+
+class Cos(Periodic):
+    """The cosine of an angle in radians."""
+
+    name = "cos"
+    ufunc = np.cos
 
 
 class Neg(Elementwise):

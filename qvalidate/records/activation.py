@@ -15,6 +15,7 @@ from qvalidate.records.params import Real, Record
 FunctionName = Literal[
     "identity", "abs", "square", "sqrt", "relu", "bounded_relu", "lu_bounded_relu", "linear",
     "leaky_relu", "elu", "logistic", "tanh", "soft_relu", "hard_swish", "swish", "gelu",
+    "gelu_tanh", "hard_sigmoid",
 ]  # fmt: skip
 
 
@@ -25,6 +26,11 @@ class Function(NamedTuple):
     # The error of an honest float32 evaluation, in unit roundoffs of max(1, |y|).
     roundoffs: int = 0
     exponential: bool = False
+
+
+def _gelu_tanh(x: Array, a: float, b: float) -> Array:
+    """(1 + tanh z) / 2 is the logistic of 2z, which keeps its precision far below 0."""
+    return x / (1 + np.exp(-math.sqrt(8 / math.pi) * x * (1 + 0.044715 * x * x)))
 
 
 FUNCTIONS: dict[FunctionName, Function] = {
@@ -48,6 +54,8 @@ FUNCTIONS: dict[FunctionName, Function] = {
         lambda x, a, b: x / (1 + np.exp(-a * x)), a=1, roundoffs=16, exponential=True
     ),
     "gelu": Function(lambda x, a, b: x * normal_cdf(x), roundoffs=32),
+    "gelu_tanh": Function(_gelu_tanh, roundoffs=32, exponential=True),
+    "hard_sigmoid": Function(lambda x, a, b: np.clip(a * x + b, 0, 1), a=1 / 6, b=0.5, roundoffs=4),
 }
 
 
@@ -114,8 +122,11 @@ class Activation(Record):
         # Approximations of these functions have an absolute error, which `a` may amplify.
         floor = {"sqrt": 0, "elu": abs(self.a), "tanh": abs(self.a)}.get(self.function, 1)
         error = evaluation_error(np.maximum(np.abs(y), floor), dtype, roundoffs)
-        if self.function == "swish":  # x amplifies the logistic's error, even where y is near 0
-            error += evaluation_error(np.abs(x) - np.abs(y), F32, roundoffs)
+        if self.function in ("swish", "gelu_tanh"):
+            # x amplifies the error of its factor, even where y is near 0.
+            error += evaluation_error(np.abs(x) - np.abs(y), F32, 16)
+        elif self.function == "hard_sigmoid":  # a x and b may cancel
+            error += evaluation_error(np.full_like(y, abs(self.b)), dtype, roundoffs)
         return error
 
 

@@ -82,6 +82,15 @@ class Operator(Record):
         """The unrounded result. An output's scale may not have been chosen yet."""
         raise NotImplementedError
 
+    def exact_as_chosen(
+        self, inputs: Operands, tensors: Tensors, outputs: Mapping[str, Array]
+    ) -> Mapping[str, Result]:
+        """The results that depend on a free choice of the kernel's, which its outputs show.
+
+        Each follows the choice where it is a valid one, and replaces the result of `exact`.
+        """
+        return {}
+
     def resolved(self, shapes: Shapes) -> Self:
         """This operator with any parameter that depends on the shapes made explicit."""
         return self

@@ -7,11 +7,13 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
+from tests.diagnose.planted_transformer import TransformerKernels
+
 ROUNDINGS = ("even", "away", "float32", "fixed")
 
 
 @dataclass
-class Planted:
+class Planted(TransformerKernels):
     fault: str = ""
     reading: int = 0
     rounding: str = "even"

@@ -10,6 +10,7 @@ from qvalidate.runner.session import Session, Setup
 from qvalidate.targets.base import Target
 from qvalidate.targets.registry import TargetSpec
 from tests.diagnose.planted import ROUNDINGS, Planted
+from tests.diagnose.planted_transformer import TRANSFORMER_PLANTS
 from tests.support import spec
 
 U8, S8 = "qasymm8", "qasymm8_signed"
@@ -176,6 +177,7 @@ PLANTS = {
     "stale_state": (1, [conv(), dense("f32"), dense(PER_CHANNEL)]),
     "output_unwritten": (2, [conv(), add("f32"), unary("relu", S8)]),
     "write_past_end": (1, [dense(), add("f32")]),
+    **TRANSFORMER_PLANTS,
     "narrow_before_clamp@tail": (3, CLAMPED),
     "truncation@tail": (2, QUANTIZED),
     "output_offset_dropped@tail": (1, QUANTIZED),

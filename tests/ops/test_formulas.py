@@ -33,6 +33,9 @@ FORMULAS = {
     "exp": math.exp,
     "log": math.log,
     "rsqrt": lambda x: 1 / math.sqrt(x),
+    "erf": math.erf,
+    "sin": math.sin,
+    "cos": math.cos,
     "neg": operator.neg,
     "floor": math.floor,
     "round": round,  # Python rounds ties to even

@@ -52,8 +52,12 @@ def activated(graph: Graph, x: Value, f: Activation) -> Value:
         return op("MINIMUM", op("MAXIMUM", graph.requantized(x), low), high)
     if f.function == "leaky_relu":
         return op("LEAKY_RELU", x, options=schema.LeakyReluOptionsT(f.a))
+    if f.function == "gelu_tanh":
+        return op("GELU", x, options=schema.GeluOptionsT(approximate=True))
     if to.type is F32:
         match f.function:
+            case "hard_sigmoid":
+                return op("RELU_0_TO_1", op("ADD", times(x, f.a), graph.scalar(f.b, to)))
             case "linear":
                 return op("ADD", times(x, f.a), graph.scalar(f.b, to))
             case "tanh":
@@ -129,6 +133,7 @@ def neg(graph: Graph, op: Operator) -> Value:
 
 
 @TABLE("div", "squared_difference", "pow", "prelu", "exp", "log", "rsqrt", "floor", "round")
+@TABLE("sin", "cos")
 def same_name(graph: Graph, op: Elementwise) -> Value:
     dtype = graph.output.type
     if op.name == "prelu" and dtype is QSYMM16:

@@ -2,9 +2,11 @@
 
 from ai_edge_litert import schema_py_generated as schema
 
+from qvalidate.ops.cumsum import Cumsum
 from qvalidate.ops.normalization import L2Norm
 from qvalidate.ops.reduction import ExtremeIndex, OverAxes
 from qvalidate.ops.softmax import Softmax
+from qvalidate.ops.top_k import TopK
 from qvalidate.targets.litert.elementwise import conventional_output
 from qvalidate.targets.litert.graph import TABLE, Graph, Value
 from qvalidate.targets.table import decline_unless, one_storage
@@ -56,3 +58,20 @@ def extreme_index(graph: Graph, op: ExtremeIndex) -> Value:
     return (
         graph.move("RESHAPE", found, graph.integers(graph.output.shape)) if op.keep_dims else found
     )
+
+
+@TABLE("cumsum")
+def cumsum(graph: Graph, op: Cumsum) -> Value:
+    one_storage(graph.case)
+    options = schema.CumsumOptionsT(op.exclusive, op.reverse)
+    return graph.op("CUMSUM", graph.input(), graph.integers(op.axis), options=options)
+
+
+@TABLE("top_k")
+def top_k(graph: Graph, op: TopK) -> list[Value]:
+    x, indices = graph.input(), graph.case.tensors["indices"]
+    last = op.axis in (-1, len(indices.shape) - 1)
+    decline_unless(op.largest and last, "it finds only the largest values of the last axis")
+    outputs = x.tensor._replace(shape=indices.shape), indices
+    values, found = graph.node("TOPK_V2", [x, graph.integers(op.k)], outputs)
+    return [graph.requantized(values), found]

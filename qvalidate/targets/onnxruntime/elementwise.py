@@ -35,6 +35,10 @@ def activated(graph: Graph, x: str, f: Activation | None) -> str:
     match f.function:
         case "square":
             return graph.op("Mul", x, x)
+        case "gelu_tanh":
+            return graph.op("Gelu", x, approximate="tanh")
+        case "hard_sigmoid":
+            return graph.op("HardSigmoid", x, alpha=f.a, beta=f.b)
         case "linear":
             return graph.op("Add", scaled(graph, x, f.a), graph.number(f.b))
         case "tanh":
@@ -56,8 +60,11 @@ def activation(graph: Graph, op: ActivationLayer) -> str:
     return graph.result(activated(graph, graph.real(), op))
 
 
-_SAME_NAME = ("add", "sub", "mul", "div", "pow", "exp", "log", "neg", "floor", "round")
-_OPERATORS = {name: name.title() for name in (*_SAME_NAME, "equal", "less", "greater")} | {
+_SAME_NAME = (
+    "add", "sub", "mul", "div", "pow", "exp", "log", "neg", "floor", "round", "erf", "sin", "cos",
+    "equal", "less", "greater",
+)  # fmt: skip
+_OPERATORS = {name: name.title() for name in _SAME_NAME} | {
     "minimum": "Min",
     "maximum": "Max",
     "prelu": "PRelu",

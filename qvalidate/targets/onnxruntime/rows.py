@@ -2,9 +2,12 @@
 
 import math
 
+from qvalidate.ops.cumsum import Cumsum
+from qvalidate.ops.group_norm import GroupNorm
 from qvalidate.ops.normalization import BatchNorm, InstanceNorm, L2Norm, LayerNorm, RmsNorm
 from qvalidate.ops.reduction import ExtremeIndex, OverAxes
 from qvalidate.ops.softmax import Softmax
+from qvalidate.ops.top_k import TopK
 from qvalidate.targets.onnxruntime.elementwise import activated, scaled
 from qvalidate.targets.onnxruntime.graph import TABLE, Graph
 
@@ -56,6 +59,14 @@ def instance_norm(graph: Graph, op: InstanceNorm) -> str:
     return graph.result(graph.op("InstanceNormalization", *operands, epsilon=op.epsilon))
 
 
+@TABLE("group_norm")
+def group_norm(graph: Graph, op: GroupNorm) -> str:
+    graph.channels_first()
+    operands = graph.real(), *_held(graph, *op.coefficients)
+    options = {"num_groups": op.groups, "epsilon": op.epsilon}
+    return graph.result(graph.op("GroupNormalization", *operands, **options))
+
+
 @TABLE("l2_norm")
 def l2_norm(graph: Graph, op: L2Norm) -> str:
     if not op.epsilon:
@@ -78,3 +89,18 @@ def extreme_index(graph: Graph, op: ExtremeIndex) -> str:
     name = "ArgMax" if op.largest else "ArgMin"
     x = graph.input() if graph.is_qlinear("input") else graph.real()
     return graph.result(graph.op(name, x, axis=op.axis, keepdims=int(op.keep_dims)))
+
+
+@TABLE("cumsum")
+def cumsum(graph: Graph, op: Cumsum) -> str:
+    options = {"exclusive": int(op.exclusive), "reverse": int(op.reverse)}
+    return graph.result(graph.op("CumSum", graph.real(), graph.integers(op.axis), **options))
+
+
+@TABLE("top_k")
+def top_k(graph: Graph, op: TopK) -> list[str]:
+    options = {"axis": op.axis, "largest": int(op.largest), "sorted": int(op.sorted)}
+    operands = graph.input(), graph.integers([op.k])
+    values, indices = graph.node("TopK", *operands, outputs=2, **options)
+    indices = graph.cast(indices, graph.tensors["indices"].dtype)
+    return [graph.requantized(values, graph.tensors["input"]), indices]

@@ -1,6 +1,7 @@
 """PyTorch's activations, arithmetic and conversions."""
 
 from collections.abc import Callable
+from functools import partial
 
 import torch
 from torch.nn import functional
@@ -31,6 +32,8 @@ _FUNCTIONS: dict[tuple[str, float, float], Callable[[TorchTensor], TorchTensor]]
     ("hard_swish", 0, 0): functional.hardswish,
     ("swish", 1, 0): functional.silu,
     ("gelu", 0, 0): functional.gelu,
+    ("gelu_tanh", 0, 0): partial(functional.gelu, approximate="tanh"),
+    ("hard_sigmoid", 1 / 6, 0.5): functional.hardsigmoid,
 }
 
 
@@ -44,6 +47,8 @@ def activated(x: TorchTensor, f: Activation) -> TorchTensor:
     decline_unless(x.dtype == torch.float32, f"this {f.function} would round more than once")
     if f.function == "linear":
         return x * f.a + f.b
+    if f.function == "hard_sigmoid":
+        return torch.clamp(x * f.a + f.b, 0, 1)
     return torch.tanh(x * f.b) * f.a if f.function == "tanh" else x * torch.sigmoid(x * f.a)
 
 
@@ -77,7 +82,7 @@ def activation(call: TorchCall, op: ActivationLayer) -> TorchTensor:
 
 
 @TABLE("add", "sub", "mul", "div", "pow", "minimum", "maximum")
-@TABLE("exp", "log", "rsqrt", "neg", "floor", "round")
+@TABLE("exp", "log", "rsqrt", "neg", "floor", "round", "erf", "sin", "cos")
 def same_name(call: TorchCall, op: Elementwise) -> TorchTensor:
     one_storage(call.case)
     decline_saturation(call.case)

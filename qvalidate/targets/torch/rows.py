@@ -6,11 +6,14 @@ import torch
 from torch.nn import functional
 
 from qvalidate.numerics.dtypes import F32
+from qvalidate.ops.cumsum import Cumsum
+from qvalidate.ops.group_norm import GroupNorm
 from qvalidate.ops.normalization import BatchNorm, InstanceNorm, L2Norm, LayerNorm, RmsNorm
 from qvalidate.ops.reduction import ExtremeIndex, OverAxes
 from qvalidate.ops.softmax import Softmax
+from qvalidate.ops.top_k import TopK
 from qvalidate.targets.table import decline_unless, one_storage
-from qvalidate.targets.torch.call import TABLE, TorchCall, TorchTensor
+from qvalidate.targets.torch.call import TABLE, TorchCall, TorchTensor, torch_type
 from qvalidate.targets.torch.elementwise import fused, quantized
 
 
@@ -67,6 +70,14 @@ def instance_norm(call: TorchCall, op: InstanceNorm) -> TorchTensor:
     return functional.instance_norm(x, weight=gamma, bias=beta, eps=op.epsilon).movedim(1, -1)
 
 
+@TABLE("group_norm")
+def group_norm(call: TorchCall, op: GroupNorm) -> TorchTensor:
+    arguments = call.channels_first(), op.groups, *_coefficients(call, *op.coefficients), op.epsilon
+    if call.quantized:
+        return quantized.group_norm(*arguments, *call.encoding).movedim(1, -1)
+    return torch.group_norm(*arguments).movedim(1, -1)
+
+
 @TABLE("l2_norm")
 def l2_norm(call: TorchCall, op: L2Norm) -> TorchTensor:
     one_storage(call.case)
@@ -97,3 +108,18 @@ def extreme_index(call: TorchCall, op: ExtremeIndex) -> TorchTensor:
             1
         ].int()
     return getattr(torch, op.name)(call["input"], op.axis, op.keep_dims).int()
+
+
+@TABLE("cumsum")
+def cumsum(call: TorchCall, op: Cumsum) -> TorchTensor:
+    one_storage(call.case)
+    call.decline_quantized()
+    decline_unless(not op.exclusive, "its cumsum is inclusive")
+    x, flipped = call["input"], [op.axis] * op.reverse
+    return x.flip(flipped).cumsum(op.axis, dtype=x.dtype).flip(flipped)
+
+
+@TABLE("top_k")
+def top_k(call: TorchCall, op: TopK) -> list[TorchTensor]:
+    values, indices = torch.topk(call["input"], op.k, op.axis, op.largest, op.sorted)
+    return [call.requantized(values), indices.to(torch_type(call.case.tensors["indices"]))]

@@ -4,8 +4,11 @@ import torch
 from torch.nn import functional
 
 from qvalidate.ops.attention import Attention
-from qvalidate.targets.table import decline_unless
+from qvalidate.ops.gated import GatedActivation
+from qvalidate.ops.rotary import RotaryEmbedding
+from qvalidate.targets.table import decline_unless, one_storage
 from qvalidate.targets.torch.call import TABLE, TorchCall, TorchTensor
+from qvalidate.targets.torch.elementwise import activated
 
 
 @TABLE("attention")
@@ -26,3 +29,36 @@ def attention(call: TorchCall, op: Attention) -> TorchTensor:
     return functional.scaled_dot_product_attention(
         q, k, v, mask, is_causal=causal, scale=op.scale, enable_gqa=grouped
     )
+
+
+@TABLE("rotary_embedding")
+def rotary_embedding(call: TorchCall, op: RotaryEmbedding) -> TorchTensor:
+    """It has no kernel of its own, so this is the chain of operators that models use."""
+    x, positions = call["input"], call["positions"]
+    if not op.tables:
+        rows = positions if op.positions else torch.arange(x.shape[-2], device=call.device)
+        exponents = torch.arange(op.pairs, device=call.device) / op.pairs
+        angles = rows[..., None].float() * (1 / op.base**exponents)
+        cos, sin = angles.cos().to(x.dtype), angles.sin().to(x.dtype)
+    elif op.positions:
+        cos, sin = (call[name][positions.clamp(0, len(call[name]) - 1)] for name in ("cos", "sin"))
+    else:
+        cos, sin = call["cos"], call["sin"]
+    turned, rest = x[..., : op.rotary_dim], x[..., op.rotary_dim :]
+    sizes, axis = ((2, -1), -2) if op.pairing == "halves" else ((-1, 2), -1)
+    a, b = turned.unflatten(-1, sizes).unbind(axis)
+    turned = torch.stack([a * cos - b * sin, a * sin + b * cos], axis).flatten(-2)
+    return torch.cat([turned.to(x.dtype), rest], -1)
+
+
+@TABLE("gated_activation")
+def gated_activation(call: TorchCall, op: GatedActivation) -> TorchTensor:
+    one_storage(call.case)
+    call.decline_quantized()
+    x = call["input"]
+    if (op.function, op.gate) == ("logistic", "second_half"):
+        return functional.glu(x)
+    if op.gate == "whole":
+        return activated(x, op) * call["other"]
+    gate, other = (x[..., columns] for columns in op.columns(x.shape[-1]))
+    return activated(gate, op) * other

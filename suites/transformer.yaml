@@ -1,0 +1,97 @@
+include: [datasets.yaml]
+
+tests:
+  - name: attention
+    op: attention
+    dataset:
+      - {shape: {input: [2, 6, 9, 16], key: [2, 2, 21, 16]}, causal: true, align: bottom_right}  # grouped heads, a cache
+      - {shape: {input: [4, 7, 8], key: [2, 19, 8]}, causal: true}
+      - {shape: [2, 70, 8], causal: true, window: 17}
+      - {shape: {input: [2, 33, 8], key: [2, 37, 8]}, window: 5, align: bottom_right}
+      - {shape: [2, 2, 19, 8], softcap: 2.5, causal: true}
+      - {shape: {input: [2, 3, 9, 8], key: [2, 3, 35, 8], mask: [2, 1, 1, 35]}, mask: bool}  # padded sequences
+      - {shape: [2, 17, 8], mask: bool, causal: true, empty_rows: zero}
+      - {shape: {input: [2, 4, 11, 8], key: [2, 2, 13, 8], mask: [4, 11, 13]}, mask: additive, softcap: 3}
+    matrix:
+      types: float_types
+
+  - name: rotary
+    op: rotary_embedding
+    dataset:
+      - {shape: [2, 3, 9, 16]}
+      - {shape: [3, 5, 34], rotary_dim: 18, positions: true, base: 500000}
+      - {shape: {input: [2, 3, 7, 36], positions: [2, 1, 7]}, positions: true, tables: true}
+      - {shape: [2, 11, 21], rotary_dim: 12, tables: true}
+    matrix:
+      pairing: [halves, interleaved]
+      types: float_types
+
+  - name: gated
+    op: gated_activation
+    shape: [5, 70]
+    dataset:
+      - {function: swish}
+      - {function: swish, gate: first_half}
+      - {function: swish, a: 1.702, gate: even}
+      - {function: gelu, gate: first_half}
+      - {function: gelu_tanh}
+      - {function: logistic, gate: second_half}
+    matrix:
+      dtype: [qasymm8_signed, f32, f16, bf16]
+
+  - name: activations
+    op: activation
+    shape: [3, 5, 35]
+    dataset:
+      - {function: gelu_tanh}
+      - {function: hard_sigmoid}
+      - {function: hard_sigmoid, a: 0.2, b: 0.4}
+    matrix:
+      types: common_types
+
+  - name: functions
+    shape: [5, 67]
+    matrix:
+      op: [erf, sin, cos]
+      dtype: [qasymm8_signed, f32, f16, bf16]
+
+  - name: top_k
+    op: top_k
+    dataset:
+      - {shape: [13, 67], k: 5}
+      - {shape: [9, 8], k: 2, sorted: false}  # a router
+      - {shape: [2, 19, 7], k: 19, axis: 1, largest: false}
+      - {shape: [4, 300], k: 33}
+    matrix:
+      dtype: [qasymm8_signed, s32, f32, f16, bf16]
+
+  - name: cumsum
+    op: cumsum
+    dataset:
+      - {shape: [3, 67]}
+      - {shape: [2, 1030], reverse: true}
+      - {shape: [2, 17, 5], axis: 1, exclusive: true}
+      - {shape: [19, 3], axis: 0, exclusive: true, reverse: true}
+    matrix:
+      dtype: [qasymm8_signed, s32, f32, f16, bf16]
+
+  - name: group_norm
+    op: group_norm
+    dataset:
+      - {shape: [2, 5, 7, 12], groups: 3}
+      - {shape: [3, 9, 34], groups: 2, epsilon: 0.001}
+      - {shape: [4, 66], groups: 2}
+    matrix:
+      dtype: [qasymm8, f32, f16, bf16]
+
+  - name: layers
+    tier: nightly
+    dataset:
+      - {op: attention, shape: {input: [1, 8, 300, 128], key: [1, 2, 1100, 128]}, causal: true, align: bottom_right, window: 512}
+      - {op: rotary_embedding, shape: [1, 8, 1024, 128], positions: true}
+      - {op: gated_activation, shape: [64, 28672], function: swish, gate: first_half}
+      - {op: top_k, shape: [4, 128256], k: 50}  # sampling from a vocabulary
+      - {op: cumsum, shape: [4, 128256]}
+      - {op: group_norm, shape: [1, 64, 64, 320], groups: 32}
+    matrix:
+      dtype: [f32, bf16]
