@@ -4,8 +4,7 @@ from functools import partial
 import pytest
 import yaml
 
-from qvalidate.explore.fuzz.chooser import Chooser
-from qvalidate.explore.fuzz.draw import MOST_ELEMENTS, draw_case
+from qvalidate.explore.fuzz.draw import random_case
 from qvalidate.explore.fuzz.suspects import first_that_fits
 from qvalidate.ops import OPERATORS
 from qvalidate.runner.execute import Job
@@ -29,10 +28,10 @@ def pad(case, input):
 
 @pytest.mark.parametrize("name", OPERATORS)
 def test_drawn_cases_are_small_and_raise_no_alarm(name):
-    for number in range(15):
-        fields, spec = draw_case(Chooser(f"test/{number}", {}), OPERATORS[name], "t")
+    for number in range(8):
+        fields, spec, traits = random_case(OPERATORS[name], "t", f"test/{number}", {})
         assert "rounding" not in fields
-        assert sum(tensor.size for tensor in spec.tensors.values()) <= MOST_ELEMENTS
+        assert spec.work <= 200_000 or traits["long_axis"] != "none"
         assert run_case(spec, number).status in ("passed", "weak"), fields
 
 

@@ -10,11 +10,11 @@ import shlex
 import time
 from collections import Counter, defaultdict
 from collections.abc import Callable, Sequence
+from random import Random
 from typing import NamedTuple
 from zlib import crc32
 
-from qvalidate.explore.fuzz.chooser import LEAST_PREFERENCE, Chooser, Experience, Preferences
-from qvalidate.explore.fuzz.draw import draw_case
+from qvalidate.explore.fuzz.draw import random_case
 from qvalidate.explore.fuzz.findings import Finding, Findings
 from qvalidate.explore.fuzz.suspects import first_that_fits
 from qvalidate.explore.shrink.search import shrink
@@ -31,6 +31,7 @@ from qvalidate.runner.session import Session, Setup
 from qvalidate.runner.worker import Lost
 from qvalidate.suite.build import spec_of
 from qvalidate.suite.known import option_for
+from qvalidate.suite.traits.experience import LEAST_PREFERENCE, Blame, Experience
 from qvalidate.suite.write import Fields
 
 _ROUND = 1000
@@ -46,12 +47,12 @@ class DrawRequest(NamedTuple):
     op: str
     seed: int
     number: int
-    preferences: Preferences
+    blame: Blame
 
     def draw(self) -> tuple[Job, Fields, dict[str, str]]:
-        chooser = Chooser(f"{self.seed}/{self.number}", self.preferences)
-        fields, spec = draw_case(chooser, OPERATORS[self.op], f"{self.op}_{self.number}")
-        return Job(spec, self.seed + self.number), fields, chooser.trail
+        name, seed = f"{self.op}_{self.number}", f"{self.seed}/{self.number}"
+        fields, spec, traits = random_case(OPERATORS[self.op], name, seed, self.blame)
+        return Job(spec, self.seed + self.number), fields, traits
 
 
 def run_drawn(session: Session, job: Job) -> Entry:
@@ -63,8 +64,8 @@ def run_drawn(session: Session, job: Job) -> Entry:
 def _draw_and_run(
     session: Session, request: DrawRequest
 ) -> tuple[Entry, Job, Fields, dict[str, str]]:
-    job, fields, trail = request.draw()
-    return run_drawn(session, job), job, fields, trail
+    job, fields, traits = request.draw()
+    return run_drawn(session, job), job, fields, traits
 
 
 def _labelled(entry: Entry, fields: Fields, setup: Setup) -> Entry:
@@ -112,23 +113,21 @@ class Campaign:
                 size = int(min(size, max(pace * (self._deadline - time.monotonic()) / 2, _BATCH)))
             results = self._run_round(self._requests(operators, seed, size))
             # Diagnosed failures come first, since their causes may explain the others.
-            for request, entry, fields, trail in sorted(results, key=lambda r: not r[1].causes):
+            for request, entry, fields, traits in sorted(results, key=lambda r: not r[1].causes):
                 useful = self._take(entry, fields, min(_SHRINK_SECONDS, seconds / 10))
-                self._experience[request.op].learn(trail.items(), useful)
+                experience = self._experience[request.op]
+                (experience.accept if useful else experience.decline)(traits.items())
             self._drawn += size
 
     def _requests(self, operators: Sequence[str], seed: int, size: int) -> list[DrawRequest]:
-        chooser = Chooser(f"{seed}/round/{self._drawn}", {})
+        random = Random(f"{seed}/round/{self._drawn}")
         odds = [self._odds(OPERATORS[name]) for name in operators]
-        preferences = {name: self._experience[name].preferences() for name in operators}
+        blame = {name: self._experience[name].summary() for name in operators}
         requests = []
         for number in range(self._drawn, self._drawn + size):
-            name = (
-                operators[number]
-                if number < len(operators)
-                else chooser.decide("op", operators, odds)
-            )
-            requests.append(DrawRequest(name, seed, number, preferences[name]))
+            is_first = number < len(operators)
+            name = operators[number] if is_first else random.choices(operators, odds)[0]
+            requests.append(DrawRequest(name, seed, number, blame[name]))
         return requests
 
     def _odds(self, op: type[Operator]) -> float:
@@ -146,11 +145,11 @@ class Campaign:
         results, setup = [], self._pool.setup
         batches = [requests[start : start + _BATCH] for start in range(0, len(requests), _BATCH)]
         for request, result, log in self._pool.map(_draw_and_run, batches):
-            outcome, job, fields, trail = (
+            outcome, job, fields, traits = (
                 (result, *request.draw()) if isinstance(result, Lost) else result
             )
             entry = entry_of(Done(job, outcome, log), setup)
-            results.append((request, _labelled(entry, fields, setup), fields, trail))
+            results.append((request, _labelled(entry, fields, setup), fields, traits))
             if time.monotonic() > self._deadline:
                 break
         return sorted(results, key=lambda result: result[0].number)
