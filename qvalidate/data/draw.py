@@ -59,7 +59,8 @@ def draw(spec: Spec, seed: int | str) -> dict[str, Operand]:
             # Drawn even when it is not needed, so that the values stay the same when it is pinned.
             taken = [x.tensor.offset for x in drawn.values() if not x.tensor.has_blocks]
             automatic = input_quantization(tensor, domain, random, taken)
-            tensor = tensor if tensor.quantization else tensor.quantized(automatic)
+            if not tensor.quantization:
+                tensor = tensor.quantized(op.implied_quantization(name, tensors) or automatic)
         elif implied := op.implied_quantization(name, tensors):
             tensor = tensor.quantized(implied)
         if name in spec.arrays:
@@ -81,7 +82,8 @@ def solve(spec: Spec, seed: int, inputs: Operands) -> tuple[Tensors, Mapping[str
     tensors = {**spec.tensors, **{name: operand.tensor for name, operand in inputs.items()}}
     for name in op.outputs:
         if _is_open(tensors[name]) and (
-            usual := usual_quantization(op, tensors[name], tensors["input"])
+            usual := op.implied_quantization(name, tensors)
+            or usual_quantization(op, tensors[name], tensors["input"])
         ):
             tensors[name] = tensors[name].quantized(usual)
     results = _exact(op, inputs, tensors)
