@@ -12,7 +12,12 @@ import numpy as np
 
 from qvalidate.numerics.arrays import Array
 
-Rounding = Literal["double", "double_f32", "double_up", "single", "float_even", "float_away"]
+Rounding = Literal[
+    "double", "double_f32", "double_up", "single", "float_even", "float_away",
+    "tflite", "tflite_micro",
+]  # fmt: skip
+# These two name a runtime, and stand for whatever its reference kernels do in each operator.
+TFLITE: tuple[Rounding, ...] = ("tflite", "tflite_micro")
 
 # Results beyond this saturate every output type, so limiting them early changes nothing.
 _SATURATED = 2.0**34
@@ -42,9 +47,14 @@ def _high_product(acc: Array, multiplier: Array, nudge: Array | int) -> tuple[Ar
 
 
 def _round_twice(acc: Array, multiplier: Array, ties_away: bool) -> Array:
+    """acc × M × 2^(e − 31) in the two steps that a 32-bit processor has instructions for."""
+    # First, acc × M / 2^31. Adding half of the divisor before the shift rounds it, ties upward.
     high, shift = _high_product(acc, multiplier, 1 << 30)
+    # Then high / 2^shift, in the same way. With no shift the half is 0, and nothing is rounded.
     high += (1 << shift) >> 1
     if ties_away:
+        # A negative tie has now reached a multiple of 2^shift, at most 0. One less takes it to the
+        # next result down, and moves no other negative value, since those lie between multiples.
         high -= (high <= 0) & (shift > 0)
     return high >> shift
 
