@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 from qvalidate.numerics.arrays import Array
+from qvalidate.numerics.requantize import TFLITE
 from qvalidate.ops import OPERATORS
 from qvalidate.records.case import Origin, Spec
 from qvalidate.records.contract import UNSTATED, Contract
@@ -101,8 +102,8 @@ def assemble(
 
 
 def _check_contract(op: Operator, contract: Contract) -> None:
-    message = f"{op.name} has no integer accumulator, so `rounding` does not apply to it"
-    require(op.takes_rounding or not contract.rounding, message, "rounding")
+    message = f"{op.name} has no integer accumulator, so of `rounding` it takes only tflite"
+    require(op.takes_rounding or contract.rounding in (None, *TFLITE), message, "rounding")
 
 
 def _as_stated(

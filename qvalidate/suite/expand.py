@@ -6,6 +6,7 @@ from dataclasses import replace
 from itertools import product
 from typing import Any
 
+from qvalidate.numerics.requantize import RULES
 from qvalidate.ops import OPERATORS
 from qvalidate.records.case import Origin, Spec
 from qvalidate.records.contract import DEFAULTS, Contract
@@ -171,7 +172,7 @@ class Test:
         op = self._operator(row) if "op" in values else None
         if not (op and "shape" in values and "dtype" in values):
             return None
-        if "rounding" in values and row["rounding"].inherited and not op.takes_rounding:
+        if values.get("rounding") in RULES and row["rounding"].inherited and not op.takes_rounding:
             del values["rounding"]
         try:
             return assemble(id, self.origin, op, values)
