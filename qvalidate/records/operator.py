@@ -8,7 +8,9 @@ import numpy as np
 from qvalidate.numerics.arrays import Array, Shape
 from qvalidate.numerics.dtypes import FLOATS, QUANTIZED, DType, DTypes, family
 from qvalidate.numerics.quantization import Quantization
+from qvalidate.numerics.requantize import RULES, TFLITE, Rounding
 from qvalidate.records.contract import Contract
+from qvalidate.records.emulation import EMULATIONS, Emulation
 from qvalidate.records.exact import Result
 from qvalidate.records.params import MAX_RANK, Follows, Record
 from qvalidate.records.tensor import Operands, Tensors
@@ -115,16 +117,28 @@ class Operator(Record):
         return None
 
     def implied_quantization(self, name: str, tensors: Tensors) -> Quantization | None:
-        """The quantization of a plain integer tensor, such as a bias, that follows from others."""
+        """The quantization that follows from other tensors', as a bias's does, unless stated."""
         return None
 
     def follows_rounding(self, tensors: Tensors) -> bool:
         """Whether a `rounding` rule defines this case's result."""
         return self.takes_rounding and tensors[self.outputs[0]].type.quantized
 
+    def emulation(self, tensors: Tensors, rounding: Rounding | None) -> Emulation | None:
+        """TFLite's arithmetic for this case, if `rounding` asks for it and TFLite has any."""
+        if rounding not in TFLITE or not (kind := EMULATIONS.get(type(self))):
+            return None
+        emulation = kind(self, tensors, micro=rounding == "tflite_micro")
+        return emulation if emulation.exists() else None
+
+    def roundings(self, tensors: Tensors) -> tuple[Rounding, ...]:
+        """The values of `rounding` that define this case's result."""
+        rules = RULES if self.follows_rounding(tensors) else ()
+        return (*rules, *(name for name in TFLITE if self.emulation(tensors, name)))
+
     def relevant(self, contract: Contract, tensors: Tensors) -> Contract:
         """`contract` without what cannot change this case's result."""
-        if contract.rounding and not self.follows_rounding(tensors):
+        if contract.rounding and contract.rounding not in self.roundings(tensors):
             contract = contract._replace(rounding=None)
         if contract.accumulator and not tensors["input"].type.is_float:
             contract = contract._replace(accumulator=None)
