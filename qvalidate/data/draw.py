@@ -93,7 +93,14 @@ def solve(spec: Spec, seed: int, inputs: Operands) -> tuple[Tensors, Mapping[str
             values = fit.sample(result, tensors[name])
             if not fit.is_enough(values):
                 values = _widened(values, name, spec._replace(tensors=tensors), seed)
-            settled[name] = tensors[name].quantized(fit.fitted(values, tensors[name]))
+            if tensors[name].blocking:
+                random = _generator(seed, name, _identity(spec))
+                fitted = fit.fitted_blocks(values, tensors[name], random)
+            else:
+                fitted = fit.fitted(values, tensors[name])
+            settled[name] = tensors[name].quantized(fitted)
+    if any(tensors[name].blocking and _is_open(tensors[name]) for name in op.outputs):
+        results = _exact(op, inputs, settled)  # a float saturates where its scale says
     return settled, results
 
 

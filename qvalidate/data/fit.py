@@ -3,11 +3,14 @@
 import math
 
 import numpy as np
+from numpy.random import Generator
 
 from qvalidate.data.automatic import SMALLEST_OFFSET
+from qvalidate.data.blocks import block_quantization
 from qvalidate.numerics.arrays import Array
 from qvalidate.numerics.quantization import Quantization
 from qvalidate.records.exact import Blockwise
+from qvalidate.records.operator import Domain
 from qvalidate.records.tensor import TensorInfo, as_float32
 
 FEWEST_SAMPLES = 16
@@ -53,7 +56,9 @@ def fitted(values: Array, tensor: TensorInfo) -> Quantization:
     else:
         scale = (high - low) / (dtype.highest - dtype.lowest)
         offset = round(dtype.lowest - low / scale)
-        offset = SMALLEST_OFFSET if abs(offset) < SMALLEST_OFFSET else offset
+        if dtype.bits >= 8 and abs(offset) < SMALLEST_OFFSET:
+            offset = SMALLEST_OFFSET
+        offset = offset or 1
     scale = min(scale, 1e30)
     if dtype.per_channel:
         scales = scale * np.geomspace(0.7, 1.4, tensor.shape[tensor.axis])
@@ -61,11 +66,20 @@ def fitted(values: Array, tensor: TensorInfo) -> Quantization:
     return Quantization(as_float32(scale), offset)
 
 
+def fitted_blocks(values: Array, tensor: TensorInfo, random: Generator) -> Quantization:
+    """Scales that differ by block, under some of which the largest of the `values` clamp."""
+    low, high = _range(values) if len(values) else (0, 0)
+    reach = max(-low, high) or 1
+    return block_quantization(tensor, Domain(-reach, reach), random)
+
+
 def _range(values: Array) -> tuple[float, float]:
     # Huge values, put there to test the clamp, must not squeeze all others into one step.
     typical = max(-values.item(len(values) // 3), values.item(len(values) * 2 // 3))
     if max(-values.item(0), values.item(-1)) > 1000 * typical > 0:
-        values = values[np.abs(values) <= 1000 * typical]
+        ordinary = values[np.abs(values) <= 1000 * typical]
+        # If they are many, it is the others that are tiny, as in the tail of a gelu.
+        values = ordinary if len(ordinary) >= len(values) * 2 // 3 else values
     skipped = int(len(values) * _CLAMPED_SHARE)
     least, low, high, most = map(values.item, (0, skipped, -1 - skipped, -1))
     # The margin makes the extremes clamp even where many results share them.

@@ -95,7 +95,9 @@ class Reference:
         start = perf_counter()
         exact, tensor = self.result.at(at), self.tensor.part(at)
         bound = (
-            self._float_bound(exact) if tensor.type.is_float else self._step_bound(exact, tensor)
+            self._float_bound(exact, tensor)
+            if tensor.type.is_float
+            else self._step_bound(exact, tensor)
         )
         if not tensor.type.is_float and not np.any(bound.allowed):
             bound = bound._replace(centre=self.expected[at].astype(np.float64))
@@ -129,19 +131,17 @@ class Reference:
         # An infinite bound would pass anything.
         return error if math.isfinite(np.max(error)) else np.where(np.isfinite(error), error, 0.0)
 
-    def _float_bound(self, exact: Exact) -> Bound:
+    def _float_bound(self, exact: Exact, tensor: TensorInfo) -> Bound:
         real = exact.real
         error = self._error(exact, real)
+        if tensor.quantization:
+            real, error = real / tensor.step, error / np.abs(tensor.step)
         # Just below the value, since the gap under a power of two is half the gap above it.
         largest = (np.abs(real) + error) * (1 - 2.0**-50)
         return Bound(real, real, error + spacing(largest, self.tensor.type) / 2)
 
     def _step_bound(self, exact: Exact, tensor: TensorInfo) -> Bound:
-        dtype, step, offset = tensor.type, tensor.step, tensor.zero_point
-
-        def clamped(real: Array) -> Array:
-            return (real / step + offset).clip(dtype.lowest, dtype.highest)
-
+        dtype, offset, clamped = tensor.type, tensor.zero_point, tensor.unrounded
         real = exact.real
         value = clamped(real)
         steps = HONEST_STEPS * dtype.quantized if exact.steps is None else exact.steps

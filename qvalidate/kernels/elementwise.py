@@ -9,7 +9,7 @@ from qvalidate.kernels.pipeline import assemble, decode, encode, encode_accumula
 from qvalidate.kernels.registry import kernel
 from qvalidate.kernels.stages import Stages
 from qvalidate.numerics.arrays import Array, Index
-from qvalidate.numerics.dtypes import BOOL, INTEGERS
+from qvalidate.numerics.dtypes import BOOL, INTEGERS, SMALL_FLOATS
 from qvalidate.ops import comparison, unary
 from qvalidate.ops.activation import ActivationLayer
 from qvalidate.ops.arithmetic import (
@@ -24,7 +24,7 @@ from qvalidate.ops.arithmetic import (
     SquaredDifference,
     Sub,
 )
-from qvalidate.ops.conversion import Cast, Dequantize, Quantize, Requantize
+from qvalidate.ops.conversion import Cast, Requantize
 from qvalidate.ops.elementwise import Elementwise
 from qvalidate.records.activation import FUNCTIONS
 
@@ -58,11 +58,6 @@ def activation(stages: Stages, op: ActivationLayer) -> Array:
     return elementwise(
         stages, op, lambda x: encode(stages, x, stages.case.tensors["output"], function)
     )
-
-
-@kernel(Quantize, Dequantize)
-def conversion(stages: Stages, op: Elementwise) -> Array:
-    return elementwise(stages, op, lambda x: encode(stages, x, stages.case.tensors["output"]))
 
 
 @kernel(Add, Sub, Mul)
@@ -141,6 +136,8 @@ def cast(stages: Stages, op: Cast) -> Array:
     output = stages.case.tensors["output"]
 
     def body(x: Array) -> Array:
+        if output.type in SMALL_FLOATS and op.saturate:
+            x = stages.saturate(x, output)
         if output.type.is_float or output.type is BOOL:
             return encode(stages, x.astype(np.float32), output)
         if _is_whole(x) and stages.parameter(op, "overflow") == "wrap":

@@ -103,8 +103,9 @@ class Stages:
     def sines(self, sines: Array) -> Array:
         return sines
 
-    def gate_and_other(self, gate: Array, other: Array) -> tuple[Array, Array]:
-        return gate, other
+    def gate_index(self) -> int:
+        """Which of the two factors goes through the activation."""
+        return 0
 
     # Reductions, all over the last axis
 
@@ -188,6 +189,14 @@ class Stages:
 
     def round_float(self, real: Array, tensor: TensorInfo) -> Array:
         return real.astype(tensor.dtype)
+
+    def block_range(self, least: Array, most: Array) -> tuple[Array, Array]:
+        """That from which a quantizer takes each block's scale."""
+        return least, most
+
+    def saturate(self, values: Array, tensor: TensorInfo) -> Array:
+        """Before a conversion to a small float."""
+        return values.clip(tensor.type.lowest, tensor.type.highest)
 
     def to_integer(self, whole: Array) -> Array:
         return whole.clip(-(2.0**40), 2.0**40).astype(np.int64)

@@ -65,7 +65,7 @@ def gated_activation(stages: Stages, op: GatedActivation) -> Array:
             gate, other = x[..., 0::2], x[..., 1::2]
         else:
             gate, other = np.split(x, 2, -1)[:: 1 if op.gate == "first_half" else -1]
-        gate, other = stages.gate_and_other(gate, other)
+        gate, other = (other, gate) if stages.gate_index() else (gate, other)
         return encode(stages, activate(stages, gate, op) * other, tensors["output"])
 
     return assemble(tensors["output"], stored.ndim - 1, block)

@@ -138,6 +138,14 @@ class TensorInfo(NamedTuple):
             values *= self.step
         return values
 
+    def unrounded(self, real: Array) -> Array:
+        """Where real values lie among the stored ones, clamped to the type."""
+        dtype, step = self.type, self.step
+        steps = real / (np.where(step == 0, np.inf, step) if self.has_blocks else step)
+        if levels := dtype.format.levels:
+            return np.interp(steps, levels, range(len(levels)))
+        return (steps + self.zero_point).clip(dtype.lowest, dtype.highest)
+
     def encode(self, values: Array, unit: Array | float = 1.0) -> Array:
         """The stored values nearest to values × unit."""
         step, offset = self.step, self.zero_point

@@ -129,5 +129,5 @@ class GateSwapped(Fault):
     def figures(case: Case) -> str:
         return stated(case, "gate")
 
-    def gate_and_other(self, gate: Array, other: Array) -> tuple[Array, Array]:
-        return other, gate
+    def gate_index(self) -> int:
+        return 1
