@@ -5,7 +5,7 @@ from collections.abc import Callable
 from typing import Annotated, Any, Literal, NamedTuple
 
 import numpy as np
-from pydantic import BeforeValidator, Field, model_validator
+from pydantic import AfterValidator, BeforeValidator, Field, model_validator
 
 from qvalidate.numerics.arrays import Array
 from qvalidate.numerics.dtypes import F32, DType
@@ -142,3 +142,13 @@ Fused = Annotated[
         _by_name, json_schema_input_type=FunctionName | Literal["none"] | Activation | None
     ),
 ]
+
+
+def _clamping(activation: Activation | None) -> Activation | None:
+    if activation and activation.bounds is None:
+        raise ValueError(f"only the relu family can be fused here, not {activation.function}")
+    return activation
+
+
+Clamp = Annotated[Fused, AfterValidator(_clamping)]
+CLAMPS = ["relu", "bounded_relu", "lu_bounded_relu"]
