@@ -9,7 +9,10 @@ from numpy.random import Generator
 from qvalidate.data.blocks import block_quantization, narrow_offset
 from qvalidate.data.fills import nearest, uniform
 from qvalidate.numerics.arrays import Array, blocks
+from qvalidate.numerics.dtypes import FLOATS
 from qvalidate.numerics.quantization import Quantization
+from qvalidate.ops.landmarks import LONG, emphasize_terms
+from qvalidate.ops.rows import checked_axes, from_rows, row_length, to_rows
 from qvalidate.records.operator import Domain
 from qvalidate.records.tensor import TensorInfo, as_float32
 
@@ -83,6 +86,14 @@ def automatic_values(tensor: TensorInfo, domain: Domain, random: Generator) -> A
         low = max(tensor.type.lowest, domain.extremes[0])
         high = min(tensor.type.highest, domain.extremes[1])
     _end_rows_in(values, low, high)
+    if domain.aligned:
+        at, is_high = domain.aligned
+        values[at] = nearest(np.where(is_high, high, low), tensor)
+    if tensor.type in FLOATS and row_length(tensor.shape, domain.summed) >= LONG:
+        axes = checked_axes(domain.summed, tensor.shape)
+        rows = to_rows(values, axes)
+        emphasize_terms(random, rows, (high - low) / math.sqrt(12))
+        return np.ascontiguousarray(from_rows(rows, tensor.shape, axes))
     return values
 
 

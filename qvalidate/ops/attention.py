@@ -1,6 +1,5 @@
 """Scaled dot-product attention: its shapes, which keys a query sees, and its data."""
 
-import math
 from collections.abc import Mapping
 from typing import Annotated, Any, Literal, Self
 
@@ -11,6 +10,7 @@ from pydantic import Field
 from qvalidate.numerics.arrays import Array, Index, Shape
 from qvalidate.numerics.dtypes import BOOL, F32, FLOATS, DType, DTypes
 from qvalidate.ops.attention_block import AttentionBlock
+from qvalidate.ops.attention_data import AttentionData
 from qvalidate.ops.matmul import BLOCK_ROWS, batches_at, common_batch, rows_at
 from qvalidate.ops.overflow import finite_sizes
 from qvalidate.records.errors import require
@@ -19,16 +19,7 @@ from qvalidate.records.operator import Domain, Operator, Shapes
 from qvalidate.records.params import MAX_RANK, Count, Real
 from qvalidate.records.tensor import Operands, Tensors
 
-# One query is this much larger than the rest, so that e^score would overflow float32.
-_LOUD = 128
 _MASKED_SHARE = 0.3
-
-
-def _queries(random: Generator, shape: Shape) -> Array:
-    values = random.uniform(-1, 1, shape)
-    if math.prod(shape[:-1]) >= 4:
-        values.reshape(-1, shape[-1])[-1] *= _LOUD
-    return 0.5 + values / (2 * _LOUD)
 
 
 def _heads(shape: Shape) -> int:
@@ -154,15 +145,13 @@ class Attention(Operator):
         return (BOOL,) if self.mask == "bool" else tuple(dict.fromkeys((input_type, F32)))
 
     def domain(self, name: str, tensors: Tensors, drawn: Operands) -> Domain:
-        if name == "input":
-            return Domain(-_LOUD, _LOUD, sampler=_queries)
-        if name == "value":
-            return Domain()
         if name == "mask":
             return Domain(-3, 3, sampler=lambda random, shape: self._mask(random, shape, tensors))
-        # Scores get a standard deviation of 1.5, so weights are neither alike nor all on one key.
-        reach = min(4.5 / ((self.scale or 1) * math.sqrt(tensors["input"].shape[-1])), 16)
-        return Domain(-reach, reach)
+        *_, length, depth = tensors["key"].shape
+        data = AttentionData(self.scale or 1, depth, length, tensors["input"].type)
+        # On the range from 0 to 1, a position is the value itself.
+        samplers = {"input": data.queries, "key": data.keys, "value": data.values}
+        return Domain(0, 1, sampler=samplers[name])
 
     def _mask(self, random: Generator, shape: Shape, tensors: Tensors) -> Array:
         """Each row keeps a key in its range, except for one row if an empty row is defined."""

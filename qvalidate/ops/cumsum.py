@@ -6,7 +6,7 @@ from qvalidate.numerics.arrays import Array, Index
 from qvalidate.numerics.dtypes import FLOATS, QUANTIZED, S32, DType, DTypes
 from qvalidate.ops.bounds import sum_error
 from qvalidate.ops.overflow import finite_sizes, within_float32
-from qvalidate.ops.softmax import checked_axis
+from qvalidate.ops.rows import checked_axis
 from qvalidate.ops.unary import if_it_fits
 from qvalidate.records.exact import Blockwise, Exact, Result
 from qvalidate.records.operator import Domain, Operator, Shapes
@@ -63,7 +63,7 @@ class Cumsum(Operator):
 
     def domain(self, name: str, tensors: Tensors, drawn: Operands) -> Domain:
         reach = max(1, int(S32.highest) // tensors["input"].shape[self.axis])
-        return Domain(integers=(-reach, reach), balanced=True)
+        return Domain(integers=(-reach, reach), balanced=True, summed=(self.axis,))
 
     def work(self, tensors: Tensors) -> float:
         return 4 * super().work(tensors)

@@ -74,4 +74,4 @@ class Rnn(Operator):
             # A sum of K products of values in ±1 has a standard deviation of √K / 3.
             limit = 1.5 * reach / math.sqrt(tensors["input"].shape[1] + self.units)
             return Domain(-limit, limit)
-        return Domain()
+        return Domain(summed=(-1,) if name in ("input", "hidden_state") else ())

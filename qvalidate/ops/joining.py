@@ -9,7 +9,7 @@ from pydantic import Field
 from qvalidate.numerics.arrays import Array, Index, Shape
 from qvalidate.ops.bounds import requantization_steps
 from qvalidate.ops.movement import Movement, Rearrangement, moved
-from qvalidate.ops.softmax import checked_axis
+from qvalidate.ops.rows import checked_axis
 from qvalidate.records.errors import require
 from qvalidate.records.exact import HONEST_STEPS, Blockwise, Copied, Exact, Result
 from qvalidate.records.operator import Shapes

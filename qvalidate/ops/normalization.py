@@ -8,10 +8,11 @@ from numpy.random import Generator
 from pydantic import Field
 
 from qvalidate.numerics.arrays import Array, Index, Shape
-from qvalidate.numerics.dtypes import F32, DType, DTypes, family
+from qvalidate.numerics.dtypes import F32, FLOATS, DType, DTypes, family
 from qvalidate.numerics.quantization import Quantization
 from qvalidate.ops.activation import fixed_range
 from qvalidate.ops.bounds import sum_error
+from qvalidate.ops.landmarks import LONG, emphasize_terms
 from qvalidate.ops.overflow import finite_sizes, within_float32
 from qvalidate.ops.rows import Axes, checked_axes, from_rows, row_length
 from qvalidate.records.activation import Fused, evaluation_error
@@ -25,6 +26,8 @@ Epsilon = Annotated[Real, Field(ge=0)]
 
 # E[x²] − mean² is an honest variance until its cancellation costs more than this share of it.
 _MOST_CANCELLED = 1 / 32
+# Squares of values this large overflow f16, as those of a transformer's outlier channels do.
+_LOUD = 600
 
 
 class Normalization(Operator):
@@ -191,6 +194,7 @@ class RowNormalization(Normalization):
         length = self.row_length(x.shape)
         # Epsilon shows only in a row that is about as faint as it is.
         faint = min(max(4 * math.sqrt(self.epsilon), 2**-7), 1) if x.type.is_float else 0.5
+        loud = _LOUD if x.type in FLOATS else 1
 
         def sampler(random: Generator, shape: Shape) -> Array:
             """Rows differ in level and spread, and some end in a value that stands out."""
@@ -199,7 +203,9 @@ class RowNormalization(Normalization):
                 -0.3, 0.3, (count, 1)
             )
             rows[0::2, -1] = 1
-            rows *= np.resize([1, faint, -0.7, -1], (count, 1)) / 2
+            if x.type in FLOATS and length >= LONG:
+                emphasize_terms(random, rows, 0.35)
+            rows *= np.resize([1, faint, -0.7, -loud], (count, 1)) / 2
             return self.from_rows(rows + 0.5, shape)
 
         return Domain(balanced=True, sampler=sampler)

@@ -108,7 +108,9 @@ class Pool2d(Window2d):
         # A float mean keeps its detail however narrow its range.
         alike = self.function == "max" or not tensors["input"].type.is_float
         large = math.prod(self.kernel) > 16
-        return Domain(sampler=patchy((1, *self.kernel, 1)) if alike and large else None)
+        if alike and large:
+            return Domain(sampler=patchy((1, *self.kernel, 1)))
+        return Domain(summed=(1, 2) if self.kernel == tensors[name].shape[1:3] else ())
 
     def work(self, tensors: Tensors) -> float:
         return super().work(tensors) + tensors["output"].size * math.prod(self.kernel) / 4

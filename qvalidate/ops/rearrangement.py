@@ -9,8 +9,7 @@ from pydantic import Field
 from qvalidate.numerics.arrays import Array, Shape
 from qvalidate.numerics.dtypes import S32, DType, DTypes, family
 from qvalidate.ops.movement import Movement, Rearrangement, moved, require_each_axis
-from qvalidate.ops.rows import Axes, checked_axes
-from qvalidate.ops.softmax import checked_axis
+from qvalidate.ops.rows import Axes, checked_axes, checked_axis
 from qvalidate.records.errors import require
 from qvalidate.records.exact import Result
 from qvalidate.records.operator import Domain, Shapes

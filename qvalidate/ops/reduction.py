@@ -103,7 +103,7 @@ class Summing(OverAxes):
         if x.type.quantized and length > 256:
             return Domain(sampler=self.sampler)
         reach = max(1, int(S32.highest) // length)
-        return Domain(integers=(-reach, reach), balanced=True)
+        return Domain(integers=(-reach, reach), balanced=True, summed=self.axes)
 
 
 class ReduceSum(Summing):

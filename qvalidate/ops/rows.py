@@ -7,7 +7,6 @@ import numpy as np
 from pydantic import BeforeValidator, Field
 
 from qvalidate.numerics.arrays import Array, Shape
-from qvalidate.ops.softmax import checked_axis
 from qvalidate.records.errors import require
 from qvalidate.records.params import Follows, Integer
 
@@ -22,6 +21,13 @@ Axes = Annotated[
     BeforeValidator(_listed, json_schema_input_type=int | list[int]),
     Follows.AXIS,
 ]
+
+
+def checked_axis(axis: int, shape: Shape, field: str = "axis") -> int:
+    """`axis` counted from the front."""
+    rank = len(shape)
+    require(-rank <= axis < rank, f"axis {axis} is outside an input of rank {rank}", field)
+    return axis % rank
 
 
 def checked_axes(axes: Shape, shape: Shape, field: str = "axes") -> Shape:

@@ -8,7 +8,16 @@ from qvalidate.numerics.arrays import Array, Shape, bits
 from qvalidate.numerics.dtypes import F32, DType
 from qvalidate.numerics.quantization import Quantization
 from qvalidate.ops.activation import fixed_range
-from qvalidate.records.errors import require
+from qvalidate.ops.landmarks import (
+    LONG,
+    PEAKED_ROWS,
+    PEAKS,
+    SPARSE_ROWS,
+    SPARSE_TERMS,
+    set_landmarks,
+    signed,
+)
+from qvalidate.ops.rows import checked_axis, from_rows
 from qvalidate.records.exact import Blockwise, Exact, Result
 from qvalidate.records.operator import Domain, Operator, Shapes
 from qvalidate.records.params import Axis, Real
@@ -17,13 +26,6 @@ from qvalidate.records.tensor import Operand, Operands, TensorInfo, Tensors
 # e^x overflows float32 from 89 and vanishes below −104, unless the row's maximum is subtracted.
 _ROW_LEVELS = (96, 0, -112, 0)
 _ROW_REACH = 4
-
-
-def checked_axis(axis: int, shape: Shape, field: str = "axis") -> int:
-    """`axis` counted from the front."""
-    rank = len(shape)
-    require(-rank <= axis < rank, f"axis {axis} is outside an input of rank {rank}", field)
-    return axis % rank
 
 
 class Softmax(Operator):
@@ -85,8 +87,7 @@ class Softmax(Operator):
         x, gain = tensors["input"], abs(self.beta) or 1
         length = x.shape[self.axis]
         if x.type.is_float:
-            low, high = min(_ROW_LEVELS) - _ROW_REACH, max(_ROW_LEVELS) + _ROW_REACH
-            return Domain(low / gain, high / gain, sampler=self._float_rows)
+            return Domain(0, 1, sampler=self._float_rows)  # a position is the value itself
         if self.log or length <= 64:
             return Domain(-_ROW_REACH / gain, _ROW_REACH / gain)
         # In a long row of even values every share would round to 0, so a few must stand out.
@@ -94,11 +95,19 @@ class Softmax(Operator):
         return Domain(-reach, reach, sampler=self._peaked_rows)
 
     def _float_rows(self, random: np.random.Generator, shape: Shape) -> Array:
-        rows = list(shape)
-        rows[self.axis] = 1
-        span = max(_ROW_LEVELS) - min(_ROW_LEVELS) + 2 * _ROW_REACH
-        starts = np.resize(np.array(_ROW_LEVELS, np.float32) - min(_ROW_LEVELS), rows)
-        return (starts + 2 * _ROW_REACH * random.random(shape, np.float32)) / span
+        """Rows at several levels. In some long ones, the weight rests on a few positions."""
+        axes, length = (self.axis % len(shape),), shape[self.axis]
+        rows = random.random((math.prod(shape) // length, length), np.float32)
+        rows = (2 * rows - 1) * _ROW_REACH
+        if length >= LONG:
+            # The peaks hold half the weight of a peaked row, and all that of a sparse one.
+            peaked, sparse = rows[PEAKED_ROWS], rows[SPARSE_ROWS]
+            height = math.log(length / PEAKS * math.sinh(_ROW_REACH) / _ROW_REACH)
+            set_landmarks(random, peaked, height + signed(random, (len(peaked), PEAKS)) / 4)
+            sparse -= math.log(length) + 2 * _ROW_REACH
+            set_landmarks(random, sparse, signed(random, (len(sparse), SPARSE_TERMS)) / 4)
+        rows += np.resize(np.array(_ROW_LEVELS, np.float32), (len(rows), 1))
+        return from_rows(rows / (self.beta or 1), shape, axes)
 
     def _peaked_rows(self, random: np.random.Generator, shape: Shape) -> Array:
         length = shape[self.axis]

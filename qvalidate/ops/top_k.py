@@ -8,8 +8,7 @@ from numpy.random import Generator
 from qvalidate.numerics.arrays import Array, Shape
 from qvalidate.numerics.dtypes import FLOATS, INTEGERS, QUANTIZED, S32, DType, DTypes
 from qvalidate.ops.movement import moved
-from qvalidate.ops.rows import from_rows, to_rows
-from qvalidate.ops.softmax import checked_axis
+from qvalidate.ops.rows import checked_axis, from_rows, to_rows
 from qvalidate.records.errors import require
 from qvalidate.records.exact import Exact, Result
 from qvalidate.records.operator import Domain, Operator, Shapes

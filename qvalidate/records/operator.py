@@ -32,6 +32,11 @@ class Domain(NamedTuple):
     sampler: Sampler | None = None  # draws positions from 0 to 1 in the range; uniform by default
     in_parts: bool = False  # the sampler may be asked for a part of the tensor, to save memory
     centre: Array | None = None  # added to every draw, for a tensor whose scale is implied
+    # The axes along which its values enter a sum. Some long float rows then rest on a few terms.
+    summed: Shape = ()
+    # A part of the tensor, and a mask: it gets the top of the range where that holds, and else the
+    # bottom. That lines a filter up with a row of the input, for a long sum of one sign.
+    aligned: tuple[tuple[Any, ...], Array] | None = None
 
 
 OPERATORS: dict[str, type["Operator"]] = {}
