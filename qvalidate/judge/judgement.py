@@ -35,7 +35,9 @@ def _as_chosen(trial: Trial, answer: Answer) -> Trial:
         name: Reference(in_blocks(result), trial.tensors[name], trial.references[name].rule)
         for name, result in results.items()
     }
-    return trial._replace(references={**trial.references, **followed}) if followed else trial
+    references = {**trial.references, **followed}
+    nearest = {name: r.nearest_to(answer.outputs[name]) for name, r in references.items()}
+    return trial._replace(references=nearest)
 
 
 @quietly

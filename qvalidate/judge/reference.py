@@ -3,13 +3,14 @@
 import math
 from collections.abc import Iterator
 from copy import copy
+from operator import attrgetter
 from time import perf_counter
 from typing import NamedTuple
 
 import numpy as np
 
 from qvalidate.numerics.arrays import Array, Index, quietly
-from qvalidate.numerics.dtypes import DTYPES, F32
+from qvalidate.numerics.dtypes import ALL_TYPES, F32
 from qvalidate.numerics.requantize import requantize
 from qvalidate.numerics.rounding import spacing
 from qvalidate.records.exact import HONEST_STEPS, Blockwise, Copied, Exact, Tabulated, propagated
@@ -25,13 +26,20 @@ class Bound(NamedTuple):
     allowed: Array | float
 
 
+_arithmetic = attrgetter("rounding", "dynamic", "operands")
+
+
 class Reference:
     """The expected values are computed at once, and a block's bound only if it is asked for."""
 
     @quietly
-    def __init__(self, result: Blockwise, tensor: TensorInfo, rule: Rule) -> None:
+    def __init__(
+        self, result: Blockwise, tensor: TensorInfo, rule: Rule, way: Blockwise | None = None
+    ) -> None:
+        """`way` is one of the ways in which the rule's contract can be kept; the usual if None."""
         start = perf_counter()
-        self.result, self.tensor, self.rule = result, tensor, rule
+        self._plain, self.tensor, self.rule = result, tensor, rule
+        self.result = way or next(result.under(rule.contract))
         self._last: tuple[Index, Bound] | None = None
         self._of_table: Bound | None = None
         self.expected, self.valid = self._expected_and_valid()
@@ -42,12 +50,29 @@ class Reference:
         return self.expected.size if self.valid is None else int(np.count_nonzero(self.valid))
 
     def under(self, rule: Rule) -> "Reference":
-        """This reference under another rule. Only another `rounding` changes what is expected."""
-        if rule.contract.rounding != self.rule.contract.rounding:
-            return Reference(self.result, self.tensor, rule)
+        """This reference under another rule. Only some contracts change what is expected."""
+        if _arithmetic(rule.contract) != _arithmetic(self.rule.contract):
+            return Reference(self._plain, self.tensor, rule)
         other = copy(self)
         other.rule, other._last, other._of_table = rule, None, None
         return other
+
+    @quietly
+    def nearest_to(self, got: Array) -> "Reference":
+        """For the way of keeping the contract that a kernel's output, as a whole, is closest to."""
+        if not self.rule.contract.dynamic or (misses := self._misses(got)) == 0:
+            return self
+        ways = self._plain.under(self.rule.contract)
+        others = (Reference(self._plain, self.tensor, self.rule, way) for way in ways)
+        nearest = min(others, key=lambda other: other._misses(got))
+        return nearest if nearest._misses(got) < misses else self
+
+    def _misses(self, got: Array) -> int:
+        def within(at: Index) -> Array:
+            _, centre, allowed = self.bound(at)
+            return ~(np.abs(got[at].astype(np.float64) - centre) > allowed)
+
+        return got.size - sum(int(np.count_nonzero(within(at))) for at in self.blocks())
 
     def blocks(self) -> Iterator[Index]:
         return iter(self.result.blocks(self.tensor.shape))
@@ -122,7 +147,9 @@ class Reference:
         """How far an honest kernel may stray from the real result, before its last rounding."""
         if not (exact.error or exact.activation):
             return 0.0
-        error = exact.error(DTYPES[self.rule.contract.accumulator or "f32"]) if exact.error else 0.0
+        error = (
+            exact.error(ALL_TYPES[self.rule.contract.accumulator or "f32"]) if exact.error else 0.0
+        )
         if exact.activation:
             before = exact.before_activation
             if exact.error:

@@ -1,16 +1,19 @@
 """Kernels built on matrix products: matmul and the LSTM cell."""
 
 from collections.abc import Mapping
+from functools import partial
 
 import numpy as np
 
 from qvalidate.kernels.functions import logistic
+from qvalidate.kernels.mixed import is_scaled, load_scaled, scaled_dot
 from qvalidate.kernels.pipeline import (
     decode,
     encode,
     encode_accumulator,
     float_dot,
     integer_dot,
+    load_codes,
     scales,
 )
 from qvalidate.kernels.registry import kernel
@@ -34,10 +37,14 @@ def _offsets(stages: Stages, x: TensorInfo, w: TensorInfo) -> tuple[int, int]:
 @kernel(Matmul)
 def matmul(stages: Stages, op: Matmul) -> Array:
     x, other, output = (stages.case.tensors[name] for name in ("input", "other", "output"))
-    rows, columns = (
-        _batched(stages, stages.load("input")),
-        _batched(stages, stages.load_weights("other")),
-    )
+    if is_scaled(stages.case):
+        left, right = (
+            load_scaled(stages, name).each(partial(_batched, stages)) for name in ("input", "other")
+        )
+        left = left.transposed if op.transpose_input else left
+        sums = scaled_dot(stages, left, right if op.transpose_other else right.transposed)
+        return encode(stages, sums, output)
+    rows, columns = (_batched(stages, load_codes(stages, name)) for name in ("input", "other"))
     rows = rows.swapaxes(-1, -2) if op.transpose_input else rows
     columns = columns if op.transpose_other else columns.swapaxes(-1, -2)
 

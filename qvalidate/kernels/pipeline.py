@@ -9,6 +9,7 @@ import numpy as np
 
 from qvalidate.kernels.functions import activate
 from qvalidate.kernels.stages import Stages
+from qvalidate.kernels.tensor_core import tensor_core_dot
 from qvalidate.numerics.arrays import BLOCK_ELEMENTS, Array, Index, Shape, blocks
 from qvalidate.records.activation import Activation
 from qvalidate.records.tensor import TensorInfo
@@ -58,9 +59,25 @@ def float_dot(stages: Stages, rows: Array, columns: Array, start: Array | float 
         stages.multiplicand(stages.terms(rows)),
         stages.multiplicand(stages.terms(columns)),
     )
-    if stages.accumulator() == np.float32:
+    return accumulated(stages, rows, columns, start)
+
+
+def accumulated(stages: Stages, rows: Array, columns: Array, start: Array | float) -> Array:
+    if stages.accumulator() != np.float32:
+        return stages.half_dot(rows, columns, start)
+    if not (run := stages.tensor_core_run()):
         return rows @ columns.swapaxes(-1, -2) + start
-    return stages.half_dot(rows, columns, start)
+    pieces = (slice(first, first + run) for first in range(0, max(rows.shape[-1], 1), run))
+    return sum(tensor_core_dot(rows[..., at], columns[..., at]) for at in pieces) + np.asarray(
+        start, np.float32
+    )
+
+
+def load_codes(stages: Stages, name: str) -> Array:
+    """An operand of a product, with an element for each value."""
+    tensor = stages.case.tensors[name]
+    stored = stages.load(name) if name == "input" else stages.load_weights(name)
+    return stages.unpack(stored, tensor) if tensor.type.bits <= 4 else stored
 
 
 def integer_dot(

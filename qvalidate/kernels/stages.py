@@ -1,13 +1,15 @@
 """The steps that kernels share. Each public method is a stage, which a fault may replace."""
 
+import sys
 from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
 
 from qvalidate.numerics.arrays import Array, Shape
+from qvalidate.numerics.dtypes import ALL_TYPES, DType
 from qvalidate.numerics.requantize import Rounding, requantize
-from qvalidate.numerics.rounding import round_half_away
+from qvalidate.numerics.rounding import round_half_away, to_float
 from qvalidate.records.activation import Activation
 from qvalidate.records.case import Case
 from qvalidate.records.params import Record
@@ -55,6 +57,20 @@ class Stages:
 
     def channel_scales(self, scales: Array) -> Array:
         return scales
+
+    def unpack(self, stored: Array, tensor: TensorInfo) -> Array:
+        """The elements of a type that shares each byte among several."""
+        return stored
+
+    def block_scales(self, tensor: TensorInfo) -> Array:
+        return tensor.scale
+
+    def block_offsets(self, tensor: TensorInfo) -> Array:
+        return tensor.offset
+
+    def blocks_summed(self, tensor: TensorInfo) -> Array | bool:
+        """Which of the weights the loop over blocks reaches."""
+        return True
 
     def parameter(self, owner: Record, name: str) -> Any:
         return getattr(owner, name)
@@ -112,27 +128,47 @@ class Stages:
     def terms(self, values: Array) -> Array:
         return values
 
+    def operand_type(self) -> DType | None:
+        operands = self.case.contract.operands
+        return ALL_TYPES[operands] if operands else None
+
     def multiplicand(self, values: Array) -> Array:
+        if narrow := self.operand_type():
+            values = to_float(values, narrow)
         return values.astype(np.float32, copy=False)
 
     def accumulator(self) -> np.dtype[Any]:
         return self.case.accumulator_type.storage
 
+    def tensor_core_run(self) -> int:
+        """How many terms an fp8 tensor core sums before float32 takes over; 0 if there is none."""
+        return {"f22": 128, "f22_fast": sys.maxsize}.get(self.case.accumulator, 0)
+
+    def block_sums(self, sums: Array) -> Array:
+        """The sums of one block's products of codes, before they are scaled."""
+        return sums
+
+    def input_sums(self, sums: Array) -> Array:
+        """The sums of one block's real inputs, by which its addend is multiplied."""
+        return sums
+
     def half_sum(self, terms: Array) -> Array:
         """A sum in a half-precision accumulator."""
-        running = np.add.accumulate(terms.astype(np.float16), axis=-1, dtype=np.float16)
-        return running[..., -1:].sum(axis=-1, dtype=np.float32)
+        running = np.add.accumulate(terms.astype(half := self.accumulator()), axis=-1, dtype=half)
+        return running[..., -1:].astype(np.float32).sum(axis=-1)
 
     def half_dot(self, rows: Array, columns: Array, start: Array | float) -> Array:
         """start + [..., M, K] by [..., N, K], in a half-precision accumulator."""
-        total = (rows[..., :0] @ columns[..., :0].swapaxes(-1, -2) + start).astype(np.float16)
+        total = (rows[..., :0] @ columns[..., :0].swapaxes(-1, -2) + start).astype(
+            self.accumulator()
+        )
         for i in range(rows.shape[-1]):
             product = rows[..., :, np.newaxis, i] * columns[..., np.newaxis, :, i]
             total[...] = total + self.half_addend(product)
         return total.astype(np.float32)
 
     def half_addend(self, product: Array) -> Array:
-        return product.astype(np.float16)
+        return product.astype(self.accumulator())
 
     def raw_dot(self, rows: Array, columns: Array) -> Array:
         """Products of stored values, [..., M, K] by [..., N, K]; float64 holds them exactly."""

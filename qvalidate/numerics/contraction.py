@@ -33,7 +33,7 @@ class Contraction:
         cut each sum into that many equal groups of terms.
         """
         self._weights, self._scales = weights, scales
-        self.terms = weights.shape[-1]
+        self.terms, self.of_integers = weights.shape[-1], largest_product is not None
         self.precision: Any = np.float64
         self._piece = self.terms
         self._along_row: Array = np.empty(0)

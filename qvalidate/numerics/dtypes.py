@@ -143,7 +143,9 @@ F8_E8M0 = DType("f8_e8m0", Format("float8_e8m0fnu", 8))  # the powers of two
 SCALE_TYPES: DTypes = (F32, F16, BF16, F8_E4M3, F8_E8M0)
 
 TF32 = DType("tf32", Format("float32", 19), is_stored=False)
+# The sums of fp8 tensor cores, which move into float32 after every short run, or (fast) never.
 F22 = DType("f22", Format("float32", 22), is_stored=False)
+F22_FAST = DType("f22_fast", F22.format, is_stored=False)
 _U6 = DType("u6", Format("uint8", 6), is_stored=False)
 
 # The quantiles of a normal distribution that QLoRA (Dettmers et al., 2023) publishes.

@@ -5,12 +5,14 @@ import math
 import numpy as np
 
 from qvalidate.numerics.arrays import Array
-from qvalidate.numerics.dtypes import F16, F32, DType
+from qvalidate.numerics.dtypes import BF16, F16, F22, F22_FAST, F32, DType
 from qvalidate.records.exact import HONEST_STEPS
 from qvalidate.records.tensor import Operand, TensorInfo
 
 # How many typical errors an honest sum may stray. float32 leaves room for Winograd convolution.
-_SPREAD = {F32: 32, F16: 4}
+_SPREAD = {F32: 32, F16: 4, BF16: 4}
+# fp8 tensor cores sum this many terms before the sum moves into float32.
+TENSOR_CORE_RUN = 128
 
 
 def sum_error(total: Array, squares: Array, terms: int, accumulator: DType) -> Array:
@@ -19,10 +21,23 @@ def sum_error(total: Array, squares: Array, terms: int, accumulator: DType) -> A
     Each addition rounds a partial sum, and the roundings add up like a random walk.
     """
     partial = np.maximum(np.abs(total), np.sqrt(squares))
+    if accumulator in (F22, F22_FAST):
+        return _truncation_error(total, partial, terms, accumulator) + sum_error(
+            total, squares, terms, F32
+        )
     underflow = max(accumulator.smallest_subnormal, F32.smallest_normal)
     return math.sqrt(terms) * (
         _SPREAD[accumulator] * accumulator.unit_roundoff * partial + underflow
     )
+
+
+def _truncation_error(total: Array, partial: Array, terms: int, accumulator: DType) -> Array:
+    """Each term loses its bits below the running sum's last, and so shrinks."""
+    last_bit = 2 * accumulator.unit_roundoff
+    if accumulator is F22:
+        return last_bit * 3 * math.sqrt(min(terms, TENSOR_CORE_RUN)) * partial
+    # In a long run, the losses of terms with the sum's own sign add up.
+    return last_bit * (4 * math.sqrt(terms) * partial + terms / 2 * np.abs(total))
 
 
 def multiplier_error(real: Array) -> Array:

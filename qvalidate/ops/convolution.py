@@ -81,5 +81,8 @@ class DepthwiseConv2d(Convolution2d):
     def group_count(self, tensors: Tensors) -> int:
         return tensors["input"].shape[-1]
 
+    def block_axes(self, name: str, rank: int) -> Shape:
+        return (0, 1) if name == "weights" else super().block_axes(name, rank)
+
     def channel_axis(self, name: str) -> int:
         return -1

@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 
+from qvalidate.numerics.arrays import Shape
 from qvalidate.numerics.contraction import Contraction
 from qvalidate.numerics.dtypes import FLOATS
 from qvalidate.ops.overflow import unless_overflowing
@@ -31,6 +32,9 @@ class FullyConnected(Weighted):
     def shapes(self, given: Shapes) -> Shapes:
         shape = given["input"]
         return self.with_bias(shape, (self.units, shape[-1]), (*shape[:-1], self.units))
+
+    def block_axes(self, name: str, rank: int) -> Shape:
+        return (-1,) if name in ("input", "weights") else ()
 
 
 class Rnn(Operator):

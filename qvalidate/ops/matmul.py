@@ -6,11 +6,11 @@ import numpy as np
 
 from qvalidate.numerics.arrays import Array, Index, Shape
 from qvalidate.numerics.dtypes import QSYMM8_PER_CHANNEL, S32, DType, DTypes, family
-from qvalidate.ops.overflow import unless_overflowing
+from qvalidate.ops.mixed import Product
 from qvalidate.ops.sums import exact_sums, factors
 from qvalidate.records.errors import CaseError, require
-from qvalidate.records.exact import Blockwise, Exact, Result
-from qvalidate.records.operator import Domain, Operator, Shapes
+from qvalidate.records.exact import Blockwise, Exact
+from qvalidate.records.operator import Domain, Shapes
 from qvalidate.records.params import MAX_RANK
 from qvalidate.records.tensor import Operand, Operands, Tensors
 
@@ -45,12 +45,12 @@ def rows_at(matrices: Array, batch: Shape, at: Index) -> Array:
     return batches_at(matrices, batch, at)[..., (*at[len(batch) :], slice(None))[0], :]
 
 
-class Matmul(Operator):
+class Matmul(Product):
     """input [..., M, K] × other [..., K, N], whose leading axes broadcast."""
 
     name = "matmul"
     ranks = range(2, MAX_RANK + 1)
-    takes_rounding = True
+    second = "other"
 
     transpose_input: bool = False
     transpose_other: bool = False
@@ -68,10 +68,7 @@ class Matmul(Operator):
     def terms(self, tensors: Tensors) -> int:
         return tensors["input"].shape[-2 if self.transpose_input else -1]
 
-    def exact(self, inputs: Operands, tensors: Tensors) -> Result:
-        return unless_overflowing(lambda given: self._sums(given, tensors), inputs)
-
-    def _sums(self, inputs: Operands, tensors: Tensors) -> Blockwise:
+    def sums(self, inputs: Operands, tensors: Tensors) -> Blockwise:
         other, output = inputs["other"], tensors["output"]
         batch, rank = output.shape[:-2], other.stored.ndim
         if not self.transpose_other:
@@ -86,16 +83,18 @@ class Matmul(Operator):
         def evaluate(at: Index) -> Exact:
             batches = _batch_index(other.stored[widened].shape, at)
             sums = partial(contraction.of_rows, rows_at(left, batch, at), batch=batches)
-            return exact_sums(sums, contraction.terms, output, unit)
+            return exact_sums(
+                sums, contraction.terms, output, unit, counted=contraction.of_integers
+            )
 
         elements = max(BLOCK_ROWS * output.shape[-1], 1 << 15)
         return Blockwise(evaluate, len(batch) + 1, elements, costly=True)
 
-    def type_choices(self, name: str, input_type: DType) -> DTypes:
-        if not input_type.quantized:
-            return family(input_type)
-        if name == "output":
-            return (*family(input_type), *[S32] * (input_type.bits == 8))
+    def block_axes(self, name: str, rank: int) -> Shape:
+        along_rows = {"input": not self.transpose_input, "other": self.transpose_other}
+        return (-1 if along_rows[name] else -2,) if name in along_rows else ()
+
+    def integer_weights(self, input_type: DType) -> DTypes:
         return (*(t for t in family(input_type) if t.bits <= input_type.bits), QSYMM8_PER_CHANNEL)
 
     def channel_axis(self, name: str) -> int:
@@ -107,9 +106,6 @@ class Matmul(Operator):
 
     def has_layout(self, tensors: Tensors) -> bool:
         return False
-
-    def work(self, tensors: Tensors) -> float:
-        return super().work(tensors) + tensors["output"].size * self.terms(tensors) / 30
 
     def scratch(self, tensors: Tensors) -> int:
         return 2 * tensors["other"].size

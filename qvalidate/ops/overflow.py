@@ -8,7 +8,7 @@ import numpy as np
 from qvalidate.numerics.arrays import Array, Index, Shape
 from qvalidate.numerics.dtypes import F32
 from qvalidate.records.exact import Blockwise, Exact
-from qvalidate.records.tensor import Operand, Operands
+from qvalidate.records.tensor import Operand, Operands, TensorInfo
 
 # No sum that fits in memory overflows, if its terms are products of two values below this.
 _MODEST = 2.0**44
@@ -25,6 +25,10 @@ def within_float32(peak: Array, shape: Shape) -> Array | None:
     return np.broadcast_to(~overflows, shape) if overflows.any() else None
 
 
+def of_reals(values: Array) -> Operand:
+    return Operand(TensorInfo(values.shape, F32), values)
+
+
 def _is_modest(x: Operand) -> bool:
     return x.tensor.type.highest < _MODEST or np.abs(x.centred).max() < _MODEST
 
@@ -34,7 +38,7 @@ def unless_overflowing(sums: Callable[[Operands], Blockwise], inputs: Operands) 
     result = sums(inputs)
     if all(map(_is_modest, inputs.values())):
         return result
-    peaks = sums({name: x.holding(finite_sizes(x.centred)) for name, x in inputs.items()})
+    peaks = sums({name: of_reals(finite_sizes(x.real)) for name, x in inputs.items()})
 
     def evaluate(at: Index) -> Exact:
         peak = peaks.evaluate(at).value

@@ -5,29 +5,30 @@ from typing import Any
 
 import numpy as np
 
-from qvalidate.numerics.arrays import Array, Shape
+from qvalidate.numerics.arrays import Array, Shape, blocks
 from qvalidate.numerics.dtypes import (
     QASYMM8,
     QASYMM8_SIGNED,
     QSYMM8,
     QSYMM8_PER_CHANNEL,
     QUANTIZED,
-    S32,
     DType,
     DTypes,
-    family,
 )
 from qvalidate.numerics.quantization import Quantization
-from qvalidate.ops.overflow import unless_overflowing
+from qvalidate.ops.mixed import Product
+from qvalidate.ops.overflow import of_reals
 from qvalidate.ops.sums import Factors, factors, product_unit, sums_of_patches
 from qvalidate.records.activation import Fused
 from qvalidate.records.exact import Blockwise
-from qvalidate.records.operator import Domain, Operator, Shapes
+from qvalidate.records.operator import Domain, Shapes
 from qvalidate.records.tensor import Operand, Operands, Tensors, as_float32
 
 
 def spread(operand: Operand) -> tuple[float, float]:
     """The mean and standard deviation of an operand's real values, from a sample."""
+    if operand.tensor.has_blocks:
+        operand = of_reals(operand.part(blocks(operand.stored.shape)[0]).real)
     sample = operand.stored.reshape(-1)[: 1 << 14].astype(np.float64)
     mean = float(sample.sum()) / sample.size
     deviation = math.sqrt(abs(float(sample @ sample) / sample.size - mean**2))
@@ -35,11 +36,11 @@ def spread(operand: Operand) -> tuple[float, float]:
     return (mean - operand.tensor.offset) * step, deviation * step
 
 
-class Weighted(Operator):
+class Weighted(Product):
     """activation(Σ input × weights + bias), in which weights run by output channel."""
 
     optional_inputs = ("bias",)
-    takes_rounding = True
+    second = "weights"
 
     activation: Fused = None
     bias: bool = True
@@ -66,10 +67,7 @@ class Weighted(Operator):
         bias = {"bias": output[-1:]} if self.bias else {}
         return {"input": input, "weights": weights, **bias, "output": output}
 
-    def exact(self, inputs: Operands, tensors: Tensors) -> Blockwise:
-        return unless_overflowing(lambda given: self._sums(given, tensors), inputs)
-
-    def _sums(self, inputs: Operands, tensors: Tensors) -> Blockwise:
+    def sums(self, inputs: Operands, tensors: Tensors) -> Blockwise:
         def grouped(weights: Array) -> Array:
             matrix = self.by_filter(weights)
             return matrix.reshape(self.group_count(tensors), -1, matrix.shape[-1])
@@ -80,11 +78,10 @@ class Weighted(Operator):
         patches = Factors(self.patches(rows), contraction, unit)
         return sums_of_patches(patches, tensors["output"], inputs.get("bias"), self.activation)
 
-    def type_choices(self, name: str, input_type: DType) -> DTypes:
-        if not input_type.quantized or name == "output":
-            return family(input_type)
-        if name == "bias":
-            return (S32,)
+    def block_axes(self, name: str, rank: int) -> Shape:
+        return tuple(range(1, rank)) if name in ("input", "weights") else ()
+
+    def integer_weights(self, input_type: DType) -> DTypes:
         if input_type.bits == 16:
             return (QSYMM8, QSYMM8_PER_CHANNEL, *(t for t in QUANTIZED if t is not QSYMM8))
         others = (QASYMM8, QASYMM8_SIGNED, QSYMM8, QSYMM8_PER_CHANNEL)
@@ -94,7 +91,7 @@ class Weighted(Operator):
         return 0
 
     def implied_quantization(self, name: str, tensors: Tensors) -> Quantization | None:
-        if name != "bias" or not tensors["input"].type.quantized:
+        if name != "bias" or tensors[name].type.is_float or not self.is_counted(tensors):
             return None
         unit = product_unit(tensors["input"], tensors["weights"])
         if isinstance(unit, float):
@@ -106,7 +103,7 @@ class Weighted(Operator):
         return clamps and super().follows_rounding(tensors)
 
     def domain(self, name: str, tensors: Tensors, drawn: Operands) -> Domain:
-        quantized = tensors["input"].type.quantized
+        quantized = self.sums_integers(tensors) or tensors["output"].type.quantized
         reach = self.activation and self.activation.reach
         if name == "input" or not (quantized or reach):
             return Domain()
@@ -119,7 +116,7 @@ class Weighted(Operator):
             limit = min(max(limit, 1e-4), 1e4) if math.isfinite(limit) else 1
             # With no bias to cancel it, an off-centre mean would give every sum the same sign.
             return Domain(-limit, limit, balanced=not self.bias)
-        if not quantized:
+        if not self.sums_integers(tensors):
             return Domain(-wanted / 2, wanted / 2)
         weights = drawn["weights"]
         matrix, offset = self.by_filter(weights.stored), weights.tensor.offset
@@ -128,6 +125,3 @@ class Weighted(Operator):
         size = math.sqrt(first @ first) * step[0] * (deviation or abs(mean)) / 2
         totals = matrix.sum(axis=1, dtype=np.int64) - offset * matrix.shape[1]
         return Domain(-size, size, centre=-mean * step * totals)
-
-    def work(self, tensors: Tensors) -> float:
-        return super().work(tensors) + tensors["output"].size * self.terms(tensors) / 30

@@ -35,8 +35,8 @@ def factors(x: Operand, weights: Operand, as_matrices: Callable[[Array], Array])
     holds them. Any other operands are summed as real values.
     """
     w = weights.tensor
-    matrices = as_matrices(weights.centred if np.any(w.offset) else weights.stored)
-    if _counts(x.tensor) and _counts(w):
+    matrices = as_matrices(weights.centred if np.any(w.offset) or w.type.scheme else weights.stored)
+    if is_counted(x.tensor) and is_counted(w):
         largest = _largest_count(x.tensor) * _largest_count(w)
         return Factors(x.centred, Contraction(matrices, largest), product_unit(x.tensor, w))
     rows = x.real if x.tensor.quantization else x.centred
@@ -44,7 +44,7 @@ def factors(x: Operand, weights: Operand, as_matrices: Callable[[Array], Array])
     return Factors(rows, Contraction(matrices, None, scales))
 
 
-def _counts(tensor: TensorInfo) -> bool:
+def is_counted(tensor: TensorInfo) -> bool:
     return not (tensor.type.is_float or tensor.has_blocks)
 
 
@@ -74,8 +74,12 @@ def exact_sums(
     unit: Array | float = 1.0,
     bias: Array | None = None,
     activation: Activation | None = None,
+    counted: bool = True,
 ) -> Exact:
-    """One block of a result. `sums(squared)` adds up its products, or their squares."""
+    """One block of a result. `sums(squared)` adds up its products, or their squares.
+
+    Unless they are `counted`, even a quantized result comes from a float sum.
+    """
 
     def biased(squared: bool) -> Array:
         total = sums(squared).astype(np.float64, copy=False)
@@ -86,12 +90,12 @@ def exact_sums(
     def float_error(accumulator: DType) -> Array:
         error = sum_error(total, biased(True), terms + (bias is not None), accumulator)
         # The sum may be stored before the bias is added.
-        if bias is not None and output.type.bits == 16:
+        if bias is not None and output.type.is_float and output.type.bits == 16:
             error += output.type.unit_roundoff * np.abs(total - bias)
         return error * unit
 
     exact = Exact(total := biased(False), unit, activation=activation)
-    if output.type.is_float:
+    if output.type.is_float or not counted:
         exact.error = float_error
     elif output.type.quantized and output.type.bits == 16:
         exact.error = lambda _: multiplier_error(total * unit)
@@ -107,10 +111,15 @@ def sums_of_patches(
     """Its rows are [*output positions, *taps, channels], and may be a strided view."""
     (values, contraction, unit), positions = patches, len(output.shape) - 1
     addend = bias.stored.astype(np.float64) if bias else None
+    if bias and bias.tensor.type.is_float:
+        addend = bias.real / unit
+    if not (output.type.is_float or output.type.quantized):
+        unit = 1.0  # the output is the accumulator itself
 
     def evaluate(at: Index) -> Exact:
         sums = partial(contraction.of_patches, values[at], positions)
-        return exact_sums(sums, contraction.terms, output, unit, addend, activation)
+        terms, counted = contraction.terms, contraction.of_integers
+        return exact_sums(sums, terms, output, unit, addend, activation, counted)
 
     filters, patch = output.shape[-1], math.prod(values.shape[positions:])
     rows = BLOCK_ELEMENTS // filters

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any, Literal, NamedTuple
 
 from qvalidate.numerics.arrays import Array
-from qvalidate.numerics.dtypes import DTYPES, DType
+from qvalidate.numerics.dtypes import ALL_TYPES, DType
 from qvalidate.numerics.packing import pack
 from qvalidate.numerics.requantize import Rounding
 from qvalidate.records.contract import DEFAULTS, UNSTATED, Contract
@@ -136,4 +136,4 @@ class Case:
 
     @property
     def accumulator_type(self) -> DType:
-        return DTYPES[self.accumulator]
+        return ALL_TYPES[self.accumulator]

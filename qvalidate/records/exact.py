@@ -10,6 +10,7 @@ import numpy as np
 from qvalidate.numerics.arrays import BLOCK_ELEMENTS, Array, Index, Shape, blocks
 from qvalidate.numerics.dtypes import DType
 from qvalidate.records.activation import Activation
+from qvalidate.records.contract import Contract
 from qvalidate.records.tensor import Operand
 
 # Rounding twice, as fixed-point kernels do, strays up to this many steps from the exact value.
@@ -73,7 +74,13 @@ class Blockwise:
     axes: int  # how many leading axes may be cut
     elements: int = BLOCK_ELEMENTS
     costly: bool = False  # whether remembering a block beats computing it again
+    # The results of a kernel with this contract, one for each way of keeping it, the usual first.
+    ways: "Callable[[Contract], Iterator[Blockwise]] | None" = field(default=None, kw_only=True)
     _remembered: dict[tuple[int, ...], Exact] = field(default_factory=dict, init=False)
+
+    def under(self, contract: Contract) -> "Iterator[Blockwise]":
+        changes = self.ways and (contract.dynamic or contract.operands)
+        return self.ways(contract) if changes and self.ways else iter([self])
 
     def blocks(self, shape: Shape) -> list[Index]:
         return blocks(shape, self.axes, self.elements)

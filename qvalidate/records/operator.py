@@ -106,6 +106,13 @@ class Operator(Record):
         """The types that a tensor other than `input` may have, the default first."""
         return family(input_type)
 
+    def default_type(self, name: str, stated: Mapping[str, DType]) -> DType:
+        """Of a tensor other than `input`, given the types that a case states."""
+        return self.type_choices(name, stated["input"])[0]
+
+    def check_tensors(self, tensors: Tensors) -> None:
+        """Raises CaseError if types or blocks that are each allowed do not go together."""
+
     def channel_axis(self, name: str) -> int:
         return -1
 
@@ -145,9 +152,9 @@ class Operator(Record):
         """`contract` without what cannot change this case's result."""
         if contract.rounding and contract.rounding not in self.roundings(tensors):
             contract = contract._replace(rounding=None)
-        if contract.accumulator and not tensors["input"].type.is_float:
+        if contract.accumulator not in ("f16", "bf16") or not tensors["input"].type.is_float:
             contract = contract._replace(accumulator=None)
-        return contract
+        return contract._replace(operands=None, dynamic=None)
 
     def work(self, tensors: Tensors) -> float:
         """An estimate of the running time, in passes over one element."""

@@ -42,8 +42,14 @@ class Rule(NamedTuple):
         if terms.get("abs") == 0 and self.rel is None and self.ulp is None:
             words = ["exact"]
             del terms["abs"]
-        words += [f"{k} {v:g}" if isinstance(v, float) else f"{k} {v}" for k, v in terms.items()]
+        words += [f"{key} {_spelled(value)}" for key, value in terms.items()]
         return ", ".join(words)
+
+
+def _spelled(value: Any) -> str:
+    if isinstance(value, dict):
+        return "{" + ", ".join(f"{key}: {item}" for key, item in value.items()) + "}"
+    return f"{value:g}" if isinstance(value, float) else str(value)
 
 
 AUTO = Rule()

@@ -90,6 +90,8 @@ def assemble(
         attempt(checks.check_in_place, op, tensors)
     if "quantization" in values or scales:
         tensors = attempt(quantized, op, tensors, values.get("quantization", ()), scales)
+    if tensors and not errors:
+        attempt(op.check_tensors, tensors)
     contract = _shared(Contract(*map(values.get, Contract._fields)))
     if contract != UNSTATED:
         attempt(_check_contract, op, contract)

@@ -60,7 +60,7 @@ def derive_tensors(op: Operator, shapes: Shapes, stated: Pairs) -> dict[str, Ten
     tensors = {}
     for name, shape in shapes.items():
         choices = op.input_types if name == "input" else op.type_choices(name, given["input"])
-        if (dtype := given.get(name, choices[0])) not in choices:
+        if (dtype := given.get(name) or op.default_type(name, given)) not in choices:
             beside = "" if name == "input" else f" beside a {given['input']} input"
             names = ", ".join(choice.name for choice in choices)
             raise CaseError(f"{op.name}'s {name} cannot be {dtype}{beside}; use {names}", "dtype")

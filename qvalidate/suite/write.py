@@ -53,13 +53,11 @@ def _shape(op: Operator, tensors: Tensors) -> Any:
 
 
 def _dtype(op: Operator, tensors: Tensors) -> Any:
-    source = tensors["input"].type
-    unusual = {
-        name: tensor.type.name
-        for name, tensor in tensors.items()
-        if name != "input" and tensor.type is not op.type_choices(name, source)[0]
+    types = {name: tensor.type for name, tensor in tensors.items()}
+    stated = {
+        n: t.name for n, t in types.items() if n == "input" or t is not op.default_type(n, types)
     }
-    return {"input": source.name, **unusual} if unusual else source.name
+    return stated if len(stated) > 1 else stated["input"]
 
 
 def _brief(parameter: Any, dumped: Any) -> Any:

@@ -1,0 +1,185 @@
+"""A product's result for a kernel that quantizes or rounds its operands.
+
+What such a kernel does to them is computed, not bounded: a bound on the noise of quantizing an
+input would also hide a dropped block. docs/low-bit.md gives the reasons for each allowance.
+"""
+
+from collections.abc import Callable, Iterator
+from dataclasses import replace
+from functools import cache, partial
+from typing import NamedTuple
+
+import numpy as np
+
+from qvalidate.numerics.arrays import Array, Index, Shape
+from qvalidate.numerics.dtypes import ALL_TYPES, F32, TF32, DType
+from qvalidate.numerics.dynamic import requantized
+from qvalidate.numerics.quantization import block_shape, over_blocks, over_elements
+from qvalidate.numerics.rounding import spacing, to_float
+from qvalidate.ops.overflow import of_reals, unless_overflowing
+from qvalidate.records.contract import Contract, Dynamic
+from qvalidate.records.exact import Blockwise, Exact
+from qvalidate.records.tensor import Operand, Operands, TensorInfo
+
+Allowance = Callable[[Index], Array]  # an honest error in a block of the output, in real values
+Lazy = Callable[[], Array]
+
+
+class Sums(NamedTuple):
+    """An operator's sums of products, which can be taken of other values than its inputs'."""
+
+    of: Callable[[Operands], Blockwise]
+    inputs: Operands
+    second: str  # the name of what `input` is multiplied by
+    axes: Shape  # those of `input` that are summed over
+
+    @property
+    def x(self) -> Operand:
+        return self.inputs["input"]
+
+    @property
+    def weights(self) -> Operand:
+        return self.inputs[self.second]
+
+    def between(self, x: Lazy, weights: Lazy) -> Callable[[Index], Exact]:
+        """With no bias. Nothing is computed until a bound is asked for."""
+        sums = cache(lambda: self.of({"input": of_reals(x()), self.second: of_reals(weights())}))
+        return lambda at: sums().evaluate(at)
+
+    def size(self, x: Lazy, weights: Lazy) -> Allowance:
+        sums = self.between(x, weights)
+        return lambda at: np.abs(sums(at).value)
+
+    def norm(self, x: Lazy, weights: Lazy) -> Allowance:
+        """The root of the sum of the squared products."""
+        squares = self.size(lambda: x() ** 2, lambda: weights() ** 2)
+        return lambda at: np.sqrt(squares(at))
+
+
+def exact_product(sums: Sums, counted: bool) -> Blockwise:
+    """`counted` says that a kernel sums integers, and so makes no error before it scales them."""
+    result = unless_overflowing(sums.of, sums.inputs)
+    if counted:
+        return result
+    result = _widened(result, _offset_errors(sums))
+    return replace(result, ways=partial(_ways, sums, result))
+
+
+def _ways(sums: Sums, plain: Blockwise, contract: Contract) -> Iterator[Blockwise]:
+    if dynamic := contract.dynamic:
+        block = block_shape(dynamic.size, sums.x.tensor.shape, sums.axes)
+        for middle, doubt in requantized(sums.x.real, dynamic.type, block, dynamic.scale_type):
+            coarse = sums._replace(inputs={**sums.inputs, "input": of_reals(middle)})
+            allowances = _offset_errors(coarse) + _dynamic_errors(coarse, doubt, dynamic, block)
+            result = _widened(_defined(coarse), allowances)
+            yield _rounding_operands(coarse, result, contract)
+    # Runtimes fall back on float arithmetic for some shapes, and that is no error.
+    yield _rounding_operands(sums, plain, contract)
+
+
+def _defined(sums: Sums) -> Blockwise:
+    """No code stands for NaN or an infinity, so results that meet one are undefined."""
+    result = unless_overflowing(sums.of, sums.inputs)
+    return result if np.isfinite(sums.x.stored).all() else _only_finite(result, result.evaluate)
+
+
+def _only_finite(result: Blockwise, witness: Callable[[Index], Exact]) -> Blockwise:
+    def evaluate(at: Index) -> Exact:
+        exact, finite = result.evaluate(at), np.isfinite(witness(at).value)
+        return replace(exact, valid=finite if exact.valid is None else finite & exact.valid)
+
+    return replace(result, evaluate=evaluate)
+
+
+def _widened(result: Blockwise, allowances: list[Allowance]) -> Blockwise:
+    def evaluate(at: Index) -> Exact:
+        exact = result.evaluate(at)
+        own = exact.error or (lambda _: 0.0)
+        extra = cache(lambda: sum(allowance(at) for allowance in allowances))
+        return replace(exact, error=lambda accumulator: own(accumulator) + extra())
+
+    return replace(result, evaluate=evaluate, ways=None) if allowances else result
+
+
+def _addends(tensor: TensorInfo) -> Array:
+    """The real value of stored 0. Kernels often shift symmetric codes to make them unsigned."""
+    shift = tensor.zero_point if np.any(tensor.offset) else -tensor.type.lowest
+    return np.broadcast_to(-tensor.step * shift, tensor.shape)
+
+
+def _correction_error(sums: Sums, x: Lazy, weights: Lazy) -> Allowance:
+    """A kernel may sum raw codes and an offset's correction apart, and then the two cancel."""
+    correction = sums.between(x, weights)
+
+    def allowance(at: Index) -> Array:
+        error = correction(at).error
+        return np.divide(error(F32) if error else 0, 8)  # without the room for Winograd
+
+    return allowance
+
+
+def _offset_errors(sums: Sums) -> list[Allowance]:
+    x, w, errors = sums.x, sums.weights, []
+    if w.tensor.type.quantized and not w.tensor.type.is_float:
+        errors.append(_correction_error(sums, lambda: x.real, lambda: _addends(w.tensor)))
+    if x.tensor.type.takes_offsets:
+        errors.append(_correction_error(sums, lambda: _addends(x.tensor), lambda: w.real))
+    return errors
+
+
+def _dynamic_errors(sums: Sums, doubt: Array, dynamic: Dynamic, block: Shape) -> list[Allowance]:
+    x, w, shape = sums.x.real, sums.weights, doubt.shape
+
+    def by_block(reduce: np.ufunc, values: Array) -> Array:
+        return np.broadcast_to(
+            over_elements(over_blocks(reduce, values, block), shape, block), shape
+        )
+
+    errors = [sums.size(lambda: doubt, lambda: np.abs(w.real))] if doubt.any() else []
+    if dynamic.type.takes_offsets:
+        errors.append(_correction_error(sums, lambda: by_block(np.minimum, x), lambda: w.real))
+    if w.tensor.blocking and w.tensor.blocking.addend_type and dynamic.scale_type is not F32:
+        # Each block's sum, by which its addend is multiplied, may be held like its scale.
+        addends, u = partial(_addends, w.tensor), dynamic.scale_type.unit_roundoff
+        shares = cache(lambda: by_block(np.add, x) / np.sqrt(by_block(np.add, np.ones(shape))))
+        alike, random = sums.size(lambda: x, addends), sums.norm(shares, addends)
+        errors.append(lambda at: u * (2 * alike(at) + 4 * random(at)))
+    return errors
+
+
+def _rounding_operands(sums: Sums, result: Blockwise, contract: Contract) -> Blockwise:
+    if not contract.operands:
+        return result
+    narrow, x, w = ALL_TYPES[contract.operands], sums.x.real, sums.weights.real
+    of_x, of_w = (_rounding_errors(operand, narrow) for operand in (sums.x, sums.weights))
+    sides = [[sums.size(change.view, w.view) for change in of_x]]
+    sides += [[sums.size(x.view, change.view) for change in of_w]]
+    allowances: list[Allowance] = [partial(_largest, side) for side in sides if side]
+    if allowances:
+        # Room for a kernel that rounds in several steps, or only in some of its tiles.
+        norm = sums.norm(x.view, w.view)
+        allowances.append(lambda at: 3 * narrow.unit_roundoff * norm(at))
+    if max(np.abs(x).max(), np.abs(w).max()) > narrow.highest:
+        rounded = [to_float(values, narrow).astype(np.float64) for values in (x, w)]
+        result = _only_finite(result, sums.between(rounded[0].view, rounded[1].view))
+    return _widened(result, allowances)
+
+
+def _largest(allowances: list[Allowance], at: Index) -> Array:
+    return np.maximum.reduce([allowance(at) for allowance in allowances])
+
+
+def _rounding_errors(operand: Operand, narrow: DType) -> list[Array]:
+    """What each way of narrowing adds to the operand's values, if anything."""
+    tensor, real = operand.tensor, operand.real
+    narrowed = [to_float(real, narrow)]
+    if narrow is TF32:  # tensor cores just ignore the low bits
+        narrowed.append(np.trunc(real / spacing(real, narrow)) * spacing(real, narrow))
+    if tensor.quantization:
+        narrowed.append(
+            operand.centred * to_float(np.atleast_1d(tensor.step), narrow).astype(float)
+        )
+    changes = (
+        np.nan_to_num(values.astype(float) - real, posinf=0, neginf=0) for values in narrowed
+    )
+    return [change for change in changes if change.any()]
