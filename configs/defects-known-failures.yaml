@@ -195,6 +195,10 @@
   reason: 'output[0]: right -0.001887, got -0.003963'
   flaky: true
 
+- when: {target: litert, suite: litert_defects, test: gelu_tanh_half}
+  reason: 'output[0]: right 0, got -0.05399'
+  flaky: true
+
 - when: {target: litert, suite: litert_defects, test: log_softmax_cut_off}
   reason: 'output[1]: right 3, got 0'
 
@@ -224,6 +228,12 @@
 
 - when: {target: onnxruntime, suite: onnxruntime_defects, test: resize_32_bit}
   reason: 'output[0]: right 2147483647, got -2147483648'
+
+- when: {target: onnxruntime, suite: onnxruntime_defects, test: e4m3_overflow}
+  reason: 'output[0]: right nan, got 448'
+
+- when: {target: onnxruntime, suite: onnxruntime_defects, test: e5m2_overflow}
+  reason: 'output[0]: right inf, got nan'
 
 - when: {target: torch, suite: torch_defects, test: average_pool_padding}
   reason: 'output[0]: right 90, got 40'

@@ -9,7 +9,7 @@
   cause: truncation
   reason: the quantized sqrt truncates (sqrt_truncates)
 
-- when: {target: *kernels, op: activation, function: gelu, dtype: qsymm16}
+- when: {target: *kernels, op: activation, function: {any: [gelu, gelu_tanh]}, dtype: qsymm16}
   reason: &table its 16-bit table is too coarse (table_16_bit)
 
 - when: {target: *kernels, op: {any: [exp, log, rsqrt]}, dtype: qsymm16}
@@ -46,6 +46,14 @@
 - when: {target: "litert:xnnpack", op: activation, function: gelu, dtype: f16}
   flaky: true
   reason: the f16 gelu strays by 0.002 near 0 (gelu_half)
+
+- when: {target: "litert:xnnpack", op: activation, function: gelu_tanh, dtype: f16}
+  flaky: true
+  reason: its tanh stops short of -1 (gelu_tanh_half)
+
+- when: {target: onnxruntime, op: {any: [cast, quantize]}, saturate: false}
+  flaky: true
+  reason: values just past an 8-bit float's range overflow wrongly (e4m3_overflow, e5m2_overflow)
 
 - when: {target: onnxruntime, op: pool2d, function: avg, ceil_mode: true, count_padding: true, dtype: *bytes}
   cause: average_divisor

@@ -161,6 +161,16 @@ tests:
     dtype: f16
     fill: {constant: -3.248046875}
 
+  # The tanh in the f16 gelu_tanh stops short of −1. It depends on the processor.
+  # output[0]: right 0, got -0.05399
+  - name: gelu_tanh_half
+    exclude: *only_xnnpack
+    op: activation
+    function: gelu_tanh
+    shape: [1]
+    dtype: f16
+    fill: {constant: -100}
+
   # Values far below the row's largest get the lowest code too early. 255 − 16 × 63 / 4
   # output[1]: right 3, got 0
   - name: log_softmax_cut_off

@@ -62,3 +62,21 @@ tests:
     size: [2, 2]
     dtype: s32
     fill: {constant: 2147483647}
+
+  # Without saturation, values from 480 to 496 still become the largest f8_e4m3.
+  # output[0]: right nan, got 448
+  - name: e4m3_overflow
+    op: cast
+    saturate: false
+    shape: [1]
+    dtype: {input: f32, output: f8_e4m3}
+    fill: {constant: 490}
+
+  # Without saturation, a value that rounds up past the largest f8_e5m2 becomes NaN.
+  # output[0]: right inf, got nan
+  - name: e5m2_overflow
+    op: cast
+    saturate: false
+    shape: [1]
+    dtype: {input: f32, output: f8_e5m2}
+    fill: {constant: 62000}

@@ -9,7 +9,7 @@ from qvalidate.kernels.pipeline import assemble, decode, encode
 from qvalidate.kernels.registry import kernel
 from qvalidate.kernels.stages import Stages
 from qvalidate.numerics.arrays import Array, Index
-from qvalidate.numerics.dtypes import LOW_BIT
+from qvalidate.numerics.dtypes import F32, LOW_BIT
 from qvalidate.numerics.quantization import Quantization, over_blocks
 from qvalidate.ops.conversion import Dequantize, Quantize
 from qvalidate.ops.dynamic_quantize import DynamicQuantize
@@ -80,7 +80,8 @@ def dynamic_quantize(stages: Stages, op: DynamicQuantize) -> Mapping[str, Array]
         scale = np.where(most > -least, most, least) / -(top + 1)
     else:
         scale = peak / top
-    scale = np.where(abs(scale) < held.smallest_subnormal, held.smallest_subnormal, scale)
+    floor = max(held.smallest_subnormal, F32.smallest_normal)
+    scale = np.where(abs(scale) < floor, floor, scale)
     outputs = {"scale": scale.clip(held.lowest, held.highest).astype(held.storage)}
     scale = outputs["scale"].astype(np.float64)
     if "offset" in tensors:

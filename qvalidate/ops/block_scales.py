@@ -1,6 +1,7 @@
 """Which scales and offsets an honest quantizer may choose for the blocks of a tensor."""
 
 import math
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
@@ -53,9 +54,15 @@ class Blocks:
         self._held = min(held, scheme.scale_type if scheme else F32, key=lambda t: t.precision)
         self._slack = 8 * F32.unit_roundoff + 2 * source.unit_roundoff * (source is not F32)
 
-    @property
+    @cached_property
     def finite(self) -> Array:
-        return self.most - self.least <= F32.highest
+        """The blocks that have a scale: their values are finite, and it fits its type."""
+        fits = (self.most - self.least <= F32.highest) & (
+            self.scales().low < self._held.highest / 2
+        )
+        if self._dtype.scheme and self._dtype.scheme.addend_type:
+            fits &= abs(self.least) <= self._held.highest
+        return self._shared(np.minimum, fits) if self._multiple_type else fits
 
     def scales(self) -> Choice:
         """Their sizes. Only a symmetric integer type has a use for negative ones."""
@@ -83,7 +90,7 @@ class Blocks:
         """Whole numbers, under these scales."""
         lowest, highest = _ends(self._dtype)
         steps = -self.least / scales
-        reach = 0.5 + steps * (self._slack + self.scale_rounding)
+        reach = 0.5 + steps * (self._slack + self.rounding_of(scales))
         limits = round_half_away(steps + lowest), steps + lowest - reach, steps + lowest + reach
         usual, low, high = (limit.clip(lowest, highest) for limit in limits)
         empty = self.least == self.most
@@ -98,22 +105,27 @@ class Blocks:
             low, high = low - reach, high + reach
         return Choice(held_in(self.least, self._held), *self._widened(low, high))
 
-    @property
-    def scale_rounding(self) -> float:
-        """Codes may be computed before their scale or addend is rounded to 16 bits."""
-        return self._held.unit_roundoff * (self._held.bits == 16)
+    def rounding_of(self, scales: Array) -> Array | float:
+        """As a share. Codes may be computed before their scale is rounded to 16 bits."""
+        if (held := self._held).bits != 16:
+            return 0.0
+        return held.unit_roundoff * np.maximum(1, held.smallest_normal / abs(scales))
 
     def _top_gap(self) -> float:
         dtype = self._dtype
         return dtype.is_float * 2 * dtype.unit_roundoff * 2 ** math.floor(math.log2(dtype.highest))
 
-    def _unit(self, sizes: Array) -> Array:
-        """That of which a K-quant's scales or minima are whole multiples, at most."""
+    def _shared(self, reduce: np.ufunc, values: Array) -> Array:
+        """Over the blocks that a K-quant packs together."""
         assert self._dtype.scheme
-        assert self._multiple_type
         count = self._dtype.scheme.packed_block // self._dtype.scheme.block
-        peaks = sizes.reshape(-1, count).max(1).repeat(count).reshape(sizes.shape)
-        return peaks / self._multiple_type.highest + self._held.smallest_subnormal * 128
+        return reduce.reduce(values.reshape(-1, count), 1).repeat(count).reshape(values.shape)
+
+    def _unit(self, sizes: Array) -> Array:
+        """At most this is the f16 of which a K-quant's scales or minima are whole multiples."""
+        assert self._multiple_type
+        largest = self._multiple_type.highest
+        return self._shared(np.maximum, sizes) / largest + largest * self._held.smallest_subnormal
 
     def _widened(self, low: Array, high: Array) -> tuple[Array, Array]:
         """By the arithmetic, and by rounding up or down to the type that holds them."""

@@ -95,15 +95,16 @@ class DynamicQuantize(Operator):
             return np.where(np.isfinite(chosen), chosen, choice.usual)
 
         scale = settled("scale", blocks.scales(), not (target.takes_offsets or target.is_float))
-        # Under a scale of 0 every code means the same.
-        telling, scale = blocks.finite & (scale != 0), np.where(scale == 0, 1, scale)
+        # Under a scale that float32 may flush to 0, every code means the same.
+        vanishes = abs(scale) < F32.smallest_normal
+        telling, scale = blocks.finite & ~vanishes, np.where(vanishes, 1, scale)
         offset: Array | int = target.scheme.offset if target.scheme else 0
         if "offset" in tensors:
             offset = settled("offset", blocks.offsets(scale))
         elif "addend" in tensors:
             offset = -settled("addend", blocks.addends()) / scale
         if target.is_float:  # but NaN is no code, and comes of dividing 0 by 0
-            telling |= blocks.least == blocks.most
+            telling |= (blocks.least == 0) & (blocks.most == 0)
         encoding = TensorInfo(x.tensor.shape, target, Quantization(scale, offset, block))
         valid = np.broadcast_to(over_elements(telling, encoding.shape, block), encoding.shape)
 
@@ -122,7 +123,7 @@ class DynamicQuantize(Operator):
                 dividing = steps(division_error(size, x.tensor.type))
                 if not target.is_float:
                     dividing = np.minimum(dividing, HONEST_STEPS - 0.5)
-                return dividing + steps(size * 2 * blocks.scale_rounding)
+                return dividing + steps(size * 2 * blocks.rounding_of(part.step))
 
             return Exact(
                 unrounded, error=error, steps=0.5, valid=None if telling.all() else valid[at]

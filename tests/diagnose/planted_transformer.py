@@ -1,4 +1,4 @@
-"""The planted kernels of attention, rotary embedding and gates, and the cases that show them."""
+"""The planted kernels of the transformer operators and quantizers, and the cases for them."""
 
 import numpy as np
 
@@ -42,6 +42,15 @@ class TransformerKernels:
         gate, up = np.split(input.astype(float), 2, -1)[:: -1 if self.has("gate_swapped") else 1]
         return (gate / (1 + np.exp(-gate)) * up).astype(input.dtype)
 
+    def cast(self, case, input):
+        limit = np.inf if self.has("float_not_saturated") else 448
+        return input.clip(-limit, limit).astype(case.tensors["output"].dtype)
+
+    def dynamic_quantize(self, case, input):
+        scale = abs((input if self.has("signed_peak") else abs(input)).max(-1, keepdims=True)) / 127
+        codes = np.rint(input / np.where(scale, scale, 1)).clip(-128, 127)
+        return {"output": codes.astype(np.int8), "scale": scale}
+
 
 _SHAPE = {"input": [6, 9, 16], "key": [2, 21, 16]}
 _CAUSAL = spec(op="attention", shape=_SHAPE, dtype="f32", causal=True, align="bottom_right")
@@ -63,4 +72,9 @@ TRANSFORMER_PLANTS = {
     "rotation_reversed": (1, _ROTARY),
     "positions_misread": (2, _ROTARY),
     "gate_swapped": (1, [_GATED]),
+    "float_not_saturated": (
+        1,
+        [spec(op="cast", shape=[4, 37], dtype={"input": "f32", "output": "f8_e4m3"})],
+    ),
+    "signed_peak": (1, [spec(op="dynamic_quantize", shape=[19, 37], dtype="f32")]),
 }

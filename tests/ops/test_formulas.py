@@ -7,7 +7,7 @@ from fractions import Fraction
 import numpy as np
 import pytest
 
-from qvalidate.numerics.dtypes import DTYPES
+from qvalidate.numerics.dtypes import DTYPES, SMALL_FLOATS
 from qvalidate.numerics.requantize import RULES
 from qvalidate.ops import OPERATORS
 from qvalidate.records.errors import InputError
@@ -43,7 +43,7 @@ FORMULAS = {
     **COMPARISONS,
 }
 EVERY_TYPE = [(name, t.name) for name in FORMULAS for t in OPERATORS[name].input_types]
-PLAIN = [t.name for t in OPERATORS["cast"].input_types]
+PLAIN = [t.name for t in OPERATORS["cast"].input_types if t not in SMALL_FLOATS]
 
 
 def each(formula):

@@ -5,7 +5,7 @@ from functools import partial
 
 from ai_edge_litert import schema_py_generated as schema
 
-from qvalidate.numerics.dtypes import F32, INTEGERS, QSYMM16
+from qvalidate.numerics.dtypes import F32, INTEGERS, LOW_BIT, QSYMM16
 from qvalidate.ops.activation import ActivationLayer
 from qvalidate.ops.arithmetic import Arithmetic
 from qvalidate.ops.conversion import Cast
@@ -104,8 +104,15 @@ def arithmetic(graph: Graph, op: Arithmetic) -> Value:
     return graph.op(op.name.upper(), *operands, to=tensors["output"], options=options[op.name])
 
 
+def _decline_low_bit(graph: Graph) -> None:
+    for tensor in graph.case.tensors.values():
+        decline_unless(tensor.type not in LOW_BIT, f"it does not convert {tensor.type}")
+        decline_unless(not tensor.has_blocks, "it does not convert blocks")
+
+
 @TABLE("quantize", "dequantize")
 def conversion(graph: Graph, op: Operator) -> Value:
+    _decline_low_bit(graph)
     floats = [tensor.type for tensor in graph.case.tensors.values() if tensor.type.is_float]
     decline_unless(floats == [F32], f"its {op.name} takes no float but f32")
     return graph.op(op.name.upper(), graph.input())
@@ -118,6 +125,7 @@ def requantize(graph: Graph, op: Operator) -> Value:
 
 @TABLE("cast")
 def cast(graph: Graph, op: Cast) -> Value:
+    _decline_low_bit(graph)
     decline_saturation(graph.case)
     x = graph.input()
     if op.nearest and x.tensor.type.is_float and graph.output.type in INTEGERS:

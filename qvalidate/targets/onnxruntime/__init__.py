@@ -12,7 +12,15 @@ from qvalidate.numerics.arrays import Array
 from qvalidate.records.case import Case
 from qvalidate.targets.base import Outputs, Target
 from qvalidate.targets.buffers import Buffers
-from qvalidate.targets.onnxruntime import elementwise, layers, matrices, movement, rows, transformer  # noqa: F401
+from qvalidate.targets.onnxruntime import (  # noqa: F401
+    elementwise,
+    layers,
+    matrices,
+    movement,
+    quantizers,
+    rows,
+    transformer,
+)
 from qvalidate.targets.onnxruntime.graph import TABLE, Graph, onnx_type
 from qvalidate.targets.table import refusals
 

@@ -2,10 +2,8 @@
 
 from qvalidate.numerics.dtypes import INTEGERS
 from qvalidate.ops.activation import ActivationLayer
-from qvalidate.ops.conversion import Cast
 from qvalidate.ops.elementwise import Elementwise
 from qvalidate.records.activation import Activation
-from qvalidate.records.operator import Operator
 from qvalidate.targets.onnxruntime.graph import TABLE, Graph
 from qvalidate.targets.table import decline_saturation, one_storage
 
@@ -114,17 +112,3 @@ def select(graph: Graph, op: Elementwise) -> str:
         operands = *graph.quantized(), *graph.quantized("other"), *graph.encoding(graph.output)
         return graph.op("ms.QLinearWhere", condition, *operands)
     return graph.result(graph.op("Where", condition, graph.real(), graph.real("other")))
-
-
-@TABLE("quantize", "dequantize", "requantize")
-def conversion(graph: Graph, op: Operator) -> str:
-    return graph.result(graph.real())
-
-
-@TABLE("cast")
-def cast(graph: Graph, op: Cast) -> str:
-    decline_saturation(graph.case)
-    x = graph.input()
-    if op.nearest and graph.tensors["input"].type.is_float and graph.output.type in INTEGERS:
-        x = graph.op("Round", x)
-    return graph.cast(x, graph.output.dtype)

@@ -12,7 +12,15 @@ from qvalidate.records.errors import InputError
 from qvalidate.targets.base import Outputs, Target
 from qvalidate.targets.buffers import Buffers
 from qvalidate.targets.table import refusals
-from qvalidate.targets.torch import elementwise, layers, matrices, movement, rows, transformer  # noqa: F401
+from qvalidate.targets.torch import (  # noqa: F401
+    elementwise,
+    layers,
+    matrices,
+    movement,
+    quantizers,
+    rows,
+    transformer,
+)
 from qvalidate.targets.torch.call import TABLE, TorchCall
 
 # PyTorch has no step that prepares, so its argument checks are told from its crashes by wording.

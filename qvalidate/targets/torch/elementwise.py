@@ -8,11 +8,9 @@ from torch.nn import functional
 
 from qvalidate.numerics.dtypes import F32, INTEGERS
 from qvalidate.ops.activation import ActivationLayer
-from qvalidate.ops.conversion import Cast
 from qvalidate.ops.elementwise import Elementwise
 from qvalidate.records.activation import Activation
 from qvalidate.records.errors import Unsupported
-from qvalidate.records.operator import Operator
 from qvalidate.targets.table import clamp_of, decline_saturation, decline_unless, one_storage
 from qvalidate.targets.torch.call import TABLE, TorchCall, TorchTensor
 
@@ -124,16 +122,3 @@ def prelu(call: TorchCall, op: Elementwise) -> TorchTensor:
 def select(call: TorchCall, op: Elementwise) -> TorchTensor:
     call.decline_quantized()
     return torch.where(*(call[name] for name in op.operands))
-
-
-@TABLE("quantize", "dequantize", "requantize")
-def conversion(call: TorchCall, op: Operator) -> TorchTensor:
-    return call.requantized(call["input"])
-
-
-@TABLE("cast")
-def cast(call: TorchCall, op: Cast) -> TorchTensor:
-    decline_saturation(call.case)
-    x = call["input"]
-    rounds = op.nearest and x.is_floating_point() and call.output.type in INTEGERS
-    return call.requantized(x.round() if rounds else x)
