@@ -11,7 +11,7 @@ import numpy as np
 
 from qvalidate.numerics.arrays import Array, Index, quietly
 from qvalidate.numerics.dtypes import ALL_TYPES, F32
-from qvalidate.numerics.requantize import requantize
+from qvalidate.numerics.requantize import RULES, TFLITE, requantize
 from qvalidate.numerics.rounding import spacing
 from qvalidate.records.exact import HONEST_STEPS, Blockwise, Copied, Exact, Tabulated, propagated
 from qvalidate.records.tensor import TensorInfo
@@ -43,6 +43,9 @@ class Reference:
         self._last: tuple[Index, Bound] | None = None
         self._of_table: Bound | None = None
         self.expected, self.valid = self._expected_and_valid()
+        self._emulate = emulate
+        if emulate and (rounding := rule.contract.rounding) in TFLITE:
+            self.expected = emulate(rounding)
         self.seconds = perf_counter() - start
 
     @property
@@ -101,7 +104,7 @@ class Reference:
         values, unit = exact.value, exact.unit
         if exact.activation and not bounds:
             values, unit = exact.real, 1.0
-        if rounding := self.rule.contract.rounding:
+        if (rounding := self.rule.contract.rounding) in RULES:
             steps = requantize(values, unit, tensor.step, rounding) + tensor.zero_point
             codes = steps.clip(dtype.lowest, dtype.highest).astype(dtype.storage)
         else:

@@ -2,12 +2,15 @@
 
 from collections.abc import Collection, Mapping
 from dataclasses import replace
+from functools import partial
 from typing import NamedTuple
 
 from qvalidate.data.draw import draw, solve
 from qvalidate.judge.reference import Reference
 from qvalidate.numerics.arrays import Array
+from qvalidate.numerics.requantize import Rounding
 from qvalidate.records.case import Case, Spec
+from qvalidate.records.emulation import EMULATIONS
 from qvalidate.records.tensor import Operands, Tensors
 
 
@@ -42,8 +45,16 @@ def prepare(spec: Spec, seed: int, target: Collection[str] = ()) -> Trial:
 
 def trial_of(spec: Spec, seed: int, inputs: Operands, target: Collection[str] = ()) -> Trial:
     tensors, results = solve(spec, seed, inputs)
+    emulated: dict[Rounding, Mapping[str, Array]] = {}
+
+    def emulate(output: str, rounding: Rounding) -> Array:
+        if rounding not in emulated:
+            emulation = EMULATIONS[type(spec.op)](spec.op, tensors, rounding == "tflite_micro")
+            emulated[rounding] = emulation.outputs(inputs, results)
+        return emulated[rounding][output]
+
     references = {
-        name: Reference(result, tensors[name], spec.rule(target, name))
+        name: Reference(result, tensors[name], spec.rule(target, name), partial(emulate, name))
         for name, result in results.items()
     }
     case = Case(
