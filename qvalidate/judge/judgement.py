@@ -34,6 +34,7 @@ def _as_chosen(trial: Trial, answer: Answer) -> Trial:
     followed = {
         name: Reference(in_blocks(result), trial.tensors[name], trial.references[name].rule)
         for name, result in results.items()
+        if not trial.references[name].rule.contract.rounding  # which leaves no choice
     }
     references = {**trial.references, **followed}
     nearest = {name: r.nearest_to(answer.outputs[name]) for name, r in references.items()}
