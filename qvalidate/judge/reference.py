@@ -34,9 +34,17 @@ class Reference:
 
     @quietly
     def __init__(
-        self, result: Blockwise, tensor: TensorInfo, rule: Rule, way: Blockwise | None = None
+        self,
+        result: Blockwise,
+        tensor: TensorInfo,
+        rule: Rule,
+        way: Blockwise | None = None,
+        emulate: Callable[[Rounding], Array] | None = None,
     ) -> None:
-        """`way` is one of the ways in which the rule's contract can be kept; the usual if None."""
+        """`way` is one of the ways in which the rule's contract can be kept; the usual if None.
+
+        `emulate` gives the stored values under a `rounding` that names a runtime.
+        """
         start = perf_counter()
         self._plain, self.tensor, self.rule = result, tensor, rule
         self.result = way or next(result.under(rule.contract))
@@ -55,7 +63,7 @@ class Reference:
     def under(self, rule: Rule) -> "Reference":
         """This reference under another rule. Only some contracts change what is expected."""
         if _arithmetic(rule.contract) != _arithmetic(self.rule.contract):
-            return Reference(self._plain, self.tensor, rule)
+            return Reference(self._plain, self.tensor, rule, emulate=self._emulate)
         other = copy(self)
         other.rule, other._last, other._of_table = rule, None, None
         return other

@@ -54,7 +54,9 @@ def trial_of(spec: Spec, seed: int, inputs: Operands, target: Collection[str] = 
         return emulated[rounding][output]
 
     references = {
-        name: Reference(result, tensors[name], spec.rule(target, name), partial(emulate, name))
+        name: Reference(
+            result, tensors[name], spec.rule(target, name), emulate=partial(emulate, name)
+        )
         for name, result in results.items()
     }
     case = Case(
