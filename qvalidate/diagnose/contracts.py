@@ -7,7 +7,7 @@ bug predicts the output more closely, and the same holds on other data.
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
-from qvalidate.numerics.requantize import RULES
+from qvalidate.kernels.faults.rounding import meaning_of
 from qvalidate.records.case import Case
 
 
@@ -19,10 +19,8 @@ class Declaration(NamedTuple):
 
 def declarations(case: Case) -> Iterator[Declaration]:
     """What this case's kernel might be doing. Of one field, the strictest value comes first."""
-    if case.op.follows_rounding(case.tensors):
-        for rule in RULES:
-            meaning = f"The accumulator is rounded by the rule `{rule}`."
-            yield Declaration(rule, {"rounding": rule}, meaning)
+    for rule in case.op.roundings(case.tensors):
+        yield Declaration(rule, {"rounding": rule}, meaning_of(rule))
     if case.tensors["input"].type.is_float:
         meaning = "The running sum is rounded to half precision."
         yield Declaration("f16_accumulation", {"accumulator": "f16"}, meaning)

@@ -10,7 +10,7 @@ from qvalidate.judge.judgement import Judgement
 from qvalidate.judge.pattern import evidence
 from qvalidate.judge.reference import Reference
 from qvalidate.numerics.arrays import Array, bits, quietly, same_bits
-from qvalidate.numerics.requantize import RULES
+from qvalidate.numerics.requantize import Rounding
 from qvalidate.records.verdict import Element, Evidence, Status, Verdict
 
 _WORST_KEPT = 5
@@ -79,15 +79,15 @@ def _manner(side: Side) -> str:
     trial, answer = side.judgement.trial, side.judgement.answer
     assert answer
 
-    def follows(rounding: str | None) -> bool:
+    def follows(rounding: Rounding | None) -> bool:
         for name, reference in trial.references.items():
-            contract = reference.rule.contract._replace(rounding=rounding)  # type: ignore[arg-type]
+            contract = reference.rule.contract._replace(rounding=rounding)
             expected = reference.under(reference.rule._replace(contract=contract)).expected
             if not same_bits(answer.outputs[name], expected):
                 return False
         return True
 
-    rules = filter(follows, RULES) if trial.case.op.follows_rounding(trial.tensors) else ()
+    rules = filter(follows, trial.case.op.roundings(trial.tensors))
     if named := " or ".join(f"`{rule}`" for rule in rules):
         return f"{side.name} rounds as {named}"
     if follows(None):

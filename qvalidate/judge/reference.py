@@ -1,7 +1,7 @@
 """One output's expected values, and the bound that `auto` puts around the exact ones."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from copy import copy
 from operator import attrgetter
 from time import perf_counter
@@ -11,7 +11,7 @@ import numpy as np
 
 from qvalidate.numerics.arrays import Array, Index, quietly
 from qvalidate.numerics.dtypes import ALL_TYPES, F32
-from qvalidate.numerics.requantize import RULES, TFLITE, requantize
+from qvalidate.numerics.requantize import RULES, TFLITE, Rounding, requantize
 from qvalidate.numerics.rounding import spacing
 from qvalidate.records.exact import HONEST_STEPS, Blockwise, Copied, Exact, Tabulated, propagated
 from qvalidate.records.tensor import TensorInfo

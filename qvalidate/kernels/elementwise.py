@@ -63,15 +63,16 @@ def activation(stages: Stages, op: ActivationLayer) -> Array:
 @kernel(Add, Sub, Mul)
 def arithmetic(stages: Stages, op: Arithmetic) -> Array:
     output, operation = stages.case.tensors["output"], _OPERATIONS[type(op)]
+    activation = stages.fused(op.activation)
 
     def body(x: Array, y: Array) -> Array:
         result = operation(x, y)
         if output.type in INTEGERS:
             if op.overflow == "wrap":
-                return result.astype(output.dtype)
+                result = result.astype(output.dtype).astype(np.int64)
             # Two large unsigned operands overflow even 64 bits.
             result[(result < 0) & (x > 2**31) & (y > 2**31) & (operation is np.multiply)] = 2**62
-        return encode(stages, result, output)
+        return encode(stages, result, output, activation)
 
     return elementwise(stages, op, body)
 

@@ -1,14 +1,11 @@
-"""Kernels built on matrix products: matmul and the LSTM cell."""
+"""The kernel of matmul."""
 
-from collections.abc import Mapping
 from functools import partial
 
 import numpy as np
 
-from qvalidate.kernels.functions import logistic
 from qvalidate.kernels.mixed import is_scaled, load_scaled, scaled_dot
 from qvalidate.kernels.pipeline import (
-    decode,
     encode,
     encode_accumulator,
     float_dot,
@@ -18,8 +15,7 @@ from qvalidate.kernels.pipeline import (
 )
 from qvalidate.kernels.registry import kernel
 from qvalidate.kernels.stages import Stages
-from qvalidate.numerics.arrays import Array, Index, blocks
-from qvalidate.ops.lstm import Lstm
+from qvalidate.numerics.arrays import Array
 from qvalidate.ops.matmul import Matmul
 from qvalidate.records.tensor import TensorInfo
 
@@ -63,38 +59,3 @@ def matmul(stages: Stages, op: Matmul) -> Array:
     step = max(16, _BLOCK_ELEMENTS * output.shape[-2] // output.size)
     starts = range(0, output.shape[-2], step)
     return np.concatenate([block(slice(start, start + step)) for start in starts], axis=-2)
-
-
-@kernel(Lstm)
-def lstm(stages: Stages, op: Lstm) -> Mapping[str, Array]:
-    outputs = {
-        name: np.empty_like(stages.inputs["cell_state"], stages.case.tensors[name].dtype)
-        for name in op.outputs
-    }
-    for at in blocks(outputs["output"].shape, 1, _BLOCK_ELEMENTS // 8):
-        for name, values in _lstm_rows(stages, at).items():
-            outputs[name][at] = values
-    return outputs
-
-
-def _lstm_rows(stages: Stages, at: Index) -> Mapping[str, Array]:
-    tensors, bias = stages.case.tensors, stages.bias(stages.inputs["bias"])
-
-    def product(source: str, weights: str, start: Array | int) -> Array:
-        x, w = tensors[source], tensors[weights]
-        rows, columns = stages.load(source)[at], stages.load_weights(weights)
-        if x.type.is_float:
-            return float_dot(stages, rows, columns, np.asarray(start, np.float32))
-        acc = stages.accumulate(integer_dot(stages, rows, columns, _offsets(stages, x, w)), start)
-        return (acc * (x.step * w.step)).astype(np.float32)
-
-    total = product("input", "weights", bias)
-    if tensors["input"].type.is_float:
-        total = product("hidden_state", "recurrent_weights", total)
-    else:
-        total += product("hidden_state", "recurrent_weights", 0)
-    admit, keep, candidate, emit = total.reshape(len(total), 4, -1).swapaxes(0, 1)
-    cell = logistic(keep) * decode(stages, stages.load("cell_state")[at], tensors["cell_state"])
-    state = encode(stages, cell + logistic(admit) * stages.tanh(candidate), tensors["cell_output"])
-    hidden = logistic(emit) * stages.tanh(decode(stages, state, tensors["cell_output"]))
-    return {"output": encode(stages, hidden, tensors["output"]), "cell_output": state}

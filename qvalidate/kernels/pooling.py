@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from qvalidate.kernels.pipeline import assemble, decode, encode, float_sum
+from qvalidate.kernels.pipeline import assemble, decode, encode, encode_accumulator, float_sum
 from qvalidate.kernels.products import outside
 from qvalidate.kernels.registry import kernel
 from qvalidate.kernels.stages import Stages
@@ -19,7 +19,7 @@ _GATHERED_ELEMENTS = 1 << 18
 def pool2d(stages: Stages, op: Pool2d) -> Array:
     x, output = stages.case.tensors["input"], stages.case.tensors["output"]
     positions, area = tap_positions_2d(stages, op), math.prod(op.kernel)
-    stored = stages.load("input")
+    stored, activation = stages.load("input"), stages.fused(op.activation)
     lowest = -math.inf if x.type.is_float else np.iinfo(stored.dtype).min
     # Cells that are not counted are skipped, so only counted padding is a border.
     neutral = lowest if op.function == "max" else stages.input_offset(x) if x.type.quantized else 0
@@ -31,7 +31,9 @@ def pool2d(stages: Stages, op: Pool2d) -> Array:
         return stages.terms(gathered.astype(np.float32 if x.type.is_float else np.int64))
 
     def maximum(at: Index) -> Array:
-        return encode(stages, decode(stages, cells(at).max(axis=-1, initial=lowest), x), output)
+        return encode(
+            stages, decode(stages, cells(at).max(axis=-1, initial=lowest), x), output, activation
+        )
 
     def mean(at: Index) -> Array:
         values = cells(at)
@@ -45,10 +47,12 @@ def pool2d(stages: Stages, op: Pool2d) -> Array:
             total = (
                 values.sum(axis=-1) if op.function == "l2" else stages.accumulate(values.sum(-1), 0)
             )
-        average = np.divide(total, divisor[(slice(None), *at[1:])], dtype=np.float32)
-        return encode(
-            stages, (np.sqrt(average) if op.function == "l2" else average) * x.step, output
-        )
+        count = divisor[(slice(None), *at[1:])]
+        if op.emulation(stages.case.tensors, stages.rounding()):
+            return encode_accumulator(stages, total, x.step / count, output, activation)
+        average = np.divide(total, count, dtype=np.float32)
+        real = (np.sqrt(average) if op.function == "l2" else average) * x.step
+        return encode(stages, real, output, activation)
 
     elements = max(1, _GATHERED_ELEMENTS // area)
     if op.function == "max":

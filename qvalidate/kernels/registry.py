@@ -4,6 +4,7 @@ from collections.abc import Callable, Mapping
 from typing import Any, TypeVar
 
 from qvalidate.kernels.stages import Stages
+from qvalidate.kernels.tflite import as_declared
 from qvalidate.numerics.arrays import Array
 from qvalidate.records.errors import Unsupported
 from qvalidate.records.operator import Operator
@@ -24,6 +25,10 @@ def kernel(*operators: type[Operator]) -> Callable[[K], K]:
 
 
 def run_kernel(stages: Stages) -> Mapping[str, Array]:
+    return as_declared(stages, _run)
+
+
+def _run(stages: Stages) -> Mapping[str, Array]:
     op = stages.case.op
     if type(op) not in KERNELS:
         raise Unsupported(f"there is no built-in kernel for {op.name}")

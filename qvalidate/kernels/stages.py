@@ -8,8 +8,9 @@ import numpy as np
 
 from qvalidate.numerics.arrays import Array, Shape
 from qvalidate.numerics.dtypes import ALL_TYPES, DType
-from qvalidate.numerics.requantize import Rounding, requantize
+from qvalidate.numerics.requantize import RULES, TFLITE, Rounding, requantize
 from qvalidate.numerics.rounding import round_half_away, to_float
+from qvalidate.ops.tflite.accumulators import Rescaling
 from qvalidate.records.activation import Activation
 from qvalidate.records.case import Case
 from qvalidate.records.params import Record
@@ -218,7 +219,10 @@ class Stages:
         return self.case.rounding or "double"
 
     def round_accumulator(self, acc: Array, unit: Array, output_scale: float) -> Array:
-        return requantize(acc, unit, output_scale, self.rounding())
+        rule = self.rounding()
+        if isinstance(tflite := self.case.op.emulation(self.case.tensors, rule), Rescaling):
+            return tflite.steps(acc, unit, output_scale)
+        return requantize(acc, unit, output_scale, rule if rule in RULES else "double")
 
     def round(self, steps: Array) -> Array:
         return np.rint(steps)
@@ -241,7 +245,8 @@ class Stages:
         return tensor.offset
 
     def activation_limit(self, real: float, tensor: TensorInfo) -> float:
-        return float(round_half_away(real / tensor.step)) + tensor.offset
+        steps = np.divide(real, tensor.step, dtype="f4" if self.case.rounding in TFLITE else "f8")
+        return float(round_half_away(float(steps))) + tensor.offset
 
     def narrow(self, values: Array, limits: Limits, tensor: TensorInfo) -> Array:
         dtype = tensor.type

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from typing import ClassVar, Literal
 
 import numpy as np
+from pydantic import Field
 
 from qvalidate.numerics.arrays import Array
 from qvalidate.numerics.dtypes import F32, FLOATS, INTEGERS, QUANTIZED
@@ -12,7 +13,7 @@ from qvalidate.ops.bounds import requantization_steps
 from qvalidate.ops.elementwise import Elementwise
 from qvalidate.ops.sampling import divisors
 from qvalidate.ops.unary import exponential_error, if_it_fits
-from qvalidate.records.activation import evaluation_error
+from qvalidate.records.activation import CLAMPS, Clamp, evaluation_error
 from qvalidate.records.errors import require
 from qvalidate.records.exact import Exact, propagated
 from qvalidate.records.operator import Domain, Shapes
@@ -58,15 +59,23 @@ class Arithmetic(Binary):
     ufunc: ClassVar[np.ufunc]
 
     overflow: Literal["saturate", "wrap"] = "saturate"
+    activation: Clamp = Field(None, examples=CLAMPS)
 
     def compute(self, operands: Sequence[Operand], output: TensorInfo) -> Exact:
         x, y = operands
         if self.overflow == "wrap" and output.type in INTEGERS:
-            return Exact(self.ufunc(x.stored, y.stored, dtype=np.int64).astype(output.dtype))
+            wrapped = self.ufunc(x.stored, y.stored, dtype=np.int64).astype(output.dtype)
+            return Exact(wrapped, activation=self.activation)
         exact = _one_operation(self.ufunc(x.real, y.real), operands, output)
+        exact.activation = self.activation
         if output.type.quantized and self.ufunc is not np.multiply:
             exact.error = lambda _: _rescaling_error(x, y)
         return exact
+
+    def domain(self, name: str, tensors: Tensors, drawn: Operands) -> Domain:
+        if not (reach := self.activation and self.activation.reach):
+            return super().domain(name, tensors, drawn)
+        return Domain(-reach, reach, integers=(-math.ceil(reach), math.ceil(reach)))
 
 
 class Add(Arithmetic):
@@ -90,6 +99,9 @@ class Mul(Arithmetic):
     ufunc = np.multiply
 
     def domain(self, name: str, tensors: Tensors, drawn: Operands) -> Domain:
+        if self.activation and self.activation.reach:
+            limit = 1.5 * math.sqrt(self.activation.reach)
+            return Domain(-limit, limit, integers=(-math.ceil(limit), math.ceil(limit)))
         # Over the whole range of a plain integer, nearly every product would saturate.
         reach = math.ceil(1.3 * math.sqrt(tensors["output"].type.highest))
         return Domain(integers=(-reach, reach) if self.overflow == "saturate" else None)

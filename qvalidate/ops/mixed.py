@@ -12,6 +12,7 @@ from qvalidate.numerics.dtypes import (
     QSYMM8_PER_CHANNEL,
     QUANTIZED,
     S32,
+    S64,
     SCHEMES,
     SMALL_FLOATS,
     DType,
@@ -82,7 +83,7 @@ class Product(Operator):
         if not is_integer(input_type):
             return family(input_type if input_type in FLOATS else F32)
         if name != "output":
-            return (S32, *FLOATS)
+            return (S32, *[S64] * (input_type.bits == 16), *FLOATS)
         usual = family(input_type) if input_type in QUANTIZED else (F32, *QUANTIZED)
         return _once(*usual, *[S32] * (input_type.bits <= 8), *FLOATS)
 

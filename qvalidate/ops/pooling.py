@@ -1,16 +1,22 @@
 """Pooling."""
 
 import math
+from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any, Literal
 
 import numpy as np
+from pydantic import Field
 
 from qvalidate.numerics.arrays import Array, Index, Shape
 from qvalidate.numerics.dtypes import DType
 from qvalidate.ops.bounds import multiplier_error, sum_error
+from qvalidate.ops.conversion import converted
+from qvalidate.ops.elementwise import mapped
 from qvalidate.ops.movement import moved
 from qvalidate.ops.overflow import unless_overflowing
 from qvalidate.ops.window import Slide, Window2d, patchy, slide, taps, windows
+from qvalidate.records.activation import CLAMPS, Clamp
 from qvalidate.records.errors import require
 from qvalidate.records.exact import Blockwise, Exact, Result, propagated
 from qvalidate.records.operator import Domain, Shapes
@@ -51,6 +57,7 @@ class Pool2d(Window2d):
     function: Literal["max", "avg", "l2"]
     count_padding: bool = False
     ceil_mode: bool = False
+    activation: Clamp = Field(None, examples=CLAMPS)
 
     def slides(self, shape: Shape) -> list[Slide]:
         return self._slides(shape, ceil=self.ceil_mode)
@@ -73,7 +80,11 @@ class Pool2d(Window2d):
         values, lowest = (x.centred, -math.inf) if floats else (x.stored, x.tensor.type.lowest)
         strips = _along_height(values, slides[0], lowest)
         largest = _pooled(np.maximum, strips, slides[1], lowest, values.dtype)
-        return moved(x.holding(largest.astype(x.stored.dtype, copy=False)), output)
+        maxima = x.holding(largest.astype(x.stored.dtype, copy=False))
+        return mapped(self._clamped, [maxima], output) if self.activation else moved(maxima, output)
+
+    def _clamped(self, maxima: Sequence[Operand], output: TensorInfo) -> Exact:
+        return replace(converted(maxima, output), activation=self.activation)
 
     def _mean(self, x: Operand, slides: list[Slide], output: TensorInfo) -> Blockwise:
         strips, area = _along_height(x.centred, slides[0], 0), math.prod(self.kernel)
@@ -100,7 +111,8 @@ class Pool2d(Window2d):
                 stray = sum_error(total, sums(at, 2 * power), area, accumulator) / count
                 return stray if power == 1 else propagated(np.sqrt, total / count, stray)
 
-            return Exact(value, unit, error if output.type.bits > 8 else None)
+            wide = output.type.bits > 8
+            return Exact(value, unit, error if wide else None, activation=self.activation)
 
         return Blockwise(evaluate, axes=2, costly=True)
 
@@ -108,8 +120,10 @@ class Pool2d(Window2d):
         # A float mean keeps its detail however narrow its range.
         alike = self.function == "max" or not tensors["input"].type.is_float
         large = math.prod(self.kernel) > 16
-        if alike and large:
-            return Domain(sampler=patchy((1, *self.kernel, 1)))
+        # Only windows with ranges of their own give results on both sides of a clamp.
+        if self.activation or (alike and large):
+            reach = (self.activation and self.activation.reach) or 1
+            return Domain(-reach, reach, sampler=patchy((1, *self.kernel, 1)))
         return Domain(summed=(1, 2) if self.kernel == tensors[name].shape[1:3] else ())
 
     def work(self, tensors: Tensors) -> float:

@@ -5,7 +5,7 @@ import numpy as np
 from qvalidate.kernels.fault import Fault, Symptoms
 from qvalidate.numerics.arrays import Array, bits
 from qvalidate.numerics.dtypes import F32
-from qvalidate.numerics.requantize import RULES, Rounding
+from qvalidate.numerics.requantize import RULES, TFLITE, Rounding
 from qvalidate.records.case import Case
 from qvalidate.records.tensor import TensorInfo
 
@@ -127,17 +127,28 @@ class BlurRounded(Fault):
         return (weighted_sum + 128) >> 8
 
 
+def meaning_of(rule: Rounding) -> str:
+    if rule in RULES:
+        return f"The accumulator is rounded by the rule `{rule}`."
+    runtime = "TFLite Micro" if rule == "tflite_micro" else "TFLite"
+    return f"The kernel equals {runtime}'s reference kernel bit for bit, approximations included."
+
+
 def _another_rule(rule: Rounding) -> None:
     class AnotherRule(Fault):
-        __doc__ = f"The accumulator is rounded by the rule `{rule}`."
+        __doc__ = meaning_of(rule)
         name = rule
         shows_with = "another declared `rounding`, and results close to a tie"
         fix = f"This is no bug: declare `rounding: {rule}` for this target."
         is_variation = True
 
+        @staticmethod
+        def applies(case: Case) -> bool:
+            return rule in case.op.roundings(case.tensors)
+
         def rounding(self) -> Rounding:
             return rule
 
 
-for _rule in RULES:
+for _rule in (*RULES, *TFLITE):
     _another_rule(_rule)

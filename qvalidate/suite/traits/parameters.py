@@ -2,7 +2,7 @@
 
 import math
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from functools import cache, lru_cache
 from types import NoneType, UnionType
 from typing import Annotated, Any, Literal, Union, get_args, get_origin
@@ -29,7 +29,10 @@ _BY_NAME: dict[tuple[str, type], Family] = {
     ("end", tuple): families.signed_steps(None, (-1, 2, 3, 100, -2, 5)),
     ("strides", tuple): families.signed_steps(1, (2, 3, 2, -1, -2, -3)),
 }
-_FUSED = Family(lambda _: (None, *FUNCTIONS), lambda value, _: getattr(value, "function", value))
+
+
+def _fused(functions: Iterable[str]) -> Family:
+    return Family(lambda _: (None, *functions), lambda value, _: getattr(value, "function", value))
 
 
 def _unwrapped(annotation: Any) -> tuple[Any, list[Any]]:
@@ -51,14 +54,14 @@ def _family(name: str, field: FieldInfo) -> Family | None:
     """None if nothing can be told from its definition."""
     kind, marks = _unwrapped(field.rebuild_annotation())
     origin, items = get_origin(kind) or kind, get_args(kind)
+    if origin is Activation:
+        return _fused(field.examples or FUNCTIONS)
     if field.examples:
         return families.listed(field.examples)
     if family := _BY_NAME.get((name, origin)):
         return family
     if origin in (Literal, bool):
         return families.listed(items or (False, True))
-    if origin is Activation:
-        return _FUSED
     if Follows.AXIS in marks:
         return families.AXES if origin is tuple else families.AXIS
     if origin is int:
@@ -166,7 +169,7 @@ def _parameter_traits(kind: type[Operator]) -> Iterator[Trait]:
     for name, field in kind.model_fields.items():
         if not (is_function and name in ("a", "b")) and (family := _family(name, field)):
             yield Parameter(name, field, family)
-            if family is _FUSED:
+            if _unwrapped(field.annotation)[0] is Activation:
                 yield Constants(name)
     if is_function:
         yield Constants(None)

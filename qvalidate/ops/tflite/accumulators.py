@@ -1,0 +1,117 @@
+"""TFLite's operators whose result is one integer accumulator, rescaled."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+
+from qvalidate.numerics.arrays import Array, Index
+from qvalidate.numerics.dtypes import S32
+from qvalidate.numerics.fixed import Multiplier, divide_rounding
+from qvalidate.numerics.tables import nearest
+from qvalidate.ops.conversion import Requantize
+from qvalidate.ops.convolution import Conv2d, DepthwiseConv2d
+from qvalidate.ops.convolution_variants import TransposedConv2d
+from qvalidate.ops.dense import FullyConnected
+from qvalidate.ops.matmul import Matmul
+from qvalidate.ops.pooling import Pool2d
+from qvalidate.ops.reduction import ReduceMean, ReduceSum
+from qvalidate.ops.tflite.output import assembled, only_clamps, stored
+from qvalidate.records.emulation import Emulation
+from qvalidate.records.exact import Blockwise
+from qvalidate.records.tensor import Operands
+
+
+class Rescaling(Emulation):
+    def steps(self, acc: Array, unit: Any, scale: float) -> Array:
+        """acc × unit / scale, as an integer."""
+        return Multiplier.of(unit / scale).times(acc)
+
+    def exists(self) -> bool:
+        return super().exists() and only_clamps(getattr(self.op, "activation", None))
+
+    def outputs(self, inputs: Operands, exact: Mapping[str, Blockwise]) -> Mapping[str, Array]:
+        result, output = exact["output"], self.output
+
+        def block(at: Index) -> Array:
+            sums = result.at(at)
+            steps = self.steps(sums.value.astype(np.int64), sums.unit, output.step)
+            return stored(steps, output, sums.activation)
+
+        return {"output": assembled(output, result.blocks(output.shape), block)}
+
+
+def _through_float32(unit: Any) -> Any:
+    return np.asarray(unit, np.float32).astype(np.float64)
+
+
+class Requantization(Rescaling, of=(Requantize,)):
+    def exists(self) -> bool:
+        return self.is_stored_as(self.storages, "input", "output")
+
+
+class Layer(Rescaling):
+    def exists(self) -> bool:
+        weights = ("uint8",) if self.input.dtype == np.uint8 else ("int8",)
+        counted = self.op.sums_integers(self.tensors)
+        return super().exists() and counted and self.is_stored_as(weights, "weights")
+
+    def times(self, acc: Array, multiplier: Any, wide: bool) -> Array:
+        prepared = Multiplier.of(multiplier)
+        return prepared.times_wide(acc) if wide else prepared.times(acc)
+
+
+class Convolution(Layer, of=(Conv2d, DepthwiseConv2d, TransposedConv2d)):
+    def steps(self, acc: Array, unit: Any, scale: float) -> Array:
+        if self.input.dtype == np.uint8:
+            unit = _through_float32(unit)
+        # Sums of 16-bit inputs have 64 bits, unless a kernel exists for a bias of 32.
+        bias = self.tensors.get("bias")
+        narrow = bias and bias.type is S32 and not isinstance(self.op, DepthwiseConv2d)
+        return self.times(acc, unit / scale, wide=self.input.type.bits == 16 and not narrow)
+
+
+class Dense(Layer, of=(FullyConnected,)):
+    def steps(self, acc: Array, unit: Any, scale: float) -> Array:
+        if not self.micro:
+            return nearest(acc * (unit / scale))
+        if np.size(unit) == 1:
+            unit = _through_float32(unit)
+        bias = self.tensors.get("bias")
+        narrow = bias and bias.type is S32
+        return self.times(acc, unit / scale, wide=self.input.type.bits == 16 and not narrow)
+
+
+class BatchProduct(Layer, of=(Matmul,)):
+    storages = ("int8", "int16")
+
+    def exists(self) -> bool:
+        return Emulation.exists(self) and self.is_like_input("other")
+
+    def steps(self, acc: Array, unit: Any, scale: float) -> Array:
+        return self.times(acc, _through_float32(unit) / scale, wide=self.input.type.bits == 16)
+
+
+class Sum(Rescaling, of=(ReduceSum,)):
+    pass
+
+
+class Mean(Rescaling, of=(ReduceMean,)):
+    def steps(self, acc: Array, unit: Any, scale: float) -> Array:
+        # The mantissa is divided by the count, rounding down. A shift before that keeps its bits.
+        count = self.op.length(self.input.shape)
+        mantissa, exponent = Multiplier.of(_through_float32(unit * count) / scale)
+        shift = np.minimum(count.bit_length() - 1, 31 + exponent)
+        return Multiplier((mantissa << shift) // count, exponent - shift).times(acc)
+
+
+class AveragePool(Rescaling, of=(Pool2d,)):
+    def exists(self) -> bool:
+        kept = self.output.quantization in (None, self.input.quantization)
+        alike = kept and self.output.type is self.input.type
+        return self.op.function == "avg" and alike and super().exists()
+
+    def steps(self, acc: Array, unit: Any, scale: float) -> Array:
+        # It averages stored values, so ties go away from the stored 0 and not from the zero point.
+        count, offset = np.maximum(nearest(scale / unit), 1), self.input.offset
+        return divide_rounding(acc + offset * count, count) - offset
