@@ -39,6 +39,22 @@ tests:
     matrix:
       dtype: [qasymm8_signed, f32, f16, bf16]
 
+  - name: experts
+    op: grouped_matmul
+    dataset:
+      - {shape: [37, 64], experts: 5, units: 24}
+      - {shape: {input: [5, 1, 96], indices: [5, 3]}, experts: 8, units: 19, routing: indices}  # up
+      - {shape: [5, 2, 32], experts: 3, units: 33, routing: indices}  # down
+    matrix:
+      dtype:
+        - f32
+        - f16
+        - bf16
+        - {input: f32, weights: q4_0}
+        - {input: bf16, weights: mxfp4}
+        - {input: f8_e4m3, output: bf16}
+        - {input: qasymm8_signed, weights: qsymm8_per_channel}
+
   - name: activations
     op: activation
     shape: [3, 5, 35]
@@ -90,6 +106,7 @@ tests:
       - {op: attention, shape: {input: [1, 8, 300, 128], key: [1, 2, 1100, 128]}, causal: true, align: bottom_right, window: 512}
       - {op: rotary_embedding, shape: [1, 8, 1024, 128], positions: true}
       - {op: gated_activation, shape: [64, 28672], function: swish, gate: first_half}
+      - {op: grouped_matmul, shape: [256, 2048], experts: 8, units: 768}
       - {op: top_k, shape: [4, 128256], k: 50}  # sampling from a vocabulary
       - {op: cumsum, shape: [4, 128256]}
       - {op: group_norm, shape: [1, 64, 64, 320], groups: 32}

@@ -9,12 +9,14 @@ from functools import partial
 from pathlib import Path
 
 from qvalidate.suite.load import load_suites
+from tests.ops import test_attention as attention
 from tests.ops import test_filters as filters
 from tests.ops import test_formulas as formulas
 from tests.ops import test_matrix as matrix
 from tests.ops import test_movement as movement
 from tests.ops import test_products as products
 from tests.ops import test_rows as rows
+from tests.ops import test_transformer as transformer
 from tests.ops import test_windows as windows
 from tests.ops.test_elementwise import OPERATIONS
 from tests.oracle import activated, assert_agrees
@@ -38,7 +40,8 @@ def oracle_for(case):
         return rows.reduction
     if op.name in rows.NORMALIZATIONS:
         return rows.normalization
-    modules = [module for module in (windows, products, matrix, filters) if op.name in vars(module)]
+    families = windows, products, matrix, filters, attention, transformer
+    modules = [module for module in families if op.name in vars(module)]
     return getattr(modules[0], op.name) if modules else movement.oracle(case)
 
 

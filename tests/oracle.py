@@ -15,7 +15,19 @@ def away(value):
     return int(math.copysign(math.floor(abs(value) + HALF), value))
 
 
+def block_of(tensor, index):
+    return tuple(i // size for i, size in zip(index, tensor.block, strict=True))
+
+
+def offset_at(tensor, index):
+    return Fraction(
+        tensor.offset[block_of(tensor, index)].item() if tensor.has_blocks else tensor.offset
+    )
+
+
 def scale_at(tensor, index):
+    if tensor.has_blocks:
+        return Fraction(tensor.scale[block_of(tensor, index)])
     scale = tensor.scale[index[tensor.axis]] if isinstance(tensor.scale, tuple) else tensor.scale
     return Fraction(scale or 1)
 
@@ -26,7 +38,7 @@ def reals(operand):
     for index in np.ndindex(values.shape):
         stored = float(operand.stored[index])
         stored = Fraction(stored) if math.isfinite(stored) else stored
-        values[index] = (stored - tensor.offset) * scale_at(tensor, index)
+        values[index] = (stored - offset_at(tensor, index)) * scale_at(tensor, index)
     return values
 
 
@@ -36,7 +48,8 @@ def nearest_float(value, dtype):
     exponent = math.frexp(max(abs(value), dtype.smallest_normal))[1]
     step = Fraction(2) ** (exponent - dtype.precision)
     nearest = float(round(value / step) * step)  # Python rounds ties to even
-    return nearest if abs(nearest) <= dtype.highest else math.copysign(math.inf, nearest)
+    overflow = math.copysign(math.inf, nearest) if dtype.format.holds(math.inf) else math.nan
+    return nearest if abs(nearest) <= dtype.highest else overflow
 
 
 def stored(value, tensor, index):
@@ -105,4 +118,9 @@ def assert_agrees(case, oracle, seed=0):
             assert defined == (values[index] is not None), (case, name, index)
             if defined:
                 wanted = stored(values[index], reference.tensor, index)
-                assert float(reference.expected[index]) == wanted, (case, name, index)
+                got = float(reference.expected[index])
+                assert got == wanted or (math.isnan(got) and math.isnan(wanted)), (
+                    case,
+                    name,
+                    index,
+                )

@@ -98,7 +98,7 @@ class Stages:
     def subsampling_blur(self, weighted_sum: Array) -> Array:
         return weighted_sum >> 8
 
-    # Attention, rotary embedding and gates
+    # Attention, rotary embedding, experts and gates
 
     def shared_heads(self, heads: int, shared: int) -> Array:
         """For each query head, which of the fewer key or value heads it reads."""
@@ -119,6 +119,10 @@ class Stages:
 
     def sines(self, sines: Array) -> Array:
         return sines
+
+    def experts(self, routes: Array) -> Array:
+        """The expert of each row, in one flat list."""
+        return routes
 
     def gate_index(self) -> int:
         """Which of the two factors goes through the activation."""

@@ -1,16 +1,20 @@
-"""Kernels for the operators around attention: rotary embedding, gates, top-k and running sums."""
+"""Kernels for the operators around attention: rotary embedding, experts, gates, top-k, cumsum."""
 
 from collections.abc import Mapping
+from functools import partial
+from operator import itemgetter
 
 import numpy as np
 
 from qvalidate.kernels.functions import activate
-from qvalidate.kernels.pipeline import assemble, decode, encode
+from qvalidate.kernels.mixed import is_scaled, load_scaled, scaled_dot
+from qvalidate.kernels.pipeline import assemble, decode, encode, float_dot
 from qvalidate.kernels.registry import kernel
 from qvalidate.kernels.stages import Stages
 from qvalidate.numerics.arrays import Array, Index
 from qvalidate.ops.cumsum import Cumsum
 from qvalidate.ops.gated import GatedActivation
+from qvalidate.ops.grouped_matmul import GroupedMatmul
 from qvalidate.ops.rotary import RotaryEmbedding
 from qvalidate.ops.top_k import TopK
 
@@ -69,6 +73,33 @@ def gated_activation(stages: Stages, op: GatedActivation) -> Array:
         return encode(stages, activate(stages, gate, op) * other, tensors["output"])
 
     return assemble(tensors["output"], stored.ndim - 1, block)
+
+
+@kernel(GroupedMatmul)
+def grouped_matmul(stages: Stages, op: GroupedMatmul) -> Array:
+    """Gathers each expert's rows, multiplies them, and scatters the results."""
+    source, output = stages.case.tensors["input"], stages.case.tensors["output"]
+    rows = output.shape[:-1]
+    if op.routing == "offsets":
+        routes = (np.arange(rows[0])[:, np.newaxis] >= stages.inputs["offsets"]).sum(1)
+    else:
+        routes = np.broadcast_to(stages.inputs["indices"], rows).ravel()
+    routes, sums = stages.experts(routes), np.zeros((len(routes), op.units), np.float32)
+    scaled = is_scaled(stages.case) and [load_scaled(stages, n) for n in ("input", "weights")]
+
+    def gathered(values: Array, own: Array) -> Array:
+        return np.broadcast_to(values, (*rows, source.shape[-1]))[own.reshape(rows)]
+
+    for expert in range(op.experts):
+        if not (own := routes == expert).any():
+            continue
+        if scaled:
+            x, w = scaled[0].each(partial(gathered, own=own)), scaled[1].each(itemgetter(expert))
+            sums[own] = scaled_dot(stages, x, w)
+        else:
+            weights = stages.load_weights("weights")[expert]
+            sums[own] = float_dot(stages, gathered(stages.load("input"), own), weights)
+    return encode(stages, sums.reshape(output.shape), output)
 
 
 @kernel(TopK)

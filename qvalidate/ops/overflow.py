@@ -41,7 +41,9 @@ def unless_overflowing(sums: Callable[[Operands], Blockwise], inputs: Operands) 
     peaks = sums({name: of_reals(finite_sizes(x.real)) for name, x in inputs.items()})
 
     def evaluate(at: Index) -> Exact:
-        peak = peaks.evaluate(at).value
-        return replace(result.evaluate(at), valid=within_float32(peak, peak.shape))
+        exact, peak = result.evaluate(at), peaks.evaluate(at).value
+        if (fits := within_float32(peak, peak.shape)) is None:
+            return exact
+        return replace(exact, valid=fits if exact.valid is None else fits & exact.valid)
 
     return replace(result, evaluate=evaluate)

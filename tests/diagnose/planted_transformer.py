@@ -42,6 +42,11 @@ class TransformerKernels:
         gate, up = np.split(input.astype(float), 2, -1)[:: -1 if self.has("gate_swapped") else 1]
         return (gate / (1 + np.exp(-gate)) * up).astype(input.dtype)
 
+    def grouped_matmul(self, case, input, weights, offsets):
+        groups = np.split(input.astype(float), offsets[:-1] + self.has("wrong_expert"))
+        sums = [rows @ w.T.astype(float) for rows, w in zip(groups, weights, strict=True)]
+        return np.concatenate(sums).astype(input.dtype)
+
     def cast(self, case, input):
         limit = np.inf if self.has("float_not_saturated") else 448
         return input.clip(-limit, limit).astype(case.tensors["output"].dtype)
@@ -71,6 +76,10 @@ TRANSFORMER_PLANTS = {
     "rotary_pairing": (1, _ROTARY),
     "rotation_reversed": (1, _ROTARY),
     "positions_misread": (2, _ROTARY),
+    "wrong_expert": (
+        1,
+        [spec(op="grouped_matmul", shape=[23, 19], experts=3, units=9, dtype="f16")],
+    ),
     "gate_swapped": (1, [_GATED]),
     "float_not_saturated": (
         1,

@@ -1,4 +1,4 @@
-"""Rotary embedding, gated activations, top-k, running sums and group norm against obvious loops."""
+"""The operators around attention against obvious loops."""
 
 import math
 from fractions import Fraction
@@ -20,7 +20,7 @@ def check(oracle, **fields):
     assert not run_case(spec(**fields, fill={"input": "special"})).status.is_failure
 
 
-def rotary(op, input, positions=None, cos=None, sin=None):
+def rotary_embedding(op, input, positions=None, cos=None, sin=None):
     out, half = input.copy(), op.rotary_dim // 2
     for *row, pair in np.ndindex(*input.shape[:-1], half):
         position = int(positions[row[-1]]) if op.positions else row[-1]
@@ -40,7 +40,12 @@ def test_rotary_embedding(pairing, dtype):
     for positions, tables, width in product([False, True], [False, True], [None, 4]):
         options = {"positions": positions, "tables": tables, "rotary_dim": width, "base": 300}
         check(
-            rotary, op="rotary_embedding", shape=[2, 3, 6], dtype=dtype, pairing=pairing, **options
+            rotary_embedding,
+            op="rotary_embedding",
+            shape=[2, 3, 6],
+            dtype=dtype,
+            pairing=pairing,
+            **options,
         )
 
 
@@ -50,7 +55,7 @@ def test_a_position_outside_the_tables_is_undefined():
     assert solved(case)[1]["output"].valid[:, 0].tolist() == [False, True, False]
 
 
-def gated(op, input, other=None):
+def gated_activation(op, input, other=None):
     half = input.shape[-1] // 2
     out = np.empty(input.shape if op.gate == "whole" else (len(input), half), object)
     for row, i in np.ndindex(out.shape):
@@ -70,8 +75,51 @@ def gated(op, input, other=None):
 def test_gated_activation(gate):
     for function, dtype in product(["swish", "gelu_tanh", "relu"], ["f32", "f16", "qasymm8"]):
         check(
-            gated, op="gated_activation", shape=[3, 10], dtype=dtype, function=function, gate=gate
+            gated_activation,
+            op="gated_activation",
+            shape=[3, 10],
+            dtype=dtype,
+            function=function,
+            gate=gate,
         )
+
+
+def grouped_matmul(op, input, weights, offsets=None, indices=None):
+    if offsets is not None:
+        sizes = np.diff([0, *offsets]).astype(int)
+        return np.array(
+            [weights[e] @ input[row] for row, e in enumerate(np.repeat(range(op.experts), sizes))]
+        )
+    return np.array(
+        [[weights[int(e)] @ row[0] for e in own] for row, own in zip(input, indices, strict=True)]
+    )
+
+
+@pytest.mark.parametrize(
+    "fields",
+    [
+        {"dtype": "f32"},
+        {"dtype": "bf16"},
+        {"dtype": {"input": "qasymm8", "weights": "qsymm8_per_channel"}},
+        {
+            "dtype": {"input": "f16", "weights": "qasymm4"},
+            "quantization": {"weights": {"block": 16}},
+        },
+        {"dtype": {"input": "bf16", "weights": "mxfp4"}},
+    ],
+)
+def test_grouped_matmul(fields):
+    common = {"op": "grouped_matmul", "experts": 4, "units": 3, **fields}
+    check(grouped_matmul, **common, shape=[7, 37])
+    check(
+        grouped_matmul, **common, shape={"input": [3, 1, 37], "indices": [3, 2]}, routing="indices"
+    )
+
+
+def test_a_row_with_no_expert_is_undefined():
+    fill = {"offsets": {"values": [1, 2]}}
+    case = spec(op="grouped_matmul", shape=[3, 4], experts=2, units=1, dtype="f32", fill=fill)
+    assert solved(case)[1]["output"].valid.ravel().tolist() == [True, True, False]
 
 
 def top_k(op, input):

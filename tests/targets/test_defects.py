@@ -44,7 +44,8 @@ def test_the_values_are_as_the_comment_says(defect):
         entry, (_, trial, answer, *_) = run_job(live(defect.library, target), Job(defect.case, 0))
         references = trial.references
         expected = references[name].expected
-        assert expected.flat[int(index)] == np.float64(right).astype(expected.dtype)
+        claimed = np.float64(right).astype(expected.dtype)
+        assert np.array_equal(expected.flat[int(index)], claimed, equal_nan=True)
         wrong_value = poison(expected).flat[int(index)] if wrong == "unwritten" else float(wrong)
         got = answer and answer.outputs[name].flat[int(index)]
         as_claimed = entry.status == "failed" and np.array_equal(

@@ -1,4 +1,4 @@
-"""Faults in attention, rotary embedding and gated activations."""
+"""Faults in attention, rotary embedding, mixtures of experts and gated activations."""
 
 import numpy as np
 
@@ -116,6 +116,31 @@ class PositionsInOutputType(PositionsMisread):
 
     def positions(self, given: Array, counted: Array) -> Array:
         return given.astype(self.case.tensors["output"].dtype).astype(given.dtype)
+
+
+class WrongExpert(Fault):
+    """The first row of each expert's group goes to the expert before it."""
+
+    name = "wrong_expert"
+    shows_with = "rows for more than one expert"
+    fix = "Expert e has the rows from offsets[e − 1] up to, but not including, offsets[e]."
+
+    def experts(self, routes: Array) -> Array:
+        return np.concatenate([routes[:1], routes[:-1]])
+
+
+class EmptyExpertsNotSkipped(WrongExpert):
+    """An expert with no rows is not skipped, so the later groups get earlier experts' weights."""
+
+    def experts(self, routes: Array) -> Array:
+        return np.unique_inverse(routes).inverse_indices
+
+
+class FirstExpertForAll(WrongExpert):
+    """Every row is multiplied by the first expert's weights."""
+
+    def experts(self, routes: Array) -> Array:
+        return np.zeros_like(routes)
 
 
 class GateSwapped(Fault):

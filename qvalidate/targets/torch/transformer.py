@@ -5,6 +5,7 @@ from torch.nn import functional
 
 from qvalidate.ops.attention import Attention
 from qvalidate.ops.gated import GatedActivation
+from qvalidate.ops.grouped_matmul import GroupedMatmul
 from qvalidate.ops.rotary import RotaryEmbedding
 from qvalidate.targets.table import decline_unless, one_storage
 from qvalidate.targets.torch.call import TABLE, TorchCall, TorchTensor
@@ -62,3 +63,11 @@ def gated_activation(call: TorchCall, op: GatedActivation) -> TorchTensor:
         return activated(x, op) * call["other"]
     gate, other = (x[..., columns] for columns in op.columns(x.shape[-1]))
     return activated(gate, op) * other
+
+
+@TABLE("grouped_matmul")
+def grouped_matmul(call: TorchCall, op: GroupedMatmul) -> TorchTensor:
+    decline_unless(not op.is_mixed(call.case.tensors), "its grouped product takes plain floats")
+    decline_unless(op.routing == "offsets", "its grouped product takes offsets")
+    one_storage(call.case, "input", "weights", "output")
+    return functional.grouped_mm(call["input"], call["weights"].mT, offs=call["offsets"])
