@@ -55,8 +55,8 @@ class Attention(Operator):
     scale: Annotated[Real, Field(gt=0)] | None = Field(None, description="1 / √depth")
     causal: bool = False
     mask: Literal["none", "bool", "additive"] = "none"
-    window: Count | None = None
-    softcap: Annotated[Real, Field(gt=0)] | None = None
+    window: Count | None = Field(None, examples=[3, 33])
+    softcap: Annotated[Real, Field(gt=0)] | None = Field(None, examples=[2.5])
     align: Literal["top_left", "bottom_right"] = "top_left"
     empty_rows: Literal["undefined", "zero"] = "undefined"
 

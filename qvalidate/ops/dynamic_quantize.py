@@ -1,7 +1,7 @@
 """Quantization that chooses its scales from the values, and outputs them."""
 
 from collections.abc import Mapping
-from typing import Annotated, Literal, Self
+from typing import Literal, Self
 
 import numpy as np
 from numpy.random import Generator
@@ -30,11 +30,10 @@ class DynamicQuantize(Operator):
     name = "dynamic_quantize"
     input_types = FLOATS
 
-    to: Literal[_TARGETS] = "qsymm8"  # type: ignore[valid-type]
-    block: Annotated[
-        Count | Dimensions | Literal["row", "tensor"] | None,
-        Field(description="the scheme's, or row"),
-    ] = None
+    to: Literal[_TARGETS]  # type: ignore[valid-type]
+    block: Count | Dimensions | Literal["row", "tensor"] | None = Field(
+        None, description="the scheme's, or row", examples=["tensor", 32]
+    )
 
     @property
     def target(self) -> DType:

@@ -36,8 +36,8 @@ class RotaryEmbedding(Operator):
     optional_inputs = ("positions", "cos", "sin")
 
     pairing: Literal["halves", "interleaved"] = "halves"
-    rotary_dim: Count | None = Field(None, description="the depth")
-    base: Annotated[Real, Field(ge=1)] = 10000.0
+    rotary_dim: Count | None = Field(None, description="the depth", examples=[4, 18])
+    base: Annotated[Real, Field(ge=1)] = Field(10000.0, examples=[500000.0])
     positions: bool = False
     tables: bool = False
 

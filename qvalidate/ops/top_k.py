@@ -4,6 +4,7 @@ from collections.abc import Mapping
 
 import numpy as np
 from numpy.random import Generator
+from pydantic import Field
 
 from qvalidate.numerics.arrays import Array, Shape
 from qvalidate.numerics.dtypes import FLOATS, INTEGERS, QUANTIZED, S32, DType, DTypes
@@ -34,7 +35,7 @@ class TopK(Operator):
     input_types = QUANTIZED + FLOATS + INTEGERS
     keeps_quantization = True
 
-    k: Count
+    k: Count = Field(examples=[2, 1, 5, 33])
     axis: Axis = -1
     largest: bool = True
     sorted: bool = True

@@ -85,5 +85,5 @@ TRANSFORMER_PLANTS = {
         1,
         [spec(op="cast", shape=[4, 37], dtype={"input": "f32", "output": "f8_e4m3"})],
     ),
-    "signed_peak": (1, [spec(op="dynamic_quantize", shape=[19, 37], dtype="f32")]),
+    "signed_peak": (1, [spec(op="dynamic_quantize", shape=[19, 37], dtype="f32", to="qsymm8")]),
 }

@@ -157,7 +157,7 @@ def test_only_honest_quantizers_pass(name):
     [
         ({"to": "q4_0", "block": 16}, "the block of q4_0 is 32"),
         ({"to": "q4_k"}, "a multiple of 256"),
-        ({"block": [1, 2, 2]}, "the block has 3 sizes"),
+        ({"to": "qsymm8", "block": [1, 2, 2]}, "the block has 3 sizes"),
     ],
 )
 def test_impossible_cases(fields, message):

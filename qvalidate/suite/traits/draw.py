@@ -16,6 +16,7 @@ from qvalidate.suite.traits.parameters import parameter_traits
 from qvalidate.suite.traits.quantization import Offsets, Scales
 from qvalidate.suite.traits.sizes import SIZE_TRAITS
 from qvalidate.suite.traits.trait import Draft, Trait
+from qvalidate.suite.traits.transformer import TRANSFORMER_TRAITS
 from qvalidate.suite.traits.types import MEMORY_TRAITS, TYPE_TRAITS, InputType
 from qvalidate.suite.traits.values import Values
 from qvalidate.suite.write import Fields, plain
@@ -27,7 +28,15 @@ Choose = Callable[[Trait, Sequence[str]], str]
 MOST_WORK, _MOST_WORK_IF_LONG = 200_000, 1_200_000
 
 _BEFORE_PARAMETERS = (InputType(), *SIZE_TRAITS)
-_AFTER_PARAMETERS = (*OPERAND_TRAITS, *TYPE_TRAITS, *MEMORY_TRAITS, Scales(), Offsets(), Values())
+_AFTER_PARAMETERS = (
+    *OPERAND_TRAITS,
+    *TRANSFORMER_TRAITS,
+    *TYPE_TRAITS,
+    *MEMORY_TRAITS,
+    Scales(),
+    Offsets(),
+    Values(),
+)
 
 
 class Drawn(NamedTuple):
