@@ -81,6 +81,7 @@ KINDS = {
         ("x86", "fbgemm", "onednn", "qnnpack", "cuda"),
         ("torch",),
     ),
+    "ggml": Kind("ggml:Ggml", "ggml:DIR", "your build of libggml", None, rebase=_path_from),
     "opencv": Kind("opencv:OpenCv", "opencv", "OpenCV's image operators", needs=("cv2",)),
 }
 

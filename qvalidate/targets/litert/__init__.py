@@ -3,6 +3,7 @@
 import re
 from collections.abc import Mapping
 from importlib.metadata import version
+from typing import Any
 
 import numpy as np
 from ai_edge_litert.interpreter import Interpreter, OpResolverType
@@ -11,7 +12,8 @@ from qvalidate.numerics.arrays import Array
 from qvalidate.records.case import Case
 from qvalidate.targets.base import Outputs, Target
 from qvalidate.targets.buffers import Buffers
-from qvalidate.targets.litert import elementwise, layers, movement, recurrent, rows  # noqa: F401
+from qvalidate.targets.linear import is_mixed
+from qvalidate.targets.litert import elementwise, layers, mixed, movement, recurrent, rows  # noqa: F401
 from qvalidate.targets.litert.graph import TABLE, Graph
 from qvalidate.targets.table import decline_unless, refusals
 
@@ -36,7 +38,8 @@ class LiteRt(Target):
 
     def run(self, case: Case, inputs: Mapping[str, Array], buffers: Buffers) -> Outputs:
         graph = Graph(case, inputs)
-        made = TABLE[case.op.name](graph, case.op)
+        function: Any = mixed.product if is_mixed(case) else TABLE[case.op.name]
+        made = function(graph, case.op)
         outputs = [value.id for value in (made if isinstance(made, list) else [made])]
         model = graph.serialized(outputs)
         with refusals("LiteRT", _NOISE):

@@ -9,6 +9,7 @@ from ai_edge_litert import schema_py_generated as schema
 
 from qvalidate.numerics.arrays import Array, Shape
 from qvalidate.numerics.dtypes import S32
+from qvalidate.numerics.packing import pack_bits
 from qvalidate.records.case import Case
 from qvalidate.records.tensor import TensorInfo
 from qvalidate.targets.table import Table, decline_unless, encoded
@@ -50,11 +51,14 @@ class Graph:
         """An input of the case, held in the model."""
         return self.constant(self.inputs[name], self.case.tensors[name])
 
-    def constant(self, values: Array, like: TensorInfo) -> Value:
-        data = np.frombuffer(values.tobytes(), np.uint8)
-        self._buffers.append(_Buffer(data))
-        value = self.declare(like._replace(shape=values.shape), values.dtype.name)
+    def constant(self, values: Array, like: TensorInfo, quantization: Any = None) -> Value:
+        """`quantization` is LiteRT's own record, for one that `like` cannot give."""
+        bits = like.type.bits if like.type.bits < 8 else 8 * values.itemsize
+        self._buffers.append(_Buffer(np.frombuffer(pack_bits(values, bits), np.uint8)))
+        storage = f"int{bits}" if bits < 8 else values.dtype.name
+        value = self.declare(like._replace(shape=values.shape), storage)
         self._tensors[-1].buffer = len(self._buffers) - 1
+        self._tensors[-1].quantization = quantization or self._tensors[-1].quantization
         return value
 
     def integers(self, values: Any) -> Value:

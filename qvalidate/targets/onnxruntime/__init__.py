@@ -12,10 +12,12 @@ from qvalidate.numerics.arrays import Array
 from qvalidate.records.case import Case
 from qvalidate.targets.base import Outputs, Target
 from qvalidate.targets.buffers import Buffers
+from qvalidate.targets.linear import is_mixed
 from qvalidate.targets.onnxruntime import (  # noqa: F401
     elementwise,
     layers,
     matrices,
+    mixed,
     movement,
     quantizers,
     rows,
@@ -44,7 +46,8 @@ class OnnxRuntime(Target):
 
     def run(self, case: Case, inputs: Mapping[str, Array], buffers: Buffers) -> Outputs:
         graph = Graph(case, inputs)
-        made = TABLE[case.op.name](graph, case.op)
+        function: Any = mixed.product if is_mixed(case) else TABLE[case.op.name]
+        made = function(graph, case.op)
         outputs = made if isinstance(made, list) else [made]
         model = graph.serialized(outputs)
         with refusals("ONNX Runtime", _NOISE):

@@ -3,6 +3,7 @@
 import re
 import warnings
 from collections.abc import Mapping
+from typing import Any
 
 import torch
 
@@ -11,11 +12,13 @@ from qvalidate.records.case import Case
 from qvalidate.records.errors import InputError
 from qvalidate.targets.base import Outputs, Target
 from qvalidate.targets.buffers import Buffers
+from qvalidate.targets.linear import is_mixed
 from qvalidate.targets.table import refusals
 from qvalidate.targets.torch import (  # noqa: F401
     elementwise,
     layers,
     matrices,
+    mixed,
     movement,
     quantizers,
     rows,
@@ -54,7 +57,8 @@ class Torch(Target):
 
     def run(self, case: Case, inputs: Mapping[str, Array], buffers: Buffers) -> Outputs:
         torch.backends.quantized.engine = self._engine
-        call, function = TorchCall(case, inputs, self._device), TABLE[case.op.name]
+        call = TorchCall(case, inputs, self._device)
+        function: Any = mixed.product if is_mixed(case) else TABLE[case.op.name]
         # Quantized tensors are deprecated, and say so at length.
         with warnings.catch_warnings(action="ignore"), refusals("PyTorch", _NOISE, _REFUSAL):
             made = function(call, case.op)
