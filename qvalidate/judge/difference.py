@@ -124,7 +124,8 @@ def _worst(got: Array, wanted: Array, differs: Array, reference: Reference) -> l
     gaps = np.nan_to_num(np.abs(mine - theirs), nan=0, posinf=np.inf)
     corner = [part.start for part in at] + [0] * (got.ndim - len(at))
     indices = np.argwhere(here) + corner
+    rows = np.column_stack([exact, theirs, mine, gaps, np.zeros(len(gaps))])
     return [
-        Element(tuple(indices[i].tolist()), *(float(v[i]) for v in (exact, theirs, mine, gaps)), 0)
+        Element(tuple(indices[i].tolist()), *rows[i].tolist())
         for i in np.argsort(-gaps, kind="stable")[:_WORST_KEPT]
     ]

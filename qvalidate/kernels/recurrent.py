@@ -64,9 +64,9 @@ def _lstm_step(
 
 @kernel(Lstm)
 def lstm(stages: Stages, op: Lstm) -> Mapping[str, Array]:
-    operands = [_loaded(stages, name) for name in ("input", "hidden_state", "cell_state")]
-    batches = blocks(operands[1].stored.shape, 1, _BLOCK_ELEMENTS)
-    steps = (_lstm_step(stages, *(x.part(at) for x in operands)) for at in batches)
+    x, hidden, cell = (_loaded(stages, name) for name in ("input", "hidden_state", "cell_state"))
+    batches = blocks(cell.stored.shape, 1, _BLOCK_ELEMENTS)
+    steps = (_lstm_step(stages, x.part(at), hidden.part(at), cell.part(at)) for at in batches)
     parts = zip(op.outputs, zip(*steps, strict=True), strict=True)
     return {name: np.concatenate([part.stored for part in each]) for name, each in parts}
 

@@ -127,7 +127,8 @@ class Multiplier(NamedTuple):
     def times_wide(self, x: Array) -> Array:
         """For a 64-bit accumulator, which leaves room only for the short mantissa. Ties go up."""
         shift = 15 - self.exponent
-        return (x.astype(np.int64) * self.short_mantissa + ((1 << shift) >> 1)) >> shift
+        product = x.astype(np.int64) * self.short_mantissa
+        return INT32.wrapped((product + ((1 << shift) >> 1)) >> shift)
 
 
 def inverse_sqrt(x: Array) -> Multiplier:

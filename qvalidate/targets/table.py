@@ -84,6 +84,10 @@ def clamp_of(activation: Activation) -> tuple[float, float]:
     return activation.bounds
 
 
+def decline_fused(case: Case) -> None:
+    decline_unless(not case.params.get("activation"), f"its {case.op.name} fuses no activation")
+
+
 def decline_saturation(case: Case) -> None:
     """For a runtime whose plain integers wrap, as C's do."""
     source, output = case.tensors["input"].type, case.tensors["output"].type

@@ -7,7 +7,7 @@ import numpy as np
 
 from qvalidate.numerics.arrays import Array, Index
 from qvalidate.numerics.dtypes import S32
-from qvalidate.numerics.fixed import Multiplier, divide_rounding
+from qvalidate.numerics.fixed import INT32, Multiplier, divide_rounding
 from qvalidate.numerics.tables import nearest
 from qvalidate.ops.conversion import Requantize
 from qvalidate.ops.convolution import Conv2d, DepthwiseConv2d
@@ -19,7 +19,7 @@ from qvalidate.ops.reduction import ReduceMean, ReduceSum
 from qvalidate.ops.tflite.output import assembled, only_clamps, stored
 from qvalidate.records.emulation import Emulation
 from qvalidate.records.exact import Blockwise
-from qvalidate.records.tensor import Operands
+from qvalidate.records.tensor import Operands, as_float32
 
 
 class Rescaling(Emulation):
@@ -41,45 +41,39 @@ class Rescaling(Emulation):
         return {"output": assembled(output, result.blocks(output.shape), block)}
 
 
-def _through_float32(unit: Any) -> Any:
-    return np.asarray(unit, np.float32).astype(np.float64)
-
-
 class Requantization(Rescaling, of=(Requantize,)):
     def exists(self) -> bool:
         return self.is_stored_as(self.storages, "input", "output")
 
 
-class Layer(Rescaling):
+class Layer(Rescaling, of=(Conv2d, TransposedConv2d)):
     def exists(self) -> bool:
         weights = ("uint8",) if self.input.dtype == np.uint8 else ("int8",)
         counted = self.op.sums_integers(self.tensors)
         return super().exists() and counted and self.is_stored_as(weights, "weights")
 
-    def times(self, acc: Array, multiplier: Any, wide: bool) -> Array:
-        prepared = Multiplier.of(multiplier)
-        return prepared.times_wide(acc) if wide else prepared.times(acc)
-
-
-class Convolution(Layer, of=(Conv2d, DepthwiseConv2d, TransposedConv2d)):
-    def steps(self, acc: Array, unit: Any, scale: float) -> Array:
-        if self.input.dtype == np.uint8:
-            unit = _through_float32(unit)
-        # Sums of 16-bit inputs have 64 bits, unless a kernel exists for a bias of 32.
+    @property
+    def is_wide(self) -> bool:
+        """Sums of 16-bit inputs have 64 bits, unless the bias has only 32."""
         bias = self.tensors.get("bias")
-        narrow = bias and bias.type is S32 and not isinstance(self.op, DepthwiseConv2d)
-        return self.times(acc, unit / scale, wide=self.input.type.bits == 16 and not narrow)
+        return self.input.type.bits == 16 and not (bias and bias.type is S32)
+
+    def steps(self, acc: Array, unit: Any, scale: float) -> Array:
+        multiplier = Multiplier.of(unit / scale)
+        return multiplier.times_wide(acc) if self.is_wide else multiplier.times(acc)
+
+
+class Depthwise(Layer, of=(DepthwiseConv2d,)):
+    @property
+    def is_wide(self) -> bool:
+        return self.input.type.bits == 16
 
 
 class Dense(Layer, of=(FullyConnected,)):
     def steps(self, acc: Array, unit: Any, scale: float) -> Array:
-        if not self.micro:
-            return nearest(acc * (unit / scale))
-        if np.size(unit) == 1:
-            unit = _through_float32(unit)
-        bias = self.tensors.get("bias")
-        narrow = bias and bias.type is S32
-        return self.times(acc, unit / scale, wide=self.input.type.bits == 16 and not narrow)
+        if self.micro:
+            return super().steps(acc, unit, scale)
+        return nearest((acc if self.is_wide else INT32.wrapped(acc)) * (unit / scale))
 
 
 class BatchProduct(Layer, of=(Matmul,)):
@@ -87,9 +81,6 @@ class BatchProduct(Layer, of=(Matmul,)):
 
     def exists(self) -> bool:
         return Emulation.exists(self) and self.is_like_input("other")
-
-    def steps(self, acc: Array, unit: Any, scale: float) -> Array:
-        return self.times(acc, _through_float32(unit) / scale, wide=self.input.type.bits == 16)
 
 
 class Sum(Rescaling, of=(ReduceSum,)):
@@ -100,7 +91,7 @@ class Mean(Rescaling, of=(ReduceMean,)):
     def steps(self, acc: Array, unit: Any, scale: float) -> Array:
         # The mantissa is divided by the count, rounding down. A shift before that keeps its bits.
         count = self.op.length(self.input.shape)
-        mantissa, exponent = Multiplier.of(_through_float32(unit * count) / scale)
+        mantissa, exponent = Multiplier.of(as_float32(unit * count) / scale)
         shift = np.minimum(count.bit_length() - 1, 31 + exponent)
         return Multiplier((mantissa << shift) // count, exponent - shift).times(acc)
 

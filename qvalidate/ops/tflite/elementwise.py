@@ -1,6 +1,6 @@
 """TFLite's arithmetic on one element of each operand."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -41,13 +41,12 @@ class Mapped(Emulation):
         return {"output": assembled(self.output, blocks(shape), block)}
 
     def ratio(self, *factors: Any) -> Multiplier:
-        """The product of the input's scale and `factors` over the output's, all in float32."""
-        product = np.prod(np.array([self.input.step, *factors], np.float32))
-        return Multiplier.of(product / np.float32(self.output.step))
+        """The product of the input's scale and `factors` over the output's."""
+        return Multiplier.of(np.prod([self.input.step, *factors]) / self.output.step)
 
 
 class OnCommonScale(Mapped):
-    def aligned(self, x: Array, y: Array, fraction: int) -> tuple[Array, Array, float]:
+    def aligned(self, operands: Sequence[Array], fraction: int) -> tuple[Array, Array, float]:
         """Both operands in one unit, and that unit.
 
         It starts from twice the larger scale, which leaves room for their sum, and is made finer
@@ -55,21 +54,24 @@ class OnCommonScale(Mapped):
         """
         scales = self.input.step, self.tensors["other"].step
         common = 2 * max(scales)
-        first, second = (Multiplier.of(scale / common) for scale in scales)
-        return first.times(x << fraction), second.times(y << fraction), common / 2**fraction
+        x, y = (
+            Multiplier.of(scale / common).times(operand << fraction)
+            for operand, scale in zip(operands, scales, strict=True)
+        )
+        return x, y, common / 2**fraction
 
 
 class Addition(OnCommonScale, of=(arithmetic.Add, arithmetic.Sub)):
     def steps(self, *operands: Array) -> Array:
-        x, y, unit = self.aligned(*operands, fraction=20 if self.input.type.bits == 8 else 15)
+        x, y, unit = self.aligned(operands, fraction=20 if self.input.type.bits == 8 else 15)
         return Multiplier.of(unit / self.output.step).times(self.op.ufunc(x, y))
 
 
 class SquaredDifference(OnCommonScale, of=(arithmetic.SquaredDifference,)):
-    storages = ("int8", "int16")
+    storages = ("int8", "int16")  # only TFLite Micro has the second
 
     def steps(self, *operands: Array) -> Array:
-        x, y, unit = self.aligned(*operands, fraction=7 if self.input.type.bits == 8 else 0)
+        x, y, unit = self.aligned(operands, fraction=7 if self.input.type.bits == 8 else 0)
         return Multiplier.of(unit * unit / self.output.step).times(np.square(x - y))
 
 
@@ -84,7 +86,7 @@ class Division(Mapped, of=(arithmetic.Div,)):
         x, y = operands
         x, (inverse, top) = x * np.sign(y), INT32.reciprocal(np.maximum(np.abs(y), 1))
         headroom = 31 - bit_length(np.where(x < 0, ~x, x))
-        scales = np.array([self.input.step, self.tensors["other"].step, self.output.step], "f4")
+        scales = np.array([self.input.step, self.tensors["other"].step, self.output.step])
         mantissa, exponent = Multiplier.of(scales[0] / (scales[1] * scales[2]))
         quotient = INT32.product(x << headroom, inverse)
         return Multiplier(mantissa, exponent - top - headroom).times(quotient)

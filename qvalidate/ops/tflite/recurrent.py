@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Mapping
-from typing import Any
+from typing import ClassVar
 
 import numpy as np
 
@@ -39,12 +39,6 @@ class Stateful(Emulation):
         }
         return first.type is second.type and len(chosen) == 1
 
-    def ratio(self, first: str, second: str, scale: float, divided_in: Any = "f4") -> Multiplier:
-        """The float32 product of two tensors' scales, over `scale`."""
-        steps = (np.ravel(self.tensors[name].step) for name in (first, second))
-        product = np.multiply(*steps, dtype=np.float32)
-        return Multiplier.of(np.divide(product, scale, dtype=divided_in))
-
 
 class Filters(Stateful, of=(Svdf,)):
     def exists(self) -> bool:
@@ -55,16 +49,18 @@ class Filters(Stateful, of=(Svdf,)):
     def outputs(self, inputs: Operands, exact: Mapping[str, Blockwise]) -> Mapping[str, Array]:
         held = self.tensors["state_output"]
         sums = _products(inputs["input"].centred, inputs["weights"].stored)
-        newest = stored(self.ratio("input", "weights", held.step).times(sums), held)
+        to_state = Multiplier.of(self.input.step * self.tensors["weights"].step / held.step)
+        newest = stored(to_state.times(sums), held)
         state = np.dstack([inputs["state"].stored[..., 1:], newest])
         total = self.op.by_unit(state.astype(np.int64) * inputs["time_weights"].stored)
         total += inputs["bias"].stored if self.op.bias else 0
-        steps = self.ratio("state", "time_weights", self.output.step).times(total)
+        unit = held.step * self.tensors["time_weights"].step
+        steps = Multiplier.of(unit / self.output.step).times(total)
         return {"output": stored(steps, self.output, self.op.activation), "state_output": state}
 
 
 class Cells(Stateful, of=(LstmSequence,)):
-    storages = ("int8", "int16")
+    storages: ClassVar[tuple[str, ...]] = ("int8", "int16")
 
     @property
     def _cell_bits(self) -> float:
@@ -74,8 +70,8 @@ class Cells(Stateful, of=(LstmSequence,)):
         return 15 + math.log2(chosen.scale) if chosen else math.nan
 
     @property
-    def _by_table(self) -> bool:
-        """LiteRT has no 16-bit LSTM, so there is only TFLite Micro's."""
+    def _is_micro(self) -> bool:
+        """Whether it is TFLite Micro's kernel. LiteRT has none for 16 bits."""
         return self.micro or self.input.type.bits == 16
 
     def exists(self) -> bool:
@@ -90,15 +86,13 @@ class Cells(Stateful, of=(LstmSequence,)):
         output, held = self.output, self.tensors["cell_output"]
         hidden, cell = inputs["hidden_state"].centred, inputs["cell_state"].stored.astype(np.int64)
         bias, sequence = inputs["bias"].stored.reshape(4, -1), np.empty(output.shape, output.dtype)
-        clip = int(min(np.float32(self.cell_clip) / np.float32(held.step), INT16.highest))
-        to_output = Multiplier.of(
-            2.0**-30 / output.step if self._by_table else np.float32(2.0**-30 / output.step)
-        )
+        clip = int(min(self.cell_clip / held.step, INT16.highest))
+        to_output = self._multiplier(2.0**-30 / output.step)
         for x, result in zip(*map(self.by_time, (inputs["input"].centred, sequence)), strict=True):
             fed_back = self._part(hidden, "hidden_state", inputs["recurrent_weights"].stored, 0)
             sums = INT16.saturated(self._part(x, "input", inputs["weights"].stored, bias))
             sums = INT16.saturated(
-                sums + (INT16.saturated(fed_back) if self._by_table else fed_back)
+                sums + (INT16.saturated(fed_back) if self._is_micro else fed_back)
             )
             admit, keep, emit = (self._logistic(sums[:, gate]) for gate in (0, 1, 3))
             admitted = admit * self._tanh(sums[:, 2], _GATE_BITS)
@@ -121,23 +115,26 @@ class Cells(Stateful, of=(LstmSequence,)):
     def _part(self, rows: Array, source: str, weights: Array, bias: Array | int) -> Array:
         """What one source adds to the gates' sums, as [batch, gate, unit]."""
         sums = _products(rows, weights.reshape(-1, rows.shape[-1])).reshape(len(rows), 4, -1) + bias
-        name = "weights" if source == "input" else "recurrent_weights"
-        by_gate = Multiplier(
-            *(part[:, np.newaxis] for part in self.ratio(source, name, _GATE_SCALE))
+        scales = self.tensors["weights" if source == "input" else "recurrent_weights"].step
+        by_gate = self._multiplier(
+            self.tensors[source].step * np.reshape(scales, (-1, 1)) / _GATE_SCALE
         )
         return by_gate.times_wide(sums) if self.input.type.bits == 16 else by_gate.times(sums)
 
+    def _multiplier(self, real: Array | float) -> Multiplier:
+        return Multiplier.of(real if self._is_micro else np.asarray(real, np.float32))
+
     def _shifted(self, product: Array, shift: int) -> Array:
         """TFLite Micro treats a power of two as any other multiplier, and so rounds twice."""
-        if self._by_table:
+        if self._is_micro:
             return INT16.saturated(Multiplier.of(2.0**-shift).times(product))
         return shift_right_rounding(product, shift)
 
     def _logistic(self, x: Array) -> Array:
-        return table_logistic(3 * x) if self._by_table else INT16.logistic(x, _GATE_BITS)
+        return table_logistic(3 * x) if self._is_micro else INT16.logistic(x, _GATE_BITS)
 
     def _tanh(self, x: Array, whole: int) -> Array:
-        if not self._by_table:
+        if not self._is_micro:
             return INT16.tanh(x, whole)
         left, right = max(whole - _GATE_BITS, 0), max(_GATE_BITS - whole, 0)
         return table_tanh(((3 * x << left) + ((1 << right) >> 1)) >> right)

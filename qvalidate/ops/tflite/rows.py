@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from functools import cache
+from typing import Any
 
 import numpy as np
 
@@ -46,11 +47,15 @@ class ByRow(Emulation):
 
 
 @cache
-def _softmax_tables() -> tuple[Array, Array]:
-    """Of e^x and of 1 / (1 + x), in units of 2^−15."""
+def _softmax_tables(real: Any) -> tuple[Array, Array]:
+    """Of e^x and of 1 / (1 + x), in units of 2^−15, worked out in that float type."""
+
+    def exp(x: Array) -> Array:
+        return np.exp(x.astype(np.float64)).astype(real)
+
     return (
-        table_of(np.exp, -float(_DEEPEST_EXPONENT), 0.0, 2**15),
-        table_of(lambda x: 1 / (1 + x), 0.0, 1.0, 2**15),
+        table_of(exp, real(-_DEEPEST_EXPONENT), real(0), 2**15),
+        table_of(lambda x: 1 / (1 + x), real(0), real(1), 2**15),
     )
 
 
@@ -75,8 +80,8 @@ class SoftmaxRows(ByRow, of=(Softmax,)):
         return shift_right_rounding(INT32.product(inverse, powers), top + _SUM_BITS - 8)
 
     def _of_words(self, below: Array, axis: int) -> Array:
-        exp_table, inverse_table = _softmax_tables()
-        gain = float(np.float32(self.op.beta) * np.float32(self.input.step))
+        exp_table, inverse_table = _softmax_tables(np.float32 if self.micro else np.float64)
+        gain = float(np.float32(self.op.beta)) * self.input.step
         exponents = Multiplier.of(gain / (_DEEPEST_EXPONENT / (2**16 - 1))).times(below)
         powers = interpolated(exp_table, INT16.saturated(exponents + INT16.highest))
         total = powers.sum(axis, keepdims=True)
@@ -94,4 +99,8 @@ class UnitLength(ByRow, of=(L2Norm,)):
         return super().exists() and self.op.epsilon == L2Norm.model_fields["epsilon"].default
 
     def steps(self, x: Array, axis: int) -> Array:
-        return inverse_sqrt(np.square(x).sum(axis, keepdims=True)).times(x << 7)
+        root = inverse_sqrt(np.square(x).sum(axis, keepdims=True))
+        # The output has 7 fractional bits, which the two types' kernels put in different places.
+        if self.input.dtype == np.uint8:
+            return root.times(x << 7)
+        return root._replace(exponent=root.exponent + 7).times(x)

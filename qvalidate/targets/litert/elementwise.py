@@ -1,7 +1,9 @@
 """LiteRT's activations, arithmetic and conversions."""
 
 import math
+from collections.abc import Sequence
 from functools import partial
+from typing import Any
 
 from ai_edge_litert import schema_py_generated as schema
 
@@ -13,8 +15,9 @@ from qvalidate.ops.elementwise import Elementwise
 from qvalidate.records.activation import Activation
 from qvalidate.records.errors import Unsupported
 from qvalidate.records.operator import Operator
+from qvalidate.records.tensor import TensorInfo
 from qvalidate.targets.litert.graph import TABLE, Graph, Value
-from qvalidate.targets.table import decline_saturation, decline_unless, one_storage
+from qvalidate.targets.table import clamp_of, decline_saturation, decline_unless, one_storage
 
 CLAMPS: dict[tuple[float, float] | None, str] = {
     (0, math.inf): "RELU",
@@ -67,6 +70,24 @@ def activated(graph: Graph, x: Value, f: Activation) -> Value:
     raise Unsupported(f"it has no such {f.function} for {to.type}")
 
 
+def fused(
+    graph: Graph,
+    name: str,
+    inputs: Sequence[Value | None],
+    options: Any,
+    f: Activation | None,
+    to: TensorInfo | None = None,
+) -> Value:
+    """A node and its activation, which follows it if it cannot be fused."""
+    if f and f.bounds in CLAMPS:
+        options.fusedActivationFunction = getattr(schema.ActivationFunctionType, CLAMPS[f.bounds])
+        f = None
+    elif f and graph.output.type is not F32:
+        clamp_of(f)
+    result = graph.op(name, *inputs, to=to, options=options)
+    return activated(graph, result, f) if f else result
+
+
 def conventional_output(graph: Graph, op: Operator) -> None:
     """LiteRT's specification fixes some outputs' quantization, and not every kernel checks it."""
     output = graph.output
@@ -92,6 +113,7 @@ def arithmetic(graph: Graph, op: Arithmetic) -> Value:
     if dtype in INTEGERS:
         wraps = dtype.bits == 32
         decline_unless(wraps == (op.overflow == "wrap"), f"its {dtype} does not {op.overflow}")
+        decline_unless(not op.activation or op.activation.bounds in CLAMPS, "it has no such clamp")
         if not wraps:  # narrow integers are quantized ones of scale 1
             tensors = {name: tensor.rescaled(scale=1.0) for name, tensor in tensors.items()}
     # As in converted models, 16-bit scales need not be powers of two.
@@ -100,8 +122,10 @@ def arithmetic(graph: Graph, op: Arithmetic) -> Value:
         "sub": schema.SubOptionsT(potScaleInt16=False),
         "mul": schema.MulOptionsT(),
     }
-    operands = (graph.input(name, tensors[name]) for name in op.operands)
-    return graph.op(op.name.upper(), *operands, to=tensors["output"], options=options[op.name])
+    operands = [graph.input(name, tensors[name]) for name in op.operands]
+    return fused(
+        graph, op.name.upper(), operands, options[op.name], op.activation, tensors["output"]
+    )
 
 
 def _decline_low_bit(graph: Graph) -> None:
@@ -150,6 +174,9 @@ def same_name(graph: Graph, op: Elementwise) -> Value:
     else:
         one_storage(graph.case)
     decline_unless(dtype not in INTEGERS or dtype.bits == 32, f"it takes {dtype} as quantized")
+    if op.name == "div" and not dtype.is_float:
+        zero = graph.case.tensors["other"].offset
+        decline_unless((graph.inputs["other"] != zero).all(), "it divides no integer by 0")
     options = schema.DivOptionsT() if op.name == "div" else None
     operands = (
         graph.weights(name) if name == "alpha" else graph.input(name) for name in op.operands

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from ai_edge_litert import schema_py_generated as schema
 
-from qvalidate.numerics.dtypes import F32, S32
+from qvalidate.numerics.dtypes import S32
 from qvalidate.numerics.quantization import Quantization
 from qvalidate.ops.convolution import Conv2d, DepthwiseConv2d
 from qvalidate.ops.convolution_variants import Conv3d, TransposedConv2d
@@ -15,13 +15,12 @@ from qvalidate.ops.dense import FullyConnected
 from qvalidate.ops.matmul import Matmul
 from qvalidate.ops.pooling import Pool2d
 from qvalidate.ops.window import Slide, slide
-from qvalidate.records.activation import Activation
 from qvalidate.records.errors import Unsupported
 from qvalidate.records.tensor import TensorInfo
-from qvalidate.targets.litert.elementwise import CLAMPS, activated
+from qvalidate.targets.litert.elementwise import fused
 from qvalidate.targets.litert.graph import TABLE, Graph, Value
 from qvalidate.targets.litert.movement import padded
-from qvalidate.targets.table import clamp_of, decline_unless, one_storage
+from qvalidate.targets.table import decline_unless, one_storage
 
 
 def named_padding(slides: Sequence[Slide]) -> int | None:
@@ -47,24 +46,6 @@ def windowed(graph: Graph, slides: Sequence[Slide], outside: float = 0.0) -> tup
     return _extended(graph, graph.input(), slides, outside), schema.Padding.VALID
 
 
-def fused(
-    graph: Graph,
-    name: str,
-    inputs: Sequence[Value | None],
-    options: Any,
-    f: Activation | None,
-    to: TensorInfo | None = None,
-) -> Value:
-    """A node and its activation, which follows it if it cannot be fused."""
-    if f and f.bounds in CLAMPS:
-        options.fusedActivationFunction = getattr(schema.ActivationFunctionType, CLAMPS[f.bounds])
-        f = None
-    elif f and graph.output.type is not F32:
-        clamp_of(f)
-    result = graph.op(name, *inputs, to=to, options=options)
-    return activated(graph, result, f) if f else result
-
-
 def check_types(graph: Graph, any_offset: bool = False) -> None:
     x, w = graph.case.tensors["input"], graph.case.tensors["weights"]
     if not x.type.quantized:
@@ -77,14 +58,20 @@ def check_types(graph: Graph, any_offset: bool = False) -> None:
     decline_unless(any_offset or w.offset == 0, "its int8 weights have no offset")
 
 
-def bias_of(graph: Graph) -> Value:
-    """Zeros if the case has no bias, because some kernels insist on one."""
+def bias_of(graph: Graph, options: Any = None) -> Value:
+    """Zeros if the case has no bias, because some kernels insist on one.
+
+    Beside 16-bit inputs it has 64 bits, unless `options` can ask for a kernel that takes 32.
+    """
     x, w = graph.case.tensors["input"], graph.case.tensors["weights"]
     values = graph.inputs.get("bias", np.zeros(graph.output.shape[-1]))
     if not x.type.quantized:
         return graph.constant(values.astype(x.dtype), x)
     like = TensorInfo(values.shape, S32).quantized(Quantization(tuple(np.ravel(x.step * w.step))))
-    return graph.constant(values.astype(np.int64 if x.type.bits == 16 else np.int32), like)
+    wide = x.type.bits == 16
+    if wide and values.dtype == np.int32 and hasattr(options, "quantizedBiasType"):
+        wide, options.quantizedBiasType = False, schema.TensorType.INT32
+    return graph.constant(values.astype(np.int64 if wide else np.int32), like)
 
 
 @TABLE("conv2d", "depthwise_conv2d")
@@ -99,14 +86,14 @@ def convolution(graph: Graph, op: Conv2d | DepthwiseConv2d) -> Value:
     x, options.padding = windowed(graph, op.slides(graph.inputs["input"].shape))
     options.strideH, options.strideW = op.stride
     options.dilationHFactor, options.dilationWFactor = op.dilation
-    return fused(graph, name, [x, weights, bias_of(graph)], options, op.activation)
+    return fused(graph, name, [x, weights, bias_of(graph, options)], options, op.activation)
 
 
 @TABLE("fully_connected")
 def fully_connected(graph: Graph, op: FullyConnected) -> Value:
     check_types(graph, any_offset=True)
-    inputs = [graph.input(), graph.weights("weights"), bias_of(graph) if op.bias else None]
     options = schema.FullyConnectedOptionsT(keepNumDims=len(graph.output.shape) != 2)
+    inputs = [graph.input(), graph.weights("weights"), bias_of(graph, options) if op.bias else None]
     return fused(graph, "FULLY_CONNECTED", inputs, options, op.activation)
 
 
@@ -138,7 +125,7 @@ def transposed_conv2d(graph: Graph, op: TransposedConv2d) -> Value:
         decline_unless(within, "its output_padding stays below the stride")
         options.padding = schema.Padding.VALID
         output = output._replace(shape=(output.shape[0], *op.uncropped(x.tensor.shape), op.filters))
-    inputs = [graph.integers(output.shape), graph.weights("weights"), x, bias_of(graph)]
+    inputs = [graph.integers(output.shape), graph.weights("weights"), x, bias_of(graph, options)]
     y = fused(graph, "TRANSPOSE_CONV", inputs, options, op.activation, output)
     if y.tensor.shape == graph.output.shape:
         return y
@@ -167,7 +154,10 @@ def pool2d(graph: Graph, op: Pool2d) -> Value:
         x, padding = _averaged(graph, op, slides)
     name = {"max": "MAX_POOL_2D", "avg": "AVERAGE_POOL_2D", "l2": "L2_POOL_2D"}[op.function]
     options = schema.Pool2DOptionsT(padding, *op.stride[::-1], *op.kernel[::-1])
-    return graph.requantized(graph.move(name, x, options=options))
+    if op.activation:
+        decline_unless(source.encodes_like(graph.output), "it clamps in the input's encoding")
+    pooled = source._replace(shape=graph.output.shape)
+    return graph.requantized(fused(graph, name, [x], options, op.activation, pooled))
 
 
 def _averaged(graph: Graph, op: Pool2d, slides: Sequence[Slide]) -> tuple[Value, int]:

@@ -5,7 +5,7 @@ from qvalidate.ops.activation import ActivationLayer
 from qvalidate.ops.elementwise import Elementwise
 from qvalidate.records.activation import Activation
 from qvalidate.targets.onnxruntime.graph import TABLE, Graph
-from qvalidate.targets.table import decline_saturation, one_storage
+from qvalidate.targets.table import decline_fused, decline_saturation, one_storage
 
 _FUNCTIONS = {
     "identity": "Identity",
@@ -80,6 +80,7 @@ def _operands(graph: Graph, op: Elementwise) -> list[str]:
 
 @TABLE(*_OPERATORS)
 def one_node(graph: Graph, op: Elementwise) -> str:
+    decline_fused(graph.case)
     name = _OPERATORS[op.name]
     if graph.is_qlinear() and name in ("Add", "Mul"):
         operands = *graph.quantized(), *graph.quantized("other"), *graph.encoding(graph.output)

@@ -15,7 +15,7 @@ from qvalidate.ops.window import Slide
 from qvalidate.records.activation import Activation
 from qvalidate.targets.onnxruntime.elementwise import activated
 from qvalidate.targets.onnxruntime.graph import TABLE, Graph
-from qvalidate.targets.table import by_input_channel, decline_unless, encoded
+from qvalidate.targets.table import by_input_channel, decline_fused, decline_unless, encoded
 
 
 def window(slides: Sequence[Slide]) -> dict[str, Any]:
@@ -103,6 +103,7 @@ def transposed_conv2d(graph: Graph, op: TransposedConv2d) -> str:
 
 @TABLE("pool2d")
 def pool2d(graph: Graph, op: Pool2d) -> str:
+    decline_fused(graph.case)
     source = graph.tensors["input"]
     slides = op.slides(source.shape)
     graph.channels_first()

@@ -11,7 +11,13 @@ from qvalidate.ops.activation import ActivationLayer
 from qvalidate.ops.elementwise import Elementwise
 from qvalidate.records.activation import Activation
 from qvalidate.records.errors import Unsupported
-from qvalidate.targets.table import clamp_of, decline_saturation, decline_unless, one_storage
+from qvalidate.targets.table import (
+    clamp_of,
+    decline_fused,
+    decline_saturation,
+    decline_unless,
+    one_storage,
+)
 from qvalidate.targets.torch.call import TABLE, TorchCall, TorchTensor
 
 quantized = torch.ops.quantized
@@ -84,6 +90,7 @@ def activation(call: TorchCall, op: ActivationLayer) -> TorchTensor:
 def same_name(call: TorchCall, op: Elementwise) -> TorchTensor:
     one_storage(call.case)
     decline_saturation(call.case)
+    decline_fused(call.case)
     operands = [call[name] for name in op.operands]
     if call.quantized and op.name in ("add", "mul"):
         return getattr(quantized, op.name)(*operands, *call.encoding)

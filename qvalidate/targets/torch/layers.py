@@ -15,7 +15,7 @@ from qvalidate.ops.dense import FullyConnected
 from qvalidate.ops.pooling import Pool2d
 from qvalidate.ops.products import Weighted
 from qvalidate.ops.window import Slide
-from qvalidate.targets.table import by_input_channel, decline_unless, one_storage
+from qvalidate.targets.table import by_input_channel, decline_fused, decline_unless, one_storage
 from qvalidate.targets.torch.call import TABLE, TorchCall, TorchTensor
 from qvalidate.targets.torch.elementwise import fused, quantized
 from qvalidate.targets.torch.movement import padded
@@ -103,6 +103,7 @@ def _is_even(slides: Sequence[Slide]) -> bool:
 
 @TABLE("pool2d")
 def pool2d(call: TorchCall, op: Pool2d) -> TorchTensor:
+    decline_fused(call.case)
     slides, x = op.slides(call.inputs["input"].shape), call.channels_first()
     padding, ceil = [s.before for s in slides], op.ceil_mode
     if not _is_even(slides) or op.function == "l2":
