@@ -41,6 +41,9 @@ tests:
 
   - name: experts
     op: grouped_matmul
+    tolerance:
+      - when: {target: ggml}
+        dynamic: {dtype: qsymm8, block: 32, scale_dtype: f16}
     dataset:
       - {shape: [37, 64], experts: 5, units: 24}
       - {shape: {input: [5, 1, 96], indices: [5, 3]}, experts: 8, units: 19, routing: indices}  # up

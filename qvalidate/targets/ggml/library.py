@@ -18,7 +18,7 @@ _CONTEXT_BYTES = 1 << 20
 # The type numbers in GGUF files, which never change.
 TYPE_IDS = {
     "f32": 0, "f16": 1, "q4_0": 2, "q4_1": 3, "q5_0": 6, "q5_1": 7, "q8_0": 8, "q4_k": 12,
-    "q6_k": 14, "bf16": 30, "mxfp4": 39, "nvfp4": 40,
+    "q6_k": 14, "s32": 26, "bf16": 30, "mxfp4": 39, "nvfp4": 40,
 }  # fmt: skip
 
 
@@ -30,7 +30,11 @@ class _InitParams(ctypes.Structure):
 _SIGNATURES: dict[str, tuple[Any, ...]] = {
     "init": (c_void_p, _InitParams),
     "free": (None, c_void_p),
-    "new_tensor_2d": (c_void_p, c_void_p, c_int, c_int64, c_int64),
+    "new_tensor": (c_void_p, c_void_p, c_int, c_int, c_void_p),
+    "row_size": (c_size_t, c_int, c_int64),
+    "quantize_chunk": (c_size_t, c_int, c_void_p, c_void_p, c_int64, c_int64, c_int64, c_void_p),
+    "get_rows": (c_void_p, c_void_p, c_void_p, c_void_p),
+    "mul_mat_id": (c_void_p, c_void_p, c_void_p, c_void_p, c_void_p),
     "mul_mat": (c_void_p, c_void_p, c_void_p, c_void_p),
     "add": (c_void_p, c_void_p, c_void_p, c_void_p),
     "new_graph": (c_void_p, c_void_p),
@@ -87,8 +91,9 @@ class Graph:
         self._ggml, self._contents = library, dict[int, bytes]()
         self.context = library.init(_InitParams(_CONTEXT_BYTES, None, True))
 
-    def matrix(self, type_name: str, shape: Shape, contents: bytes) -> int:
-        tensor = self._ggml.new_tensor_2d(self.context, TYPE_IDS[type_name], *shape[::-1])
+    def tensor(self, type_name: str, shape: Shape, contents: bytes) -> int:
+        sizes = (c_int64 * len(shape))(*reversed(shape))
+        tensor = self._ggml.new_tensor(self.context, TYPE_IDS[type_name], len(shape), sizes)
         self._contents[tensor] = contents
         return tensor
 
