@@ -62,21 +62,19 @@ def load_scaled(stages: Stages, name: str) -> Scaled:
         return _quantized(codes.astype(np.float32), dynamic, block)
     if levels := tensor.type.format.levels:
         codes = np.take(levels, codes)
-    if tensor.has_blocks:
-        offset = stages.block_offsets(tensor) if tensor.type.takes_offsets else tensor.offset
-        grids = stages.block_scales(tensor), offset
-        scale, offset = (over_elements(grid, tensor.shape, tensor.block) for grid in grids)
-    else:
+    if not tensor.has_blocks:
         read_offset = stages.input_offset if is_input else stages.weight_offset
-        scale, offset = (
-            scales(stages, tensor),
-            read_offset(tensor) if tensor.type.takes_offsets else 0,
-        )
-    if tensor.has_blocks and not is_input:
-        scale = scale * stages.blocks_summed(tensor)
+        offset = read_offset(tensor) if tensor.type.takes_offsets else 0
+        return Scaled.of(codes.astype(np.float32) - offset, tensor.block, scales(stages, tensor), 0)
+    grids = (
+        stages.block_scales(name),
+        stages.block_offsets(name) if tensor.type.takes_offsets else tensor.offset,
+    )
+    scale, offset = (over_elements(grid, tensor.shape, tensor.block) for grid in grids)
+    reached = is_input or stages.blocks_summed(tensor)
     if tensor.has_fractional_offsets and not is_input:
-        return Scaled.of(codes, tensor.block, scale, -scale * offset)
-    return Scaled.of(codes.astype(np.float32) - offset, tensor.block, scale, 0)
+        return Scaled.of(codes, tensor.block, scale * reached, -tensor.step * offset * reached)
+    return Scaled.of(codes.astype(np.float32) - offset, tensor.block, scale * reached, 0)
 
 
 def _quantized(x: Array, dynamic: Dynamic, block: Shape) -> Scaled:

@@ -77,7 +77,7 @@ def load_codes(stages: Stages, name: str) -> Array:
     """An operand of a product, with an element for each value."""
     tensor = stages.case.tensors[name]
     stored = stages.load(name) if name == "input" else stages.load_weights(name)
-    return stages.unpack(stored, tensor) if tensor.type.bits <= 4 else stored
+    return stages.unpack(name, stored) if tensor.type.bits <= 4 else stored
 
 
 def integer_dot(

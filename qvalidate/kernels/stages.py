@@ -59,15 +59,15 @@ class Stages:
     def channel_scales(self, scales: Array) -> Array:
         return scales
 
-    def unpack(self, stored: Array, tensor: TensorInfo) -> Array:
+    def unpack(self, name: str, stored: Array) -> Array:
         """The elements of a type that shares each byte among several."""
         return stored
 
-    def block_scales(self, tensor: TensorInfo) -> Array:
-        return tensor.scale
+    def block_scales(self, name: str) -> Array:
+        return self.case.tensors[name].scale
 
-    def block_offsets(self, tensor: TensorInfo) -> Array:
-        return tensor.offset
+    def block_offsets(self, name: str) -> Array:
+        return self.case.tensors[name].offset
 
     def blocks_summed(self, tensor: TensorInfo) -> Array | bool:
         """Which of the weights the loop over blocks reaches."""

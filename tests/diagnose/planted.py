@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
+from tests.diagnose.planted_low_bit import low_bit_dense
 from tests.diagnose.planted_transformer import TransformerKernels
 
 ROUNDINGS = ("even", "away", "float32", "fixed")
@@ -185,7 +186,9 @@ class Planted(TransformerKernels):
         rows, matrix = cells.reshape(-1, weights[0].size), weights.reshape(len(weights), -1)
         return self.layer(case, rows, matrix, bias, input.shape[-1])
 
-    def fully_connected(self, case, input, weights, bias):
+    def fully_connected(self, case, input, weights, bias=None):
+        if case.op.is_mixed(case.tensors):
+            return low_bit_dense(case, input, self.has)
         return self.layer(case, self.stored(input), weights, bias, input.shape[-1])
 
     def matmul(self, case, input, other):

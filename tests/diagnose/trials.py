@@ -10,6 +10,7 @@ from qvalidate.runner.session import Session, Setup
 from qvalidate.targets.base import Target
 from qvalidate.targets.registry import TargetSpec
 from tests.diagnose.planted import ROUNDINGS, Planted
+from tests.diagnose.planted_low_bit import LOW_BIT_PLANTS
 from tests.diagnose.planted_transformer import TRANSFORMER_PLANTS
 from tests.support import spec
 
@@ -178,6 +179,7 @@ PLANTS = {
     "output_unwritten": (2, [conv(), add("f32"), unary("relu", S8)]),
     "write_past_end": (1, [dense(), add("f32")]),
     **TRANSFORMER_PLANTS,
+    **LOW_BIT_PLANTS,
     "narrow_before_clamp@tail": (3, CLAMPED),
     "truncation@tail": (2, QUANTIZED),
     "output_offset_dropped@tail": (1, QUANTIZED),

@@ -6,7 +6,7 @@ import numpy as np
 
 from qvalidate.kernels.fault import Fault, Symptoms
 from qvalidate.numerics.arrays import Array, bits
-from qvalidate.numerics.dtypes import F32
+from qvalidate.numerics.dtypes import BF16, F32
 from qvalidate.records.case import Case
 
 
@@ -46,6 +46,15 @@ class F16AccumulationFusedBiasLast(F16AccumulationBiasLast, F16AccumulationFused
     pass
 
 
+class Bf16Accumulation(F16Accumulation):
+    """The running sum is rounded to bf16, although f32 is declared."""
+
+    fix = "Sum in float32; if bf16 is intended, declare `accumulator: bf16`."
+
+    def accumulator(self) -> np.dtype[Any]:
+        return BF16.storage
+
+
 class F16Mean(F16Accumulation):
     """A sum, and any count that divides it, are held in half although f32 is declared."""
 
@@ -61,12 +70,15 @@ class ReducedPrecisionOperands(Fault):
 
     name = "reduced_precision_operands"
     shows_with = "f32 products"
-    fix = "Turn off TF32 or fast-math products (in PyTorch: torch.backends.cudnn.allow_tf32)."
+    fix = (
+        "Turn off TF32 or fast-math products (in PyTorch: torch.backends.cudnn.allow_tf32); if "
+        "they are intended, declare `operands: tf32` or `operands: bf16`."
+    )
     _dropped_bits = 13
 
     @staticmethod
     def applies(case: Case) -> bool:
-        return case.tensors["input"].type is F32
+        return case.tensors["input"].type is F32 and not case.contract.operands
 
     def _nudge(self, pattern: Array) -> Array | int:
         """What is added before the low bits are dropped: here, to round ties to even."""

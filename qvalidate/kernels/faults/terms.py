@@ -33,7 +33,7 @@ class LastValueZeroed(LastTermDropped):
 
     @staticmethod
     def applies(case: Case) -> bool:
-        return case.tensors["input"].offset != 0
+        return case.tensors["input"].is_uniform and case.tensors["input"].offset != 0
 
     def terms(self, values: Array) -> Array:
         return values * (np.arange(values.shape[-1]) < values.shape[-1] - 1)
@@ -161,7 +161,7 @@ class AccumulatorWraps(Fault):
     fix = "Sum in 32 bits, or in 64 for 16-bit inputs."
 
     def accumulate(self, total: Array, bias: Array | int) -> Array:
-        narrow = f"i{min(self.case.tensors['input'].type.bits // 4, 4)}"
+        narrow = f"i{min(2 * self.case.tensors['input'].dtype.itemsize, 4)}"
         return (total + bias).astype(narrow).astype(np.int64)
 
 
