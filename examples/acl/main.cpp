@@ -27,6 +27,9 @@ qv_verdict decline_for(qv_case *c, const std::string &error) {
 qv_verdict kernel(qv_case *c) {
     const auto found = operators().find(c->op);
     if (found == operators().end()) return qv_decline(c, "ACL 20.08 has no %s", c->op);
+    for (int i = 0; i < c->tensor_count; i++)
+        if (c->tensors[i].type > QV_BOOL || c->tensors[i].offsets)
+            return qv_decline(c, "ACL 20.08 has no low-bit types, block scales or s64");
     current = c;
     scratch_damaged = false;
     try {

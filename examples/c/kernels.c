@@ -9,6 +9,7 @@ static qv_verdict kernel(qv_case *c) {
     const qv_tensor *b = qv_tensor_named(c, "bias"), *y = qv_tensor_named(c, "output");
     if (x->type != QV_QASYMM8 || w->type != QV_QASYMM8 || y->type != QV_QASYMM8 || x->nchw)
         return qv_decline(c, "only qasymm8, channels last");
+    if (qv_is_low_bit(c)) return qv_decline(c, "no block scales");
     if (*qv_text(c, "activation.function")) return qv_decline(c, "no fused activation");
     if (*c->rounding && strcmp(c->rounding, "single")) return qv_decline(c, "rounds only once");
     qv_fixed m = qv_multiplier(c, 0);

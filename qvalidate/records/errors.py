@@ -54,13 +54,26 @@ class InputChanged(KernelFailure):
         super().__init__(f"the kernel changed its input `{input}`")
 
 
-class GuardOverwritten(KernelFailure):
-    kind = "guard"
+class OutOfBounds(KernelFailure):
+    """An access outside a buffer, which may be a tensor or scratch memory."""
 
-    def __init__(self, buffer: str, past_end: bool) -> None:
-        side = "past the end" if past_end else "before the start"
-        super().__init__(f"guard bytes {side} of {buffer} were overwritten")
+    kind = "guard"
+    verb: ClassVar[str]
+
+    def __init__(self, buffer: str, past_end: bool | None, distance: int | None = None) -> None:
+        """`past_end` is None for the gaps of a strided tensor. `distance` is in bytes."""
+        side = {True: "past the end", False: "before the start", None: "between the elements"}
+        how_far = "" if distance is None else f"{distance} bytes " if distance > 1 else "1 byte "
+        super().__init__(f"the kernel {self.verb} {how_far}{side[past_end]} of {buffer}")
         self.buffer, self.past_end = buffer, past_end
+
+
+class GuardOverwritten(OutOfBounds):
+    verb = "wrote"
+
+
+class GuardRead(OutOfBounds):
+    verb = "read"
 
 
 class KernelCrash(Exception):

@@ -8,11 +8,12 @@ from qvalidate.data.draw import draw
 from qvalidate.diagnose.search import explain
 from qvalidate.judge.difference import Side, contrast
 from qvalidate.judge.judgement import Judgement
-from qvalidate.judge.trial import Trial, trial_of
+from qvalidate.judge.trial import Trial, prepare, trial_of
 from qvalidate.kernels.faults.reading import StaleState
 from qvalidate.records.case import Spec
 from qvalidate.records.entry import Entry, Seconds
-from qvalidate.records.verdict import Verdict
+from qvalidate.records.verdict import Status, Verdict
+from qvalidate.runner.repeats import in_second_placement, rehearse
 from qvalidate.runner.session import Session, Setup, path_argument
 from qvalidate.targets.call import examine
 
@@ -55,6 +56,9 @@ def execute(session: Session, job: Job) -> Entry:
 
 def run_job(session: Session, job: Job, diagnosed: bool = True) -> tuple[Entry, Judgement]:
     """The entry, and the arrays behind it. Without `diagnosed` it is quicker, and has no causes."""
+    if repeated := session.lends_memory and session.repeats.chooses(job.spec):
+        rehearse(session, prepare(job.spec, job.seed + 1, session.names))
+        session.history.ran(job.spec, job.seed + 1)
     start, spec, session.seconds = perf_counter(), session.pinned(*job), 0.0
     inputs = draw(spec, job.seed)
     filled = perf_counter()
@@ -68,6 +72,10 @@ def run_job(session: Session, job: Job, diagnosed: bool = True) -> tuple[Entry, 
     if diagnosed:
         explain(judgement, session.history)
     session.history.ran(job.spec, job.seed)
+    if session.lends_memory and judgement.verdict.status is not Status.UNSUPPORTED:
+        session.repeats.taken(job.spec)
+    if repeated or session.takes_strides:
+        judgement = in_second_placement(session, judgement) or judgement
     if (other := session.counterpart) and judgement.answer:
         theirs = examine(other, trial.for_target(other.names))
         if diagnosed and not judgement.verdict.status.is_failure:

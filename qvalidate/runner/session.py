@@ -12,12 +12,15 @@ from qvalidate.diagnose.history import History
 from qvalidate.numerics.arrays import Array
 from qvalidate.records.case import Case, Spec
 from qvalidate.records.errors import InputError
+from qvalidate.runner.repeats import Repeats
 from qvalidate.suite.config import DEFAULT_TIMEOUT
 from qvalidate.suite.known import KnownFailure
 from qvalidate.suite.plugins import import_file
 from qvalidate.targets.base import Outputs, Target
 from qvalidate.targets.buffers import Buffers
 from qvalidate.targets.registry import TargetSpec
+
+_MEMORY_TRAITS = ("copies_inputs", "lends_memory", "takes_strides")
 
 
 @cache
@@ -63,7 +66,7 @@ class Session(Target):
         The time is negated while the kernel is that of `setup.against`.
         `target` is used in place of starting the setup's.
         """
-        self.history = History()
+        self.history, self.repeats = History(), Repeats()
         self.setup = setup
         self.names = setup.target.names
         self.seconds = 0.0  # in the last kernel
@@ -72,8 +75,8 @@ class Session(Target):
         for plugin in setup.plugins:
             import_file(plugin)
         self._target = target or setup.target.start()
-        self.details, self.follows_layout = self._target.details, self._target.follows_layout
-        self.takes_plugins = self._target.takes_plugins
+        for trait in ("details", "follows_layout", "takes_plugins", *_MEMORY_TRAITS):
+            setattr(self, trait, getattr(self._target, trait))
         self._sign = 1
         self.counterpart = self._start_counterpart(setup.against) if setup.against else None
 

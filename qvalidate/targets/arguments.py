@@ -4,6 +4,8 @@ from typing import Any
 
 import numpy as np
 
+from qvalidate.numerics.arrays import Array
+from qvalidate.numerics.dtypes import DType
 from qvalidate.numerics.requantize import fixed_point, multiplier_of
 from qvalidate.records.activation import Activation
 from qvalidate.records.case import Case
@@ -24,9 +26,13 @@ def arguments_of(case: Case) -> dict[str, Any]:
             f"{name}_rank": len(tensor.shape),
             f"{name}_shape": tensor.shape,
             f"{name}_size": tensor.size,
-            f"{name}_scale": tensor.scale or 1.0,
+            f"{name}_scale": 1.0 if tensor.scale is None else tensor.scale,
             f"{name}_offset": tensor.offset,
         }
+        if tensor.has_blocks:
+            values[f"{name}_block"] = tensor.block
+        if _is_narrow(tensor.type):  # its storage type does not say what it is
+            values[f"{name}_type"] = tensor.type.name
     for name, value in case.params.items():
         if name == "activation":
             fused = value or _NO_ACTIVATION
@@ -35,9 +41,19 @@ def arguments_of(case: Case) -> dict[str, Any]:
             # The tensor has the name of the parameter that switches it on.
             is_switch = name in case.op.optional_inputs
             values |= {f"has_{name}": name in case.tensors} if is_switch else {name: value}
-    if case.op.takes_rounding:
+    if case.op.takes_rounding and not any(t.has_blocks for t in case.tensors.values()):
         values |= _requantization(case)
     return values
+
+
+def _is_narrow(dtype: DType) -> bool:
+    return dtype.bits < 8 or dtype.scheme is not None
+
+
+def packed_inputs(case: Case) -> dict[str, Array]:
+    """The bytes of the inputs whose types have a packing of their own."""
+    narrow = (name for name in case.stored if _is_narrow(case.tensors[name].type))
+    return {name: np.frombuffer(case.packed(name), np.uint8) for name in narrow}
 
 
 def _requantization(case: Case) -> dict[str, Any]:

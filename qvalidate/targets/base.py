@@ -16,6 +16,9 @@ class Target:
     follows_layout = True  # False: rank-4 tensors stay NHWC whatever the case's layout
     writes_all_it_allocates = False  # True saves spoiling the memory that it may be given
     takes_plugins = True  # False: it knows operators by name, and means the shipped ones
+    copies_inputs = False  # True: its kernel never touches the arrays that `run` is given
+    lends_memory = False  # True: it places tensors itself, and follows `buffers.second_placement`
+    takes_strides = False  # True: in the second placement its tensors have gaps
 
     def pinned(self, spec: Spec, seed: int) -> Spec:
         """The case with whatever data this target has been given already."""

@@ -27,10 +27,10 @@ TO_NCHW, TO_NHWC = (0, 3, 1, 2), (0, 2, 3, 1)
 
 
 @quietly
-def examine(target: Target, trial: Trial) -> Judgement:
+def examine(target: Target, trial: Trial, second_placement: bool = False) -> Judgement:
     """Put a trial to a target, and judge whatever comes of it."""
     try:
-        answer = call(target, trial)
+        answer = call(target, trial, second_placement)
     except (Exception, SystemExit) as error:
         return Judgement(_unanswered(trial, error), trial, error=error)
     return judge(trial, answer)
@@ -51,7 +51,7 @@ def _unanswered(trial: Trial, error: BaseException) -> Verdict:
 
 
 @quietly
-def call(target: Target, trial: Trial) -> Answer:
+def call(target: Target, trial: Trial, second_placement: bool = False) -> Answer:
     """Raises whatever the target does, and KernelFailure if it breaks a rule of memory or form."""
     case, originals = trial.case, trial.stored_inputs
     if not (target.takes_plugins or case.op.is_shipped()):
@@ -62,14 +62,15 @@ def call(target: Target, trial: Trial) -> Answer:
         originals, expected = _arrays_in_nchw(originals, case), _arrays_in_nchw(expected, case)
     case = replace(case, stored=dict(originals))
 
-    buffers = Buffers(expected)
-    inputs = {name: values.copy() for name, values in originals.items()}
+    buffers, inputs = Buffers(expected, second_placement), dict(originals)
+    if not target.copies_inputs:
+        inputs = {name: values.copy() for name, values in originals.items()}
     if case.in_place:
         inputs["input"] = buffers.share(case.op.outputs[0], originals.pop("input"))
     returned = target.run(case, inputs, buffers)
 
     buffers.check()
-    for name, values in originals.items():
+    for name, values in () if target.copies_inputs else originals.items():
         if inputs[name].shape != values.shape or not same_bits(inputs[name], values):
             raise InputChanged(name)
     if not isinstance(returned, Mapping):

@@ -7,17 +7,19 @@ from collections.abc import Callable, Mapping
 from functools import cache
 from importlib import import_module
 from pathlib import Path
-from typing import Any
+from typing import Any, get_args
 
 import numpy as np
 
-from qvalidate.numerics.arrays import Array
+from qvalidate.numerics.arrays import Array, same_bits
 from qvalidate.records.case import Case
-from qvalidate.records.errors import InputError, Unsupported, unknown
+from qvalidate.records.errors import InputChanged, InputError, Unsupported, unknown
 from qvalidate.suite.plugins import import_file
+from qvalidate.targets.arena import Arena, Placed
 from qvalidate.targets.base import Outputs, Target
-from qvalidate.targets.buffers import GUARD_BYTES, Buffer, Buffers
+from qvalidate.targets.buffers import Buffers
 from qvalidate.targets.foreign import synchronize, to_numpy, to_torch
+from qvalidate.targets.strides import Strided, Strides, strided
 
 
 @cache
@@ -41,35 +43,37 @@ def _absent_inputs(function: Callable[..., Any], case: Case) -> dict[str, None]:
     return absent
 
 
-def outputs_in_numpy(returned: Any) -> Outputs:
+def _kept(returned: Any) -> Any:
+    """In NumPy, and copied if it may be a view of memory that the next case will get."""
     if isinstance(returned, Mapping):
-        return {name: to_numpy(value) for name, value in returned.items()}
-    return to_numpy(returned)
+        return {name: _kept(value) for name, value in returned.items()}
+    array = to_numpy(returned)
+    return array.copy() if isinstance(array, np.ndarray) and not array.flags.owndata else array
 
 
-class _Mirror:
-    """One call's arrays as PyTorch tensors on a device."""
+class _Loan:
+    """One tensor in the memory that a kernel gets: the arena's, or its copy on a device."""
 
-    def __init__(self, device: Any) -> None:
-        self._device = device
-        self._pairs: list[tuple[Array, Any]] = []
+    def __init__(self, placed: Placed, strided: Strided | None, device: Any) -> None:
+        self._placed, self._strided = placed, strided
+        # The guards go along, so that they show a write outside the tensor on a device too.
+        self._room = device and to_torch(placed.room_bytes, device)
 
-    def of(self, array: Array) -> Any:
-        self._pairs.append((array, to_torch(array, self._device)))
-        return self._pairs[-1][1]
+    def viewed(self, like: Array) -> Any:
+        placed, strided = self._placed, self._strided
+        if self._room is None:
+            array = placed.array.view(like.dtype)
+            return strided.view(array) if strided else array
+        flat = self._room[placed.start : placed.end]
+        flat = flat.view(getattr(sys.modules["torch"], like.dtype.name))
+        return flat.as_strided(like.shape, strided.strides) if strided else flat.view(like.shape)
 
-    def of_buffer(self, buffer: Buffer) -> Any:
-        """Its guards go along, so that they show a write outside it on the device too."""
-        return _viewed(self.of(buffer.bytes)[GUARD_BYTES:-GUARD_BYTES], buffer.array)
-
-    def bring_back(self) -> None:
-        """Whatever the kernel has changed. Tensors on the CPU share their arrays' memory."""
-        for array, tensor in self._pairs if self._device.type != "cpu" else ():
-            np.copyto(array, to_numpy(tensor))
-
-
-def _viewed(tensor: Any, like: Array) -> Any:
-    return tensor.view(getattr(sys.modules["torch"], like.dtype.name)).view(like.shape)
+    def values(self) -> Array:
+        """What the kernel has left there. Tensors on the CPU share the arena's memory."""
+        placed = self._placed
+        if self._room is not None and self._room.device.type != "cpu":
+            np.copyto(placed.room_bytes, to_numpy(self._room))
+        return self._strided.gather(placed.name, placed.array) if self._strided else placed.array
 
 
 def _device_of(arrays: object, file: str) -> Any:
@@ -88,10 +92,19 @@ def _device_of(arrays: object, file: str) -> Any:
 
 
 class PythonFile(Target):
+    copies_inputs = lends_memory = True
+
     def __init__(self, path: str) -> None:
         self._module = import_file(Path(path))
         self._name = Path(path).name
         self._device = _device_of(getattr(self._module, "ARRAYS", "numpy"), self._name)
+        self._strides: Strides = getattr(self._module, "STRIDES", "none")
+        if self._strides not in get_args(Strides):
+            raise InputError(
+                f"{self._name}: {unknown('STRIDES', self._strides, get_args(Strides))}"
+            )
+        self.takes_strides = self._strides != "none"
+        self._arena = Arena(fenced=not self._device or self._device.type == "cpu")
         self.details = f"Python kernels in {self._name}"
         if self._device:
             self.details += f", with PyTorch {sys.modules['torch'].__version__} on {self._device}"
@@ -101,24 +114,39 @@ class PythonFile(Target):
         if not callable(function):
             raise Unsupported(f"{self._name} has no function named {case.op.name}")
         absent, takes_out = _absent_inputs(function, case), "out" in _parameters(function)
-        arguments: dict[str, Any] = dict(inputs)
         outputs = buffers.arrays() if takes_out else {}
-        mirror = self._device and _Mirror(self._device)
-        if mirror:
-            outputs = {name: mirror.of_buffer(buffers[name]) for name in outputs}
-            shared = outputs[case.op.outputs[0]] if case.in_place and takes_out else None
-            for name, values in inputs.items():
-                is_shared = name == "input" and shared is not None
-                arguments[name] = _viewed(shared, values) if is_shared else mirror.of(values)
-        if takes_out:
-            arguments["out"] = outputs["output"] if case.op.outputs == ("output",) else outputs
-        try:
-            returned = function(case, **absent, **arguments)
-        finally:
-            self._wait_for_device()
-        if mirror:
-            mirror.bring_back()
-        return buffers.arrays() if takes_out else outputs_in_numpy(returned)
+        with self._arena.lend(case.contract, buffers.second_placement):
+            loans = self._loans(case, inputs, outputs, buffers.second_placement)
+            arguments = {name: loans[name].viewed(values) for name, values in inputs.items()}
+            if takes_out:
+                out = {name: loans[name].viewed(values) for name, values in outputs.items()}
+                arguments["out"] = out["output"] if case.op.outputs == ("output",) else out
+            try:
+                returned = function(case, **absent, **arguments)
+            finally:
+                self._wait_for_device()
+            returned = _kept(returned)
+            left = {name: loan.values() for name, loan in loans.items()}
+        for name, values in inputs.items():
+            if not ((case.in_place and name == "input") or same_bits(left[name], values)):
+                raise InputChanged(name)
+        for name, values in outputs.items():
+            values[...] = left[name].view(values.dtype)
+        return outputs or returned
+
+    def _loans(
+        self, case: Case, inputs: Mapping[str, Array], outputs: Mapping[str, Array], second: bool
+    ) -> dict[str, _Loan]:
+        arrays, loans = {**inputs, **outputs}, dict[str, _Loan]()
+        gapped = strided(arrays, self._strides, case.in_place) if second else {}
+        for name, values in arrays.items():
+            if case.in_place and name == case.op.outputs[0]:
+                loans[name] = loans["input"]
+                continue
+            contents = gapped[name].span if gapped else values
+            placed = self._arena.place(name, contents, is_input=name in inputs)
+            loans[name] = _Loan(placed, gapped.get(name), self._device)
+        return loans
 
     def _wait_for_device(self) -> None:
         try:

@@ -12,6 +12,7 @@ from qvalidate.numerics.dtypes import DTYPES
 from qvalidate.numerics.requantize import fixed_point
 from qvalidate.records.errors import InputError
 from qvalidate.runner.execute import Job, execute
+from qvalidate.runner.repeats import Repeats
 from qvalidate.runner.session import Session, Setup
 from qvalidate.targets.external import External, protocol, target
 from qvalidate.targets.registry import TargetSpec
@@ -137,7 +138,8 @@ def test_misbehaviour_costs_one_case(start, kernels, way, status, message, monke
         entry = run(copy(way))
     assert entry.status == status
     assert message in entry.message
-    assert ("again" if way == "flood" else "case 2 of this process") in capfd.readouterr().err
+    # The first case of its kind was run three times.
+    assert ("again" if way == "flood" else "case 4 of this process") in capfd.readouterr().err
     assert run(copy()).status == "passed"
     assert "case 1 of this process" in capfd.readouterr().err
 
@@ -203,8 +205,9 @@ def mangled(data, chance):
 
 
 @pytest.fixture
-def conversation(start, kernels, tmp_path):
-    """(case, all that its program read, all that it wrote)"""
+def conversation(start, kernels, tmp_path, monkeypatch):
+    """(case, all that its program read, all that it wrote), for one run of the case"""
+    monkeypatch.setattr(Repeats, "chooses", lambda *_: False)
     case, heard, said = copy(shape=(7, 90)), tmp_path / "heard", tmp_path / "said"
     session = Session(Setup(TargetSpec.parse(f"exec:tee {heard} | {kernels} | tee {said}")))
     assert execute(session, Job(case, 0)).status == "passed"

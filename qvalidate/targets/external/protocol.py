@@ -13,11 +13,12 @@ from qvalidate.numerics.arrays import Array
 from qvalidate.records.case import Case
 from qvalidate.records.errors import (
     GuardOverwritten,
+    GuardRead,
     InputChanged,
     KernelCrash,
     KernelFailure,
-    Unsupported,
 )
+from qvalidate.records.tensor import TensorInfo
 
 VERSION = 1
 GREETING = b"\x89QVH" + struct.pack("<I", VERSION)
@@ -27,11 +28,20 @@ _REQUEST = struct.Struct("<4sIQ")
 _REPLY = struct.Struct("<4sII496s")
 REPLY_BYTES = _REPLY.size + CHECKSUM.size
 
-_GUARD_TEXT = r"guard bytes (past the end|before the start) of (.+) were overwritten"
-# A type travels as its place here, so new ones go last.
-TYPES = (
+_SIDE = "(?P<side>past the end|before the start) of (?P<buffer>.+)"
+_GUARD_TEXT = f"guard bytes {_SIDE} were overwritten"
+_ACCESS_TEXT = rf"the kernel (?P<verb>read|wrote) (?P<distance>\d+) bytes? {_SIDE}"
+# A type travels as its place here, so new ones go last. Every program knows the first ones.
+FIRST_TYPES = (
     "qasymm8", "qasymm8_signed", "qsymm8", "qsymm8_per_channel", "qsymm16", "qasymm16",
     "u8", "s8", "u16", "s16", "u32", "s32", "f16", "bf16", "f32", "bool",
+)  # fmt: skip
+TYPES = (
+    *FIRST_TYPES,
+    "s64", "qsymm4", "qasymm4", "qasymm4_signed", "qsymm2", "qasymm2", "qsymm4_per_channel",
+    "f8_e4m3", "f8_e5m2", "f8_e4m3fnuz", "f8_e5m2fnuz", "f6_e2m3", "f6_e3m2", "f4_e2m1", "f8_e8m0",
+    "mxfp8", "mxfp6", "mxfp4", "mxint8", "nvfp4", "nf4",
+    "q4_0", "q4_1", "q5_0", "q5_1", "q8_0", "q4_k", "q6_k",
 )  # fmt: skip
 
 
@@ -52,6 +62,15 @@ class Reply(NamedTuple):
     number: int  # of the request; the version of the protocol if READY
     verdict: ReplyCode
     text: str
+    abilities: str  # words that follow the text of READY
+
+
+class Sent(NamedTuple):
+    """One tensor of a request."""
+
+    role: Role
+    tensor: TensorInfo
+    values: Array  # an output's poison
 
 
 def raw(values: Array) -> memoryview:
@@ -76,6 +95,8 @@ def _leaves(value: Any) -> list[Any]:
 
 def _parameters(name: str, value: Any) -> Iterator[bytes]:
     """Nested lists of numbers are flattened, and anything else nested gets a dotted name."""
+    if hasattr(value, "_asdict"):
+        value = value._asdict()
     if all(isinstance(leaf, int | float) for leaf in _leaves(value)):
         yield _text(name) + _text("") + _list("d", _leaves(value))
     elif isinstance(value, Mapping | list | tuple):
@@ -85,35 +106,28 @@ def _parameters(name: str, value: Any) -> Iterator[bytes]:
         yield _text(name) + _text(str(value)) + _list("d", ())
 
 
-def _tensor(case: Case, name: str, role: Role) -> bytes:
-    tensor = case.tensors[name]
-    if tensor.type.name not in TYPES:
-        raise Unsupported(f"the exec protocol has no type {tensor.type}")
-    rank = len(tensor.shape)
-    nchw = case.layout == "nchw" and rank == 4
-    fields = role, TYPES.index(tensor.type.name), nchw, tensor.offset, tensor.axis % max(rank, 1)
-    scales = () if tensor.scale is None else _leaves(tensor.scale)
+def _tensor(name: str, sent: Sent, layout: str) -> bytes:
+    tensor, rank = sent.tensor, len(sent.tensor.shape)
+    nchw, offset = layout == "nchw" and rank == 4, 0 if tensor.has_blocks else tensor.offset
+    fields = sent.role, TYPES.index(tensor.type.name), nchw, offset, tensor.axis % max(rank, 1)
+    scales = () if tensor.scale is None or tensor.has_blocks else _leaves(tensor.scale)
     head = _text(name) + struct.pack("<IIIiI", *fields)
     return head + _list("I", tensor.shape) + _list("f", scales)
 
 
 def request(
-    number: int, case: Case, inputs: Mapping[str, Array], outputs: Mapping[str, Array]
+    number: int, case: Case, parameters: Mapping[str, Any], tensors: Mapping[str, Sent]
 ) -> list[memoryview]:
-    """One case, in pieces so that no tensor is copied. `outputs` hold their poison."""
-    roles = dict.fromkeys(inputs, Role.INPUT) | dict.fromkeys(outputs, Role.OUTPUT)
-    if case.in_place:
-        roles[case.op.outputs[0]] = Role.OUTPUT_OVER_INPUT
-    params = [param for item in case.params.items() for param in _parameters(*item)]
+    """One case, in pieces so that no tensor is copied."""
+    params = [param for item in parameters.items() for param in _parameters(*item)]
     description = [
         *map(_text, (case.op.name, case.id, case.rounding or "", case.accumulator)),
-        struct.pack("<II", len(params), len(roles)),
+        struct.pack("<II", len(params), len(tensors)),
         *params,
-        *(_tensor(case, name, role) for name, role in roles.items()),
+        *(_tensor(name, sent, case.layout) for name, sent in tensors.items()),
     ]
-    arrays = {**inputs, **outputs}
     body = [memoryview(b"".join(description))]
-    body += [raw(arrays[name]) for name, role in roles.items() if role != Role.OUTPUT_OVER_INPUT]
+    body += [raw(sent.values) for sent in tensors.values() if sent.role != Role.OUTPUT_OVER_INPUT]
     checksum = 0
     for piece in body:
         checksum = crc32(piece, checksum)
@@ -129,8 +143,11 @@ def verify(data: bytes | memoryview, checksum: bytes) -> None:
 def failure(text: str) -> KernelFailure:
     """A reply has only a text, so the header's own checks are known by their exact words."""
     if guard := re.fullmatch(_GUARD_TEXT, text):
-        return GuardOverwritten(guard[2], past_end=guard[1] == "past the end")
-    if changed := re.fullmatch(r"the kernel changed its input `(\w+)`", text):
+        return GuardOverwritten(guard["buffer"], guard["side"] == "past the end")
+    if access := re.fullmatch(_ACCESS_TEXT, text):
+        kind = GuardOverwritten if access["verb"] == "wrote" else GuardRead
+        return kind(access["buffer"], access["side"] == "past the end", int(access["distance"]))
+    if changed := re.fullmatch(r"the kernel changed its input `([\w.]+)`", text):
         return InputChanged(changed[1])
     return KernelFailure(text or "the program reported a failure")
 
@@ -140,4 +157,5 @@ def parse_reply(frame: bytes) -> Reply:
     _, number, verdict, text = _REPLY.unpack_from(frame)
     if verdict > max(ReplyCode):
         raise KernelCrash(f"there is no verdict {verdict}")
-    return Reply(number, ReplyCode(verdict), text.partition(b"\0")[0].decode(errors="replace"))
+    said, _, abilities = text.decode(errors="replace").partition("\0")
+    return Reply(number, ReplyCode(verdict), said, abilities.rstrip("\0"))

@@ -9,8 +9,9 @@ from qvalidate.records.errors import InputError, KernelCrash, Unsupported
 from qvalidate.targets.base import Outputs, Target
 from qvalidate.targets.buffers import Buffers
 from qvalidate.targets.external import protocol
+from qvalidate.targets.external.parcel import Abilities, Parcel
 from qvalidate.targets.external.program import Program
-from qvalidate.targets.external.protocol import REPLY_MAGIC, Reply, ReplyCode
+from qvalidate.targets.external.protocol import REPLY_MAGIC, Reply, ReplyCode, Role
 
 # Seconds for the greeting, and for a pause within a reply. Only the kernel gets the run's timeout.
 PATIENCE = 15.0
@@ -18,6 +19,8 @@ _BANNER_BYTES = 1 << 20
 
 
 class External(Target):
+    copies_inputs = True
+
     def __init__(self, command: str = "") -> None:
         if not command.strip():
             raise InputError("give the command after the colon, as in exec:./kernels")
@@ -32,7 +35,7 @@ class External(Target):
     def _start(self) -> Program:
         program = Program(self._command)
         try:
-            self.details = _greet(program) or self._command
+            ready = _greet(program)
         except KernelCrash as crash:
             program.stop()
             printed = (program.unread[-200:] + program.tail).decode(errors="replace")
@@ -40,14 +43,18 @@ class External(Target):
             shown = "".join(c if c.isprintable() or c == "\n" else "?" for c in printed)
             problem = f"{crash}, with no answer to the greeting of the exec protocol"
             raise KernelCrash("\n".join([problem, *shown.splitlines()[-10:]])) from None
-        self._program = program
+        self._program, self._abilities = program, Abilities.parse(ready.abilities)
+        self.details = ready.text or self._command
+        self.lends_memory = self._abilities.placement
+        self.takes_strides = self._abilities.strides != "none"
         return program
 
     def run(self, case: Case, inputs: Mapping[str, Array], buffers: Buffers) -> Outputs:
         program = self._program or self._start()
-        outputs = buffers.arrays()
+        parcel = Parcel(case, inputs, buffers, self._abilities)
+        outputs = [sent.values for sent in parcel.tensors.values() if sent.role != Role.INPUT]
         self._number += 1
-        program.send(protocol.request(self._number, case, inputs, outputs))
+        program.send(protocol.request(self._number, case, parcel.parameters, parcel.tensors))
         try:
             reply = _answer(program, self._number, outputs)
             if reply.verdict is ReplyCode.FAILED:
@@ -57,7 +64,7 @@ class External(Target):
             raise
         if reply.verdict is ReplyCode.DECLINED:
             raise Unsupported(reply.text)
-        return outputs
+        return parcel.outputs()
 
     def close(self) -> None:
         self._stop(patience=1.5)
@@ -68,7 +75,7 @@ class External(Target):
         self._program = None
 
 
-def _greet(program: Program) -> str:
+def _greet(program: Program) -> Reply:
     """How the program describes itself. What comes first, such as a login banner, is skipped."""
     program.send([memoryview(protocol.GREETING)])
     deadline = time.monotonic() + PATIENCE
@@ -85,7 +92,7 @@ def _greet(program: Program) -> str:
         raise KernelCrash("the program replied to a case before it had one")
     if reply.number != protocol.VERSION:
         raise KernelCrash(f"the program speaks version {reply.number}, not {protocol.VERSION}")
-    return reply.text
+    return reply
 
 
 def _read(program: Program, count: int) -> bytes:
@@ -94,7 +101,7 @@ def _read(program: Program, count: int) -> bytes:
     return bytes(room)
 
 
-def _answer(program: Program, number: int, outputs: Mapping[str, Array]) -> Reply:
+def _answer(program: Program, number: int, outputs: list[Array]) -> Reply:
     """The reply to request `number`, with `outputs` filled if there are any."""
     if not program.unread:
         program.receive()
@@ -104,7 +111,7 @@ def _answer(program: Program, number: int, outputs: Mapping[str, Array]) -> Repl
         reply = protocol.parse_reply(_read(program, protocol.REPLY_BYTES))
         if reply.number != number or reply.verdict is ReplyCode.READY:
             raise KernelCrash("the program answered another request")
-        for values in outputs.values() if reply.verdict is ReplyCode.DONE else ():
+        for values in outputs if reply.verdict is ReplyCode.DONE else ():
             program.read_into(room := protocol.raw(values), PATIENCE)
             protocol.verify(room, _read(program, protocol.CHECKSUM.size))
     except KernelCrash as crash:

@@ -1,6 +1,7 @@
-"""An OpenCL device, and memory on it between guard bytes."""
+"""An OpenCL device, and memory on it between guard bytes or fences."""
 
 import os
+from contextlib import AbstractContextManager, nullcontext
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -8,14 +9,18 @@ import pyopencl as cl
 
 from qvalidate.numerics.arrays import Array
 from qvalidate.records.case import Case
-from qvalidate.records.errors import GuardOverwritten, InputError, Unsupported
-from qvalidate.targets.buffers import GUARD_BYTES
+from qvalidate.records.errors import InputError, Unsupported
+from qvalidate.targets.arena import Arena
+from qvalidate.targets.buffers import check_guards, guard_bytes
+
+_GUARD_BYTES = 4096
 
 
 class Memory(NamedTuple):
     pointer: Any  # what the kernel is given
     whole: Any  # the same, with its guards
     like: Array
+    guards: tuple[bytes, bytes] = b"", b""
 
 
 class Device:
@@ -32,8 +37,11 @@ class Device:
             raise InputError(f"no OpenCL device ({error}); {hint}") from None
         self.description = f"{device.name} ({device.platform.name}, driver {device.driver_version})"
         # A part of a buffer must start at a multiple of the device's alignment.
-        length = max(GUARD_BYTES, device.mem_base_addr_align // 8)
-        self._guard = np.random.default_rng(0).bytes(length)
+        self._margin = max(_GUARD_BYTES, device.mem_base_addr_align // 8)
+        # PoCL's kernels work right in the host's memory, wherever that lies.
+        is_pocl = device.platform.name == "Portable Computing Language"
+        self._arena = Arena() if is_pocl and device.type & cl.device_type.CPU else None
+        self._overread = 0
 
     def reset(self) -> None:
         """Start a new context, for which programs must be built again."""
@@ -53,17 +61,34 @@ class Device:
         return max(devices, key=lambda d: d.type & ~cl.device_type.DEFAULT == cl.device_type.GPU)
 
     def check_size(self, case: Case) -> None:
-        room = self._device.max_mem_alloc_size - 2 * len(self._guard)
+        room = self._device.max_mem_alloc_size - 2 * self._margin
         for name, tensor in case.tensors.items():
             if tensor.nbytes > room or tensor.size >= 2**31:
                 raise Unsupported(f"`{name}` is too large for one buffer of the device")
 
-    def upload(self, values: Array, defined: bool = True) -> Memory:
-        """`defined` is false for contents that a kernel has no business reading."""
-        contents = b"".join((self._guard, values.tobytes(), self._guard))
-        whole = self._buffer(cl.mem_flags.COPY_HOST_PTR, hostbuf=contents)
-        pointer = whole.get_sub_region(len(self._guard), values.nbytes) if self._guard else whole
-        return Memory(pointer, whole, values)
+    def lend(self, case: Case, second_placement: bool) -> AbstractContextManager[None]:
+        """A context for one kernel's uploads, launches and downloads."""
+        self._overread = case.contract.overread or 0
+        return self._arena.lend(case.contract, second_placement) if self._arena else nullcontext()
+
+    def upload(self, name: str, values: Array, is_input: bool, alignment: int = 1) -> Memory:
+        """`alignment` is what the type of the kernel's pointer needs."""
+        if self._arena:
+            array = self._arena.place(name, values, is_input, alignment).array
+            whole = self._buffer(cl.mem_flags.USE_HOST_PTR, hostbuf=array.reshape(-1).view("u1"))
+            return Memory(whole, whole, values)
+        start, end = self._margin, self._margin + values.nbytes
+        spare = self._overread * is_input
+        guards = guard_bytes(0, start, is_input), guard_bytes(end, end + spare + start, is_input)
+        whole = self._buffer(cl.mem_flags.COPY_HOST_PTR, hostbuf=values.tobytes().join(guards))
+        pointer = whole.get_sub_region(start, values.nbytes + spare) if start else whole
+        return Memory(pointer, whole, values, guards)
+
+    def flag(self) -> Memory:
+        """An int of 0 for a kernel to set."""
+        zero = np.zeros(1, np.int32)
+        whole = self._buffer(cl.mem_flags.COPY_HOST_PTR, hostbuf=zero)
+        return Memory(whole, whole, zero)
 
     def constants(self, values: Array) -> Any:
         flags = cl.mem_flags.READ_ONLY | cl.mem_flags.COPY_HOST_PTR
@@ -72,10 +97,9 @@ class Device:
     def download(self, memory: Memory, name: str) -> Array:
         contents = np.empty(memory.whole.size, np.uint8)
         cl.enqueue_copy(self.queue, contents, memory.whole)
-        before, inside, after = np.split(contents, len(self._guard) + np.r_[0, memory.like.nbytes])
-        for past_end, guard in ((False, before), (True, after)):
-            if guard.tobytes() != self._guard:
-                raise GuardOverwritten(name, past_end)
+        start = len(memory.guards[0])
+        before, inside, after = np.split(contents, [start, start + memory.like.nbytes])
+        check_guards(name, (before.tobytes(), after.tobytes()), memory.guards)
         return inside.view(memory.like.dtype).reshape(memory.like.shape)
 
     def finish(self) -> None:

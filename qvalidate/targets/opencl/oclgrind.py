@@ -46,7 +46,7 @@ class Oclgrind(Device):
                 OCLGRIND_MAX_ERRORS=str(2**31 - 1),
             )
             super().__init__()
-        self._guard = b""  # bounds are checked buffer by buffer, so sizes must be exact
+        self._margin = 0  # bounds are checked buffer by buffer, so sizes must be exact
 
     def reset(self) -> None:
         # Oclgrind takes a new buffer for the freed one whose address it gets, and then misjudges
@@ -68,9 +68,9 @@ class Oclgrind(Device):
         if case.op.work(case.tensors) > MOST_WORK:
             raise Unsupported("the case is too large to simulate")
 
-    def upload(self, values: Array, defined: bool = True) -> Memory:
-        if defined:
-            return super().upload(values)
+    def upload(self, name: str, values: Array, is_input: bool, alignment: int = 1) -> Memory:
+        if is_input:
+            return super().upload(name, values, is_input)
         # A mapping for reading is the simulator's own memory, and it does not see us write there.
         whole = self._buffer(cl.mem_flags.READ_WRITE, size=values.nbytes)
         mapped, _ = cl.enqueue_map_buffer(

@@ -1,5 +1,6 @@
 """Building a .cl file, and giving each kernel the arguments that it asks for by name."""
 
+import math
 import re
 import warnings
 from collections import defaultdict
@@ -13,7 +14,8 @@ from typing import Any, Literal, NamedTuple, get_args, get_origin
 import numpy as np
 import pyopencl as cl
 
-from qvalidate.numerics.dtypes import DTYPES
+from qvalidate.numerics.arrays import Shape
+from qvalidate.numerics.dtypes import DTYPES, LOW_BIT
 from qvalidate.numerics.requantize import Rounding
 from qvalidate.ops import OPERATORS
 from qvalidate.records.activation import FunctionName
@@ -29,6 +31,7 @@ _STORAGE = {
     "double": "float64",
 }  # fmt: skip
 _STAND_INS = {"bfloat16": "uint16", "bool": "uint8"}
+_LOW_BIT_NAME = f"_({'|'.join(sorted((t.name for t in LOW_BIT), reverse=True))})(?=_|$)"
 
 
 def _literals(annotation: Any) -> Iterator[str]:
@@ -45,7 +48,7 @@ def _codes() -> dict[str, int]:
     fields = [field.annotation for op in OPERATORS.values() for field in op.model_fields.values()]
     kinds = [*fields, FunctionName, Layout, Rounding, Accumulator]
     words = {word for kind in kinds for word in _literals(kind)}
-    words |= {dtype.storage_name for dtype in DTYPES.values()}
+    words |= {word for dtype in DTYPES.values() for word in (dtype.name, dtype.storage_name)}
     return {word: code for code, word in enumerate(sorted(words))}
 
 
@@ -53,6 +56,7 @@ class Parameter(NamedTuple):
     name: str
     storage: str | None  # None for void, and for a type that has a name of the user's
     is_pointer: bool
+    alignment: int  # in bytes, that the type to which it points promises the compiler
 
 
 class Kernel:
@@ -60,6 +64,7 @@ class Kernel:
         self.name: str = kernel.function_name
         self._device, self._kernel = device, kernel
         self._parameters = [self._parameter(index) for index in range(kernel.num_args)]
+        self._low_bit_types = [DTYPES[name] for name in re.findall(_LOW_BIT_NAME, self.name)]
         required = cl.kernel_work_group_info.COMPILE_WORK_GROUP_SIZE
         self._group, *rest = kernel.get_work_group_info(required, device.context.devices[0])
         if max(rest) > 1:
@@ -77,25 +82,56 @@ class Kernel:
         if space == cl.kernel_arg_address_qualifier.LOCAL or not (storage or is_pointer):
             allowed = "a plain scalar, or a pointer to __global or __constant memory"
             raise InputError(f"kernel {self.name}: `{name}` must be {allowed}")
-        return Parameter(name, storage, is_pointer)
+        lanes = int(re.sub(r"\D", "", element) or 1)
+        size = np.dtype(storage).itemsize * (lanes + (lanes == 3)) if storage else 1
+        return Parameter(name, storage, is_pointer, size)
+
+    def takes(self, name: str) -> bool:
+        return any(parameter.name == name for parameter in self._parameters)
+
+    @property
+    def takes_strides(self) -> bool:
+        return any(self.takes(f"{p.name}_strides") for p in self._parameters if p.is_pointer)
+
+    def alignment(self, name: str) -> int:
+        return max((p.alignment for p in self._parameters if p.name == name), default=1)
 
     def check_tensors(self, case: Case) -> None:
         declared = {p.name: p.storage for p in self._parameters if p.is_pointer}
         for name, tensor in case.tensors.items():
             storage = tensor.type.storage_name
+            if tensor.has_blocks and not self.takes(f"{name}_block"):
+                raise Unsupported(f"takes no `{name}_block`")
+            if tensor.type in LOW_BIT:
+                # Their bytes look like any others, so a kernel must ask for them by type.
+                if tensor.type not in self._low_bit_types:
+                    raise Unsupported(f"does not have {tensor.type} in its name")
+                if name in declared or (name in case.stored and self.takes(f"{name}_packed")):
+                    continue
             if name not in declared:
                 raise Unsupported(f"takes no pointer named `{name}`")
             if declared[name] not in (None, _STAND_INS.get(storage, storage)):
                 raise Unsupported(f"takes `{name}` as {declared[name]}, not {storage}")
+        for dtype in self._low_bit_types:
+            if all(tensor.type is not dtype for tensor in case.tensors.values()):
+                raise Unsupported(f"is for {dtype}")
 
-    def launch(self, case: Case, pointers: Mapping[str, Any], work_items: int) -> None:
+    def launch(
+        self, case: Case, pointers: Mapping[str, Any], strides: Mapping[str, Shape], work_items: int
+    ) -> None:
+        """`strides` are those of the tensors that are not dense."""
         device = self._device
-        declined = device.upload(np.zeros(1, np.int32))
+        declined = device.flag()
         given = {**dict.fromkeys(case.op.optional_inputs), **pointers}
         given["unsupported"] = declined.pointer
         # An absent tensor is described like the input, so that one kernel serves with and without.
         absent = dict.fromkeys(case.op.optional_inputs, case.tensors["input"])
-        values = arguments_of(replace(case, tensors={**absent, **case.tensors}))
+        values = arguments_of(replace(case, tensors=(tensors := {**absent, **case.tensors})))
+        for name, tensor in tensors.items():
+            dense = [math.prod(tensor.shape[axis + 1 :]) for axis in range(len(tensor.shape))]
+            values[f"{name}_strides"] = strides.get(name, dense)
+            values[f"{name}_block"] = tensor.block
+            given.setdefault(f"{name}_packed", given[name])
         arguments = []
         for parameter in self._parameters:
             if parameter.name in given:
@@ -114,7 +150,7 @@ class Kernel:
             raise Unsupported("declines the case")
 
     def _converted(self, parameter: Parameter, value: Any) -> Any:
-        name, storage, is_pointer = parameter
+        name, storage, is_pointer, _ = parameter
         if not storage:
             raise KernelCrash(f"`{name}` of {self.name} must point to a plain scalar type")
         exact = np.ravel(_codes()[value] if isinstance(value, str) else value)

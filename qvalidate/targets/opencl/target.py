@@ -15,11 +15,13 @@ from qvalidate.ops.image import LaplacianPyramid
 from qvalidate.records.case import Case
 from qvalidate.records.errors import InputError, KernelCrash, KernelFailure, Unsupported
 from qvalidate.records.tensor import TensorInfo
+from qvalidate.targets.arguments import packed_inputs
 from qvalidate.targets.base import Outputs, Target
 from qvalidate.targets.buffers import Buffers
 from qvalidate.targets.opencl.device import Device, Memory
 from qvalidate.targets.opencl.oclgrind import Oclgrind
 from qvalidate.targets.opencl.program import Kernel, build
+from qvalidate.targets.strides import strided
 
 OUR_KERNELS = Path(__file__).with_name("kernels.cl")
 
@@ -68,6 +70,8 @@ class OpenCl(Target):
         self._device = Oclgrind(self._source) if simulated else Device()
         self._kernels = build(self._device, self._source)
         self._is_spent = False  # whether the next case needs a new context
+        self.lends_memory = not simulated
+        self.takes_strides = any(k.takes_strides for of in self._kernels.values() for k in of)
         whose = f"the kernels in {self._source.name}" if file else "qvalidate's OpenCL kernels"
         self.details = f"{whose} on {self._device.description}"
 
@@ -84,7 +88,8 @@ class OpenCl(Target):
         answers, reasons = {}, []
         for kernel in self._kernels[case.op.name]:
             try:
-                answers[kernel.name] = self._answer(kernel, case, arrays)
+                with self._device.lend(case, buffers.second_placement):
+                    answers[kernel.name] = self._answer(kernel, case, arrays, buffers)
             except Unsupported as reason:
                 reasons.append(f"{kernel.name} {reason}")
             except cl.Error as error:  # after a fault, a GPU refuses all work in that context
@@ -98,8 +103,14 @@ class OpenCl(Target):
             arrays[name][...] = values
         return outputs
 
-    def _answer(self, kernel: Kernel, case: Case, arrays: Mapping[str, Array]) -> dict[str, Array]:
+    def _answer(
+        self, kernel: Kernel, case: Case, arrays: dict[str, Array], buffers: Buffers
+    ) -> dict[str, Array]:
         """What the kernel leaves in its outputs and inputs."""
+        wanted = {n: values for n, values in arrays.items() if kernel.takes(f"{n}_strides")}
+        shared = {"input", case.op.outputs[0]} if case.in_place else set()
+        has_gaps = buffers.second_placement and shared <= wanted.keys()
+        gapped = strided(wanted, "any", case.in_place) if has_gaps else {}
         held: dict[str, Memory] = {}
         for launch in launches(case):
             kernel.check_tensors(launch.case)
@@ -107,9 +118,16 @@ class OpenCl(Target):
                 if name not in held:
                     tensor = launch.case.tensors[role]
                     scratch = np.broadcast_to(np.array(0x5A, tensor.dtype), tensor.shape)
-                    defined = role == "input" or (name in arrays and name not in case.op.outputs)
-                    held[name] = self._device.upload(arrays.get(name, scratch), defined)
+                    values = gapped[name].span if name in gapped else arrays.get(name, scratch)
+                    is_input = role == "input" or (name in arrays and name not in case.op.outputs)
+                    held[name] = self._device.upload(name, values, is_input, kernel.alignment(role))
             pointers = {role: held[name].pointer for role, name in launch.memory.items()}
-            kernel.launch(launch.case, pointers, launch.work_items)
+            for name, values in packed_inputs(case).items():
+                role = f"{name}_packed"
+                held[role] = self._device.upload(role, values, True, kernel.alignment(role))
+                pointers[role] = held[role].pointer
+            strides = {r: gapped[n].strides for r, n in launch.memory.items() if n in gapped}
+            kernel.launch(launch.case, pointers, strides, launch.work_items)
         left = {name: self._device.download(memory, name) for name, memory in held.items()}
+        left |= {name: gapped[name].gather(name, left[name]) for name in gapped.keys() & left}
         return {name: values for name, values in left.items() if name in arrays}
