@@ -1,13 +1,18 @@
 """The distributions that a suite can name. Their numbers are stored values."""
 
+from collections.abc import Callable
+from functools import partial
+
 import numpy as np
 from numpy.random import Generator
 
 from qvalidate.data.files import as_input, read_array
-from qvalidate.numerics.arrays import Array, blocks
+from qvalidate.numerics.arrays import Array, Shape, bits, blocks
 from qvalidate.numerics.rounding import to_codes, to_float
 from qvalidate.records.case import Fill
 from qvalidate.records.tensor import TensorInfo
+
+_LARGE = 1 << 20
 
 
 def nearest(numbers: Array, tensor: TensorInfo) -> Array:
@@ -23,9 +28,21 @@ def uniform(random: Generator, tensor: TensorInfo, low: float, high: float) -> A
         return np.frombuffer(words, tensor.dtype, tensor.size).reshape(tensor.shape)
     if not dtype.is_float:
         return random.integers(int(low), int(high), tensor.shape, tensor.dtype, endpoint=True)
+    return _drawn(random, tensor, partial(random.uniform, low, high))
+
+
+def _drawn(random: Generator, tensor: TensorInfo, numbers: Callable[[Shape], Array]) -> Array:
+    """A large tensor of a narrow type picks from 2^16 draws, which is many times as fast."""
     values = np.empty(tensor.shape, tensor.dtype)
+    if tensor.size < _LARGE or tensor.type.bits > 16:
+        for at in blocks(tensor.shape):
+            values[at] = nearest(numbers(values[at].shape), tensor)
+        return values
+    table = bits(nearest(numbers((1 << 16,)), tensor))
     for at in blocks(tensor.shape):
-        values[at] = to_float(random.uniform(low, high, values[at].shape), tensor.type)
+        part = bits(values[at]).reshape(-1)
+        picks = random.bit_generator.random_raw(-(-part.size // 4)).view(np.uint16)
+        table.take(picks[: part.size], out=part, mode="wrap")
     return values
 
 
@@ -34,8 +51,10 @@ def filled(fill: Fill, tensor: TensorInfo, random: Generator) -> Array:
         case "uniform":
             return uniform(random, tensor, *fill.numbers)
         case "normal":
-            draws = random.normal(fill.numbers[0], fill.numbers[1], tensor.shape)
-            return nearest(draws.clip(tensor.type.lowest, tensor.type.highest), tensor)
+            (mean, deviation), limits = fill.numbers, (tensor.type.lowest, tensor.type.highest)
+            return _drawn(
+                random, tensor, lambda shape: random.normal(mean, deviation, shape).clip(*limits)
+            )
         case "constant" | "values":
             return _repeated(nearest(np.array(fill.numbers), tensor), tensor).reshape(tensor.shape)
         case "file":

@@ -89,11 +89,11 @@ class Contraction:
     def _depthwise(self, patches: Array, positions: int, squared: bool) -> Array:
         """One tap a channel is too little for BLAS, and this needs no copy of the patches."""
         width, *taps, channels = patches.shape[positions - 1 :]
-        if self._along_row.shape[-2:-1] != (width,):
+        if (weights := self._along_row).shape[-2:-1] != (width,):
             # Repeated for each position of a row, the weights let one loop run over all of it.
             by_tap = self._panel(()).transpose(1, 2, 0).reshape(-1, *taps, 1, channels)
-            self._along_row = by_tap.repeat(width, axis=-2)
-        weights, letters = self._along_row**2 if squared else self._along_row, "ijk"[: len(taps)]
+            weights = self._along_row = by_tap.repeat(width, axis=-2)
+        weights, letters = _powered(weights, squared), "ijk"[: len(taps)]
         sums = [np.einsum(f"...w{letters}c,{letters}wc->...wc", patches, one) for one in weights]
         return sums[0] if len(sums) == 1 else np.stack(sums, axis=-1)
 

@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 from qvalidate.numerics.arrays import Array, bits
-from qvalidate.numerics.dtypes import DType
+from qvalidate.numerics.dtypes import BF16, DType
 
 # A true tie can reach us a few float64 roundings short of itself. Scaling by this puts it back.
 TIE_GUARD = 1 + 2.0**-49
@@ -33,12 +33,23 @@ def to_codes(values: Array, multiplier: Array | float, offset: Any, dtype: DType
 
 def to_float(values: Array, dtype: DType) -> Array:
     """One rounding to a float type, ties to even."""
-    if not (dtype.format.is_native and dtype.is_stored):
-        # ml_dtypes may go through float32, which would round twice.
-        wide = values.astype(np.float64)
-        step = spacing(wide, dtype)
-        values = np.where(np.isfinite(wide), np.rint(wide / step) * step, wide).astype(np.float32)
-    return values.astype(dtype.storage)
+    if dtype is BF16:
+        # Rounding through float32 is right unless that lands on a tie.
+        single = np.asarray(values, np.float32)
+        rounded = single.astype(dtype.storage)
+        if single is not values and (ties := bits(single).astype(np.uint16) == 0x8000).any():
+            rounded[ties] = _rounded_once(np.asarray(values)[ties], dtype)
+        return rounded
+    is_native = dtype.format.is_native and dtype.is_stored
+    return values.astype(dtype.storage) if is_native else _rounded_once(values, dtype)
+
+
+def _rounded_once(values: Array, dtype: DType) -> Array:
+    """ml_dtypes may go through float32, which would round twice."""
+    wide = values.astype(np.float64)
+    step = spacing(wide, dtype)
+    rounded = np.where(np.isfinite(wide), np.rint(wide / step) * step, wide)
+    return rounded.astype(np.float32).astype(dtype.storage)
 
 
 def to_level(values: Array, dtype: DType) -> Array:

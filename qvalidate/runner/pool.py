@@ -14,7 +14,7 @@ import time
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
-from ctypes import c_double
+from ctypes import c_double, c_int
 from itertools import islice
 from multiprocessing.connection import wait
 from pathlib import Path
@@ -44,14 +44,14 @@ class Done(NamedTuple, Generic[J, R]):
 
 
 class _Worker:
-    def __init__(self, setup: Setup, context: Any) -> None:
+    def __init__(self, setup: Setup, context: Any, threads: c_int) -> None:
         self.setup = setup
         self.jobs: deque[Any] = deque()
         self.started = False
         self.connection, far_end = context.Pipe()
         self._clock = context.RawValue(c_double, time.monotonic())
         self._log, self._log_path = tempfile.mkstemp(prefix="qvalidate-")
-        arguments = far_end, setup, self._clock, self._log_path
+        arguments = far_end, setup, self._clock, self._log_path, threads
         self._process = context.Process(target=serve, args=arguments)
         self._process.start()
         far_end.close()
@@ -118,11 +118,13 @@ class Pool:
         self._context = multiprocessing.get_context(start_method)
         self.setup, self.size = setup, min(size, setup.most_jobs or size)
         self.details = ""
+        # The busy workers share the cores, so a lone large case gets them all.
+        self._cores, self._threads = size, self._context.RawValue(c_int, 1)
         self._workers: list[_Worker] = []
 
     def __enter__(self) -> Self:
         """Raises InputError if the target cannot start."""
-        self._workers.append(first := _Worker(self.setup, self._context))
+        self._workers.append(first := _Worker(self.setup, self._context, self._threads))
         try:
             while not (message := first.hear()):
                 wait([first.connection], _TICK)
@@ -177,11 +179,13 @@ class Pool:
         # Enough for the idle workers and for those that could be started, and one to look ahead.
         wanted = len(idle) + self.size - len(self._workers) + 1
         waiting.extend(islice(filter(None, fresh), max(0, wanted - len(waiting))))
+        busy = sum(bool(worker.jobs) for worker in self._workers) + len(waiting)
+        self._threads.value = self._cores // max(1, min(busy, self.size))
         while waiting and idle:
             idle.pop().give(work, waiting.popleft())
         unserved = len(waiting) - sum(not worker.started for worker in self._workers)
         for _ in range(min(unserved, self.size - len(self._workers))):
-            self._workers.append(_Worker(self.setup, self._context))
+            self._workers.append(_Worker(self.setup, self._context, self._threads))
 
     def _collect(self, worker: _Worker, waiting: deque[Sequence[J]]) -> Iterator[Done[J, Any]]:
         while not worker.stopped and (message := worker.hear()):

@@ -9,13 +9,14 @@ import signal
 import sys
 import threading
 import traceback
-from ctypes import c_double
+from ctypes import c_double, c_int
 from multiprocessing.connection import Connection
 from typing import NamedTuple
 
 import numpy as np
 from threadpoolctl import threadpool_limits
 
+from qvalidate.numerics.threads import THREADS
 from qvalidate.records.errors import InputError
 from qvalidate.records.verdict import Status
 from qvalidate.runner.session import Session, Setup
@@ -45,13 +46,16 @@ def keep_freed_memory() -> None:
     np.empty(30 << 20, np.uint8)
 
 
-def serve(connection: Connection, setup: Setup, clock: c_double, log_path: str) -> None:
+def serve(
+    connection: Connection, setup: Setup, clock: c_double, log_path: str, threads: c_int
+) -> None:
     """Answer with the target's details, then with (result, log) for each job of each batch."""
     _detach(log_path)
     # What was inherited stays for good; arrays that a cycle holds must go promptly.
     gc.freeze()
     gc.set_threshold(700)
     threadpool_limits(1)  # the other workers have the other cores
+    THREADS.set(lambda: threads.value)
     keep_freed_memory()
     try:
         session = Session(setup, clock)
