@@ -64,8 +64,8 @@ def load_scaled(stages: Stages, name: str) -> Scaled:
         codes = np.take(levels, codes)
     if not tensor.has_blocks:
         read_offset = stages.input_offset if is_input else stages.weight_offset
-        offset = read_offset(tensor) if tensor.type.takes_offsets else 0
-        return Scaled.of(codes.astype(np.float32) - offset, tensor.block, scales(stages, tensor), 0)
+        zero = read_offset(tensor) if tensor.type.takes_offsets else 0
+        return Scaled.of(codes.astype(np.float32) - zero, tensor.block, scales(stages, tensor), 0)
     grids = (
         stages.block_scales(name),
         stages.block_offsets(name) if tensor.type.takes_offsets else tensor.offset,

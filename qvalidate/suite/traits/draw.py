@@ -11,6 +11,7 @@ from qvalidate.records.operator import Operator
 from qvalidate.suite.build import assemble, field_value
 from qvalidate.suite.tolerances import CASE_FIELDS
 from qvalidate.suite.traits.fit import fit
+from qvalidate.suite.traits.low_bit import LOW_BIT_TRAITS
 from qvalidate.suite.traits.operands import OPERAND_TRAITS
 from qvalidate.suite.traits.parameters import parameter_traits
 from qvalidate.suite.traits.quantization import Offsets, Scales
@@ -32,6 +33,7 @@ _AFTER_PARAMETERS = (
     *OPERAND_TRAITS,
     *TRANSFORMER_TRAITS,
     *TYPE_TRAITS,
+    *LOW_BIT_TRAITS,
     *MEMORY_TRAITS,
     Scales(),
     Offsets(),

@@ -4,7 +4,8 @@ import math
 from collections.abc import Sequence
 from typing import Any
 
-from qvalidate.numerics.dtypes import FLOATS, INTEGERS, QUANTIZED
+from qvalidate.numerics.dtypes import F16, FLOATS, INTEGERS, QUANTIZED
+from qvalidate.ops.mixed import Product
 from qvalidate.records.case import Spec
 from qvalidate.records.operator import Operator
 from qvalidate.records.tensor import TensorInfo
@@ -21,6 +22,8 @@ _FLOAT_FILLS: dict[str, Sequence[Any]] = {
     ),
     "large": ({"uniform": [-8, 8]}, {"uniform": [-120, 120]}, {"uniform": [-120, 120]}),
     "small": ({"uniform": [-0.001, 0.001]}, {"uniform": [-0.02, 0.02]}),
+    # Language models have such activations, and feed them to layers with quantized weights.
+    "massive": ({"uniform": [1000, 5000]}, {"uniform": [-20000, 20000]}),
 }
 _INTEGER_FILLS = ("negative", "positive", "ties", "limits")
 
@@ -38,7 +41,9 @@ class Values(Trait):
         is_free = draft.op.domain("input", draft.tensors, {}).low < 0
         if not is_free or draft.dtype not in (*FLOATS, *QUANTIZED, *INTEGERS):
             return ()
-        return ("auto", *(_FLOAT_FILLS if draft.dtype.is_float else _INTEGER_FILLS))
+        if not draft.dtype.is_float:
+            return ("auto", *_INTEGER_FILLS)
+        return ("auto", *(v for v in _FLOAT_FILLS if v != "massive" or _takes_massive(draft)))
 
     def give(self, draft: Draft, value: str) -> None:
         if multiplier := draft.notes.get("multiplier"):
@@ -61,11 +66,18 @@ class Values(Trait):
         (low, high), dtype = fill.numbers, tensor.type
         if dtype.is_float:
             size = "large" if high >= 8 else "small" if high < 0.1 else "auto"
-            return "negative" if high < 0 else "positive" if low > 0 else size
+            signed = "negative" if high < 0 else "positive" if low > 0 else size
+            return "massive" if high > 1000 else signed
         if tensor.quantization and low <= tensor.offset <= high and len(spec.fills) > 1:
             return "auto"  # sized to suit a multiplier
         middle = (dtype.lowest + dtype.highest) / 2
         return "negative" if high < middle else "positive" if low > middle else "auto"
+
+
+def _takes_massive(draft: Draft) -> bool:
+    op, tensors = draft.op, draft.tensors
+    has_room = all(tensor.type is not F16 for tensor in tensors.values())
+    return has_room and isinstance(op, Product) and op.is_mixed(tensors)
 
 
 def _like_input(draft: Draft) -> list[str]:
