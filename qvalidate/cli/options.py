@@ -22,6 +22,7 @@ from qvalidate.runner.session import Setup
 from qvalidate.suite.config import Config, NamedTarget, Option, load_config
 from qvalidate.suite.fields import FilePath, Name
 from qvalidate.suite.files import check_writable, real
+from qvalidate.suite.filtering import Wanted
 from qvalidate.suite.known import load_known
 from qvalidate.suite.load import load_suites
 from qvalidate.suite.plugins import import_file
@@ -74,12 +75,12 @@ class Options(Config):
             pattern = re.compile(self.filter) if self.filter else None
         except (re.error, OverflowError, RecursionError) as error:
             raise InputError(f"--filter is not a regular expression: {error}") from None
-        everything = load_suites(self.paths)
-        if specs := select(everything, self.tier, pattern):
+        if specs := select(load_suites(self.paths, Wanted(self.tier, pattern)), self.tier, pattern):
             return specs
+        everything = load_suites(self.paths, Wanted("nightly", pattern))
         if select(everything, "nightly", pattern):
             raise InputError("nothing selected: those cases are nightly, so add --tier nightly")
-        reason = "no case id matches --filter" if everything else "the suites hold no tests"
+        reason = "no case id matches --filter" if pattern else "the suites hold no tests"
         raise InputError(f"nothing selected: {reason}")
 
     def part(self) -> Shard | None:

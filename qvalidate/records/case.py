@@ -92,7 +92,8 @@ class Spec(NamedTuple):
     def matches(self, selector: Selector, target: Collection[str], output: str = "") -> bool:
         """`target` holds every name of the target. No `output` means any output."""
         run = {"target": target, "output": [output] if output else self.op.outputs}
-        return selector.matches(lambda key: run[key] if key in run else self.facets(key))
+        matches = selector.matches(lambda key: run[key] if key in run else self.facets(key))
+        return matches and all(check(self) for check in selector.checks)
 
     def rule(self, target: Collection[str], output: str) -> Rule:
         """The rule in force. Its contract holds just what matters to this case."""

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Collection, Hashable
 from dataclasses import dataclass
+from typing import Any
 
 # From a key to all the normalized values that a case answers to under it.
 Facets = Callable[[str], Collection[Hashable]]
@@ -10,6 +11,7 @@ Facets = Callable[[str], Collection[Hashable]]
 @dataclass(frozen=True, slots=True)
 class Selector:
     conditions: tuple[tuple[str, frozenset[Hashable]], ...] = ()
+    checks: tuple[Callable[[Any], bool], ...] = ()  # of a whole spec, which `Spec.matches` applies
 
     def matches(self, facets: Facets) -> bool:
         return all(not wanted.isdisjoint(facets(key)) for key, wanted in self.conditions)

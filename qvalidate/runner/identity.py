@@ -40,7 +40,8 @@ def _stable(value: Any) -> str:
     if isinstance(value, Path):
         return _contents(value)
     if isinstance(value, Selector):
-        return repr(sorted((key, sorted(map(_stable, of))) for key, of in value.conditions))
+        conditions = sorted((key, sorted(map(_stable, of))) for key, of in value.conditions)
+        return repr([*conditions, *value.checks])
     return f"({','.join(map(_stable, value))})" if isinstance(value, tuple) else repr(value)
 
 

@@ -16,6 +16,7 @@ from qvalidate.records.selector import Selector
 from qvalidate.suite.build import REQUIRED, assemble
 from qvalidate.suite.document import Map
 from qvalidate.suite.fields import listed
+from qvalidate.suite.filtering import Wanted
 from qvalidate.suite.problems import INVALID, SWEEP_HINT, Place, Problems, brief, place_of
 from qvalidate.suite.rows import TEST_KEYS, Row, Setting, is_field, read_row, read_setting
 from qvalidate.suite.selectors import SelectorField, facets_of, parameter_types
@@ -25,6 +26,7 @@ Datasets = Mapping[str, list[Row]]
 
 # Once the suites are known to be bad, only so many cases of a test are searched for more problems.
 _CHECKED_WHEN_REFUSED = 5000
+_CASES_OF_A_COVERING = 100
 
 
 def _items(value: Any, place: Place) -> list[tuple[Any, Place]]:
@@ -67,14 +69,15 @@ class Test:
         if "matrix" in parts:
             self._axes += self._matrix(*parts["matrix"])
         self._exclusions = self._selectors(*parts["exclude"]) if "exclude" in parts else []
+        self._cover = parts.get("cover")
         self._check_axes()
         self._place = Place(origin.file, origin.line)
         self._operators: dict[tuple[Setting, ...], Operator | None] = {}
 
     @property
     def size(self) -> int:
-        """The number of cases, before exclusions and repeats."""
-        return math.prod(map(len, self._axes))
+        """The number of cases, before exclusions and repeats. A covering's is a guess."""
+        return math.prod(map(len, self._axes)) * (_CASES_OF_A_COVERING if self._cover else 1)
 
     def _matrix(self, matrix: Any, place: Place) -> Iterator[list[Row]]:
         if not isinstance(matrix, Map):
@@ -141,27 +144,47 @@ class Test:
 
         return selector.matches(facets)
 
-    def cases(self) -> Iterator[Spec]:
-        seen = set()
+    def cases(self, wanted: Wanted) -> Iterator[Spec]:
+        """A covering is not made if none of its cases can be `wanted`."""
         later = tuple(selector for selector in self._exclusions if selector.mentions("target"))
         now = [selector for selector in self._exclusions if selector not in later]
-        name, anything_left = f"{self.origin.suite}/{self.origin.test}", self.size == 0
+        seen = set()
+        for spec in self._covered(now, wanted) if self._cover else self._listed(now):
+            if (content := _content(spec)) not in seen:
+                seen.add(content)
+                yield spec._replace(excluded_where=later) if later else spec
+
+    def _rows(self) -> Iterator[tuple[str, Row]]:
+        """Each combination of the axes, after its part of an id."""
         for number, combination in enumerate(product(*self._axes)):
             if number >= _CHECKED_WHEN_REFUSED and self._problems.any:
                 return
             swept = {key: setting for row in combination for key, setting in row.items()}
-            row = self._base | swept
-            if any(self._is_excluded(row, selector) for selector in now):
+            yield ",".join([setting.label for setting in swept.values()]), self._base | swept
+
+    def _listed(self, exclusions: list[Selector]) -> Iterator[Spec]:
+        name, anything_left = f"{self.origin.suite}/{self.origin.test}", self.size == 0
+        # A row need not be valid to be excluded, unless by traits, which only a case has.
+        by_fields = [selector for selector in exclusions if not selector.checks]
+        by_traits = [selector for selector in exclusions if selector.checks]
+        for labels, row in self._rows():
+            if any(self._is_excluded(row, selector) for selector in by_fields):
                 continue
-            anything_left = True
-            labels = ",".join([setting.label for setting in swept.values()])
             spec = self._spec(f"{name}/{labels}" if labels else name, row)
-            if spec and (content := _content(spec)) not in seen:
-                seen.add(content)
-                yield spec._replace(excluded_where=later) if later else spec
+            if not (spec and any(spec.matches(selector, ()) for selector in by_traits)):
+                anything_left = True
+                yield from [spec] if spec else []
         if not anything_left:
             message = f"`exclude` leaves test {self.origin.test!r} with no cases"
             self._problems.add(self._place, message)
+
+    def _covered(self, exclusions: list[Selector], wanted: Wanted) -> Iterator[Spec]:
+        from qvalidate.suite.covered import Cover  # most suites need none of its many modules
+
+        assert self._cover
+        return Cover(*self._cover, self.origin, self._problems).cases(
+            self._rows(), exclusions, wanted
+        )
 
     def _spec(self, id: str, row: Row) -> Spec | None:
         """None if the case has a problem, which is then recorded at the line of its field."""

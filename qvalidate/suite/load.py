@@ -12,6 +12,7 @@ from qvalidate.suite.document import Map, read_document
 from qvalidate.suite.expand import Test, read_rows
 from qvalidate.suite.fields import FilePath, Name, listed
 from qvalidate.suite.files import real
+from qvalidate.suite.filtering import EVERYTHING, Wanted
 from qvalidate.suite.problems import INVALID, Place, Problems, place_of
 from qvalidate.suite.rows import Row
 
@@ -73,8 +74,8 @@ def looks_like_suite(file: Path) -> bool:
     return isinstance(document, Map) and not document.keys().isdisjoint(("tests", "datasets"))
 
 
-def load_suites(paths: Collection[Path]) -> list[Spec]:
-    """Every case of every tier. Raises InputError with all that is wrong."""
+def load_suites(paths: Collection[Path], wanted: Wanted = EVERYTHING) -> list[Spec]:
+    """Every case, but for coverings that are not `wanted`. Raises InputError with all problems."""
     loader, named = _Loader(), set(map(real, paths))
     files = [file for file in _suite_files(paths) if real(file) in named or loader.is_suite(file)]
     tests = [test for file in files for test in loader.tests(file)]
@@ -83,13 +84,13 @@ def load_suites(paths: Collection[Path]) -> list[Spec]:
         message = f"the suites hold {total:,} cases, and the limit is {MOST_CASES:,}"
         loader.problems.add(Place(origin.file, origin.line), f"{message}; this test has the most")
         loader.problems.raise_any()
-    return _expanded(tests, loader.problems)
+    return _expanded(tests, wanted, loader.problems)
 
 
-def _expanded(tests: list[Test], problems: Problems) -> list[Spec]:
+def _expanded(tests: list[Test], wanted: Wanted, problems: Problems) -> list[Spec]:
     specs: dict[str, Spec] = {}
     for test in tests:
-        for spec in test.cases():
+        for spec in test.cases(wanted):
             if specs.setdefault(spec.id, spec) is not spec:
                 place = Place(test.origin.file, test.origin.line)
                 problems.add(place, "two different cases would share an id", f": {spec.id}")

@@ -12,7 +12,7 @@ from qvalidate.suite.problems import SWEEP_HINT, Place, Problems
 from qvalidate.suite.selectors import facets_of, parameter_types
 from qvalidate.suite.tolerances import CASE_FIELDS
 
-TEST_KEYS = ("name", "dataset", "matrix", "exclude")
+TEST_KEYS = ("name", "dataset", "matrix", "exclude", "cover")
 _RUN_OPTIONS = ("target", "targets", "seed", "seeds", "timeout")
 _LONGEST_LABEL = 80
 
@@ -30,7 +30,7 @@ class Setting:
     @cached_property
     def label(self) -> str:
         """As it appears in a case's id."""
-        text = _spelled(self.stated)
+        text = spelled(self.stated)
         text = text.lower() if self.key in ("dtype", "layout") else text
         if len(text) > _LONGEST_LABEL:
             text = f"{text[:24]}~{blake2b(text.encode(), digest_size=5).hexdigest()}"
@@ -44,12 +44,12 @@ class Setting:
 Row = dict[str, Setting]
 
 
-def _spelled(value: Any) -> str:
+def spelled(value: Any) -> str:
     if isinstance(value, dict):
-        return "{" + ";".join(f"{key}:{_spelled(item)}" for key, item in value.items()) + "}"
+        return "{" + ";".join(f"{key}:{spelled(item)}" for key, item in value.items()) + "}"
     if isinstance(value, list):
         flat = all(type(item) is int and item >= 0 for item in value)
-        return "x".join(map(str, value)) if flat else f"[{';'.join(map(_spelled, value))}]"
+        return "x".join(map(str, value)) if flat else f"[{';'.join(map(spelled, value))}]"
     return str(value).lower() if value is None or isinstance(value, bool) else str(value)
 
 

@@ -46,6 +46,7 @@ def suite_schema() -> dict[str, Any]:
         "dataset": rows,
         "matrix": {"type": "object", "properties": sweeps, "additionalProperties": rows},
         "exclude": _one_or_list({"type": "object"}),
+        "cover": _any_of({"enum": ["all", "once", True]}, {"type": "object"}),
     }
     suite = {
         "name": name,

@@ -1,6 +1,6 @@
 """Reading selectors, whose values are normalized like the fields that they pick."""
 
-from collections.abc import Hashable
+from collections.abc import Callable, Hashable
 from contextlib import suppress
 from functools import cache
 from pathlib import Path
@@ -44,7 +44,9 @@ def _types(key: str) -> list[Any]:
 def readings(key: str, value: Any, folder: Path | None) -> set[Hashable]:
     """What `value` may mean under `key`. Raises ValueError if it can mean nothing."""
     if not (types := _types(key)):
-        raise ValueError(unknown("key", key, [*NAME_KEYS, *DATA_FIELDS, *parameter_types()]))
+        raise ValueError(
+            unknown("key", key, [*NAME_KEYS, "traits", *DATA_FIELDS, *parameter_types()])
+        )
     found, errors = set(), []
     for annotation in types:
         try:
@@ -70,11 +72,18 @@ def facets_of(key: str, value: Any, folder: Path) -> set[Hashable]:
 
 def _selector(mapping: dict[str, Any], info: ValidationInfo) -> Selector:
     conditions, errors = [], []
+    checks: list[Callable[[Any], bool]] = []
     for key, wanted in mapping.items():
         choices = (
             wanted["any"] if isinstance(wanted, dict) and list(wanted) == ["any"] else [wanted]
         )
         try:
+            if key == "traits":
+                # Imported here, since traits are built on the fields that selectors belong to.
+                from qvalidate.suite.traits.having import having
+
+                checks.append(having(wanted))
+                continue
             if not isinstance(choices, list) or not choices:
                 raise ValueError("`any` takes a list of values")
             values = frozenset().union(*(readings(key, c, info.context) for c in choices))
@@ -84,7 +93,7 @@ def _selector(mapping: dict[str, Any], info: ValidationInfo) -> Selector:
             errors.append(InitErrorDetails(type="value_error", loc=(key,), input=key, ctx=context))
     if errors:
         raise ValidationError.from_exception_data("selector", errors)
-    return Selector(tuple(conditions))
+    return Selector(tuple(conditions), tuple(checks))
 
 
 SelectorField = Annotated[dict[str, Any], AfterValidator(_selector)]

@@ -158,6 +158,8 @@ def _lines(mapping: Mapping[str, Any], indent: str) -> list[str]:
             lines += textwrap.wrap(
                 f"{start} {text}", 100, subsequent_indent=indent + "  ", break_on_hyphens=False
             )
+        elif key == "dataset" and isinstance(value, list):
+            lines += [start, *(f"{indent}  - {flow(row)}" for row in value)]
         else:
             lines.append(f"{start} {text}")
     return lines

@@ -68,7 +68,7 @@ class Chooser:
             (lean if value == usual else 1) * self.trust((trait.name, value), self.chosen.items())
             for value in values
         ]
-        return self.random.choices(values, odds)[0]
+        return self.random.choices(values, odds)[0] if len(values) > 1 else values[0]
 
     def trust(self, value: Value, beside: Iterable[Value]) -> float:
         if not (blame := self._blame.get(value)):

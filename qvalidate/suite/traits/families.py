@@ -6,7 +6,6 @@ from itertools import combinations, permutations, product
 from typing import Any, NamedTuple
 
 from qvalidate.numerics.arrays import Shape
-from qvalidate.suite.traits.sizes import ROW_SIZES, row_class
 
 
 class Family(NamedTuple):
@@ -48,10 +47,6 @@ def reals(default: float, is_signed: bool) -> Family:
     return Family(lambda _: values, class_of)
 
 
-LENGTHS = Family(
-    lambda _: [size for sizes in ROW_SIZES.values() for size in sizes if size < 2000],
-    lambda size, _: row_class(size),
-)
 GROUPS = Family(
     lambda shape: (2, 3, 4, *[shape[-1]] * (4 < shape[-1] <= 64)),
     lambda n, shape: str(n) if n < 3 else "channels" if n == shape[-1] else "more",
@@ -144,8 +139,15 @@ def windows(count: int, sizes: Sequence[int]) -> Family:
 def kernels(count: int) -> Family:
     """Windows, and one that spans the whole image, as in global pooling."""
     usual = list(windows(count, (3, 1, 2, 5, 4, 7, 5) if count < 3 else (3, 1, 2)).values(()))
+
+    def values(shape: Shape) -> list[Shape]:
+        image = shape[1:-1] if len(shape) == count + 2 else shape[:count]
+        if max(shape) > 2**16:  # the other axes have no room for a window
+            return [tuple(size if side > 2**16 else 1 for side in image) for size in (3, 1)]
+        return [*usual, *[image] * (len(shape) == count + 2)]
+
     return Family(
-        lambda shape: [*usual, *[shape[1:-1]] * (len(shape) == count + 2)],
+        values,
         lambda kernel, shape: (
             "whole" if kernel == shape[1:-1] and max(kernel) > 3 else _window_class(kernel, shape)
         ),

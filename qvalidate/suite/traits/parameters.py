@@ -16,7 +16,10 @@ from qvalidate.records.operator import Operator
 from qvalidate.records.params import Follows
 from qvalidate.suite.traits import families
 from qvalidate.suite.traits.families import Family
+from qvalidate.suite.traits.sizes import ROW_SIZES, row_class, size_from
 from qvalidate.suite.traits.trait import Draft, Trait
+
+_MOST_ELEMENTS = 50_000
 
 # The type of these does not say what they mean, but their usual names do.
 _BY_NAME: dict[tuple[str, type], Family] = {
@@ -65,9 +68,7 @@ def _family(name: str, field: FieldInfo) -> Family | None:
     if Follows.AXIS in marks:
         return families.AXES if origin is tuple else families.AXIS
     if origin is int:
-        low, high = _limit(marks, "ge", -3), _limit(marks, "le", math.inf)
-        is_length = field.is_required() and low == 1 and high > 255
-        return families.LENGTHS if is_length else families.integers(low, high)
+        return families.integers(_limit(marks, "ge", -3), _limit(marks, "le", math.inf))
     if origin is float:
         default = field.default if isinstance(field.default, float | int) else 0
         return families.reals(default, _limit(marks, "gt", _limit(marks, "ge", -1)) < 0)
@@ -112,16 +113,44 @@ class Parameter(Trait):
         return list(self._members(draft))
 
     def give(self, draft: Draft, value: str) -> None:
-        members = self._members(draft)[value]
-        if self._family is families.LENGTHS:  # a large input leaves room for less
-            room = 40_000 / max(draft.shape[-1], math.prod(draft.shape[:-1]))
-            members = [size for size in members if size <= room] or members[:1]
-        if (member := draft.random.choice(members)) != self._info.default:
+        if (member := draft.random.choice(self._members(draft)[value])) != self._info.default:
             draft.parameters[self.name] = member
 
     def of(self, spec: Spec) -> str:
         stated = dict(spec.as_stated).get(self.name, getattr(spec.op, self.name))
         return self._class_of(stated, spec.tensors["input"].shape)
+
+
+class Length(Trait):
+    """A parameter that is the size of an axis, such as the number of filters."""
+
+    leaning = 0.3
+
+    def __init__(self, name: str) -> None:
+        self.name = self.field = name
+
+    def _room(self, draft: Draft) -> float:
+        """Each unit of it costs a row of weights, and a value at each position of the output."""
+        window = draft.parameters.get("kernel")
+        terms = draft.shape[-1] * (math.prod(window) if isinstance(window, tuple) else 1)
+        return max(_MOST_ELEMENTS / max(terms, math.prod(draft.shape[:-1])), 2)
+
+    def values(self, draft: Draft) -> Sequence[str]:
+        room = self._room(draft)
+        return [value for value, sizes in ROW_SIZES.items() if sizes[0] <= room]
+
+    def give(self, draft: Draft, value: str) -> None:
+        draft.parameters[self.name] = size_from(draft, ROW_SIZES[value], self._room(draft))
+
+    def of(self, spec: Spec) -> str:
+        return row_class(getattr(spec.op, self.name))
+
+
+def _is_length(name: str, field: FieldInfo) -> bool:
+    kind, marks = _unwrapped(field.rebuild_annotation())
+    is_open = _limit(marks, "ge", 0) == 1 and _limit(marks, "le", math.inf) > 255
+    is_told = field.examples or (name, kind) in _BY_NAME
+    return kind is int and field.is_required() and is_open and not is_told
 
 
 class Constants(Trait):
@@ -166,10 +195,13 @@ def parameter_traits(kind: type[Operator]) -> tuple[Trait, ...]:
 
 def _parameter_traits(kind: type[Operator]) -> Iterator[Trait]:
     is_function = issubclass(kind, Activation)
+    lengths = [name for name, field in kind.model_fields.items() if _is_length(name, field)]
+    elsewhere = (*lengths, *("a", "b") * is_function)
     for name, field in kind.model_fields.items():
-        if not (is_function and name in ("a", "b")) and (family := _family(name, field)):
+        if name not in elsewhere and (family := _family(name, field)):
             yield Parameter(name, field, family)
             if _unwrapped(field.annotation)[0] is Activation:
                 yield Constants(name)
     if is_function:
         yield Constants(None)
+    yield from map(Length, lengths)  # last, as they take the room that is left

@@ -64,5 +64,5 @@ class Trait:
         raise NotImplementedError
 
     def words(self, kind: type[Operator]) -> str:
-        """For a trait that ids name by its value, since its fields are too long: all its values."""
+        """All its values, if they can stand in an id and are not in the operator's definition."""
         return ""

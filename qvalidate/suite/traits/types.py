@@ -70,6 +70,9 @@ class Setting(Trait):
         self._settings: Mapping[str, Any] = {str(value).lower(): value for value in settings}
         self._applies, self.leaning = applies, leaning
 
+    def words(self, kind: type[Operator]) -> str:
+        return " ".join(self._settings)
+
     def values(self, draft: Draft) -> Sequence[str]:
         return list(self._settings)[: None if self._applies(draft) else 1]
 
