@@ -1,7 +1,6 @@
 """The distributions that a suite can name. Their numbers are stored values."""
 
 from collections.abc import Callable
-from functools import partial
 
 import numpy as np
 from numpy.random import Generator
@@ -28,7 +27,7 @@ def uniform(random: Generator, tensor: TensorInfo, low: float, high: float) -> A
         return np.frombuffer(words, tensor.dtype, tensor.size).reshape(tensor.shape)
     if not dtype.is_float:
         return random.integers(int(low), int(high), tensor.shape, tensor.dtype, endpoint=True)
-    return _drawn(random, tensor, partial(random.uniform, low, high))
+    return _drawn(random, tensor, lambda shape: random.uniform(low, high, shape))
 
 
 def _drawn(random: Generator, tensor: TensorInfo, numbers: Callable[[Shape], Array]) -> Array:

@@ -5,7 +5,9 @@ from collections.abc import Mapping
 
 import numpy as np
 
-from qvalidate.kernels.pipeline import assemble, decode, encode
+from qvalidate.kernels.elementwise import elementwise
+from qvalidate.kernels.mixed import load_scaled
+from qvalidate.kernels.pipeline import assemble, encode
 from qvalidate.kernels.registry import kernel
 from qvalidate.kernels.stages import Stages
 from qvalidate.numerics.arrays import Array, Index
@@ -21,7 +23,7 @@ def to_codes(stages: Stages, x: Array, tensor: TensorInfo, saturate: bool = True
     dtype, scale = tensor.type, np.float32(tensor.step)
     steps = x * np.where(scale == 0, 0, 1 / scale)
     if dtype.format.levels:
-        distances = np.abs(steps.clip(-2, 2)[..., np.newaxis] - np.float32(dtype.format.levels))
+        distances = np.abs(steps.clip(-2, 2)[..., np.newaxis] - dtype.format.levels)
         return distances.argmin(-1).astype(tensor.dtype)
     if dtype.is_float:
         clamps = saturate or not dtype.format.holds(math.nan)
@@ -46,17 +48,9 @@ def quantize(stages: Stages, op: Quantize) -> Array:
 @kernel(Dequantize)
 def dequantize(stages: Stages, op: Dequantize) -> Array:
     x, output = stages.case.tensors["input"], stages.case.tensors["output"]
-    stored = stages.walk(stages.load("input"))
-
-    def block(at: Index) -> Array:
-        if not (x.has_blocks or x.type.is_float):
-            return encode(stages, decode(stages, stored[at], x), output)
-        part, levels = x.part(at), np.float32(x.type.format.levels)
-        numbers = levels[stored[at]] if levels.size else stored[at].astype(np.float32)
-        scale, addend = np.float32(part.step), np.float32(-part.step * part.zero_point)
-        return encode(stages, numbers * scale + addend, output)
-
-    return assemble(output, stored.ndim - x.type.per_channel, block)
+    if x.has_blocks or x.type in LOW_BIT:
+        return encode(stages, load_scaled(stages, "input").real, output)
+    return elementwise(stages, op, lambda real: encode(stages, real, output))
 
 
 @kernel(DynamicQuantize)
