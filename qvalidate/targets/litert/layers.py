@@ -49,7 +49,7 @@ def windowed(graph: Graph, slides: Sequence[Slide], outside: float = 0.0) -> tup
 def check_types(graph: Graph, any_offset: bool = False) -> None:
     x, w = graph.case.tensors["input"], graph.case.tensors["weights"]
     if not x.type.quantized:
-        one_storage(graph.case)
+        one_storage(graph.case, "input", "bias", "output", *["weights"] * w.type.is_float)
         return
     one_storage(graph.case, "input", "output")
     wanted = "uint8" if x.type.storage_name == "uint8" else "int8"

@@ -9,8 +9,8 @@ from qvalidate.ops.dense import FullyConnected
 from qvalidate.ops.mixed import Product
 from qvalidate.records.tensor import Operand, TensorInfo
 from qvalidate.targets.linear import Linear, by_run, holds, is_plain_integer, run_length
+from qvalidate.targets.litert.elementwise import fused
 from qvalidate.targets.litert.graph import TABLE, Graph, Value
-from qvalidate.targets.litert.layers import fused
 from qvalidate.targets.table import decline_unless
 
 
