@@ -16,6 +16,7 @@ from qvalidate.records.tensor import TensorInfo, as_float32
 FEWEST_SAMPLES = 16
 _MOST_SAMPLES = 2048
 _CLAMPED_SHARE = 0.02
+_HUGE = 200  # times a typical result
 
 
 def sample(result: Blockwise, tensor: TensorInfo) -> Array:
@@ -76,8 +77,8 @@ def fitted_blocks(values: Array, tensor: TensorInfo, random: Generator) -> Quant
 def _range(values: Array) -> tuple[float, float]:
     # Huge values, put there to test the clamp, must not squeeze all others into one step.
     typical = max(-values.item(len(values) // 3), values.item(len(values) * 2 // 3))
-    if max(-values.item(0), values.item(-1)) > 1000 * typical > 0:
-        ordinary = values[np.abs(values) <= 1000 * typical]
+    if max(-values.item(0), values.item(-1)) > _HUGE * typical > 0:
+        ordinary = values[np.abs(values) <= _HUGE * typical]
         # If they are many, it is the others that are tiny, as in the tail of a gelu.
         values = ordinary if len(ordinary) >= len(values) * 2 // 3 else values
     skipped = int(len(values) * _CLAMPED_SHARE)

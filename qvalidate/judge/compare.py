@@ -6,12 +6,15 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from qvalidate.judge.lean import Finding, find_lean
 from qvalidate.judge.reference import Reference
+from qvalidate.judge.sample import Sampler
 from qvalidate.numerics.arrays import Array, Index, bits, poison, quietly, same_bits
+from qvalidate.numerics.dtypes import DType
 from qvalidate.numerics.rounding import ordinal, spacing
 from qvalidate.records.tensor import TensorInfo
 from qvalidate.records.tolerance import Rule
-from qvalidate.records.verdict import Element
+from qvalidate.records.verdict import Element, Lean
 
 _WORST_KEPT = 5
 
@@ -26,6 +29,7 @@ class Comparison:
     tolerance_used: float = 0.0
     wrong: Array | None = None  # a mask of the mismatches
     worst: list[Element] = field(default_factory=list)
+    lean: Lean | None = None  # what is wrong with the errors together
 
 
 class BlockErrors(NamedTuple):
@@ -65,6 +69,8 @@ def measure(got: Array, reference: Reference, rule: Rule, at: Index) -> BlockErr
         _, centre, allowed = reference.bound(at)
         error = np.subtract(actual, centre)
         np.abs(error, out=error)
+        if special:
+            gap, error = _near_overflow(gap, error, actual, centre, dtype)
         if special or reference.valid is not None:
             error = np.where((gap > 0) & np.isfinite(gap), error, gap)
         else:
@@ -83,10 +89,24 @@ def measure(got: Array, reference: Reference, rule: Rule, at: Index) -> BlockErr
     )
 
 
+def _near_overflow(
+    gap: Array, error: Array, actual: Array, exact: Array, dtype: DType
+) -> tuple[Array, Array]:
+    """Just below the highest value, an honest error decides whether a result overflows.
+
+    There infinity counts as the number that would follow the highest.
+    """
+    beyond = dtype.highest + spacing(np.array(dtype.highest), dtype)
+    distance = np.abs(actual.astype(np.float64).clip(-beyond, beyond) - exact)
+    near = np.isinf(gap) & (distance < beyond / 16)
+    return np.where(near, distance, gap), np.where(near, distance, error)
+
+
 @quietly
 def compare(got: Array, reference: Reference, poisoned: bool = False) -> Comparison:
     """`poisoned` says that the output's buffer held poison before the kernel ran."""
     rule, result = reference.rule, Comparison(reference.compared)
+    sampler = Sampler(got, reference)
     for at in reference.blocks():
         if same_bits(got[at], reference.expected[at]):
             continue
@@ -100,6 +120,8 @@ def compare(got: Array, reference: Reference, poisoned: bool = False) -> Compari
         if math.isnan(used := float(shares.max())):  # 0 of 0 allowed; `fmax` is far slower
             used = float(np.fmax.reduce(shares, axis=None))
         result.tolerance_used = max(result.tolerance_used, used)
+        if used <= 1 or rule.outliers:
+            sampler.offer(at)
         # Poison lies at least 128 from an expected integer, and is NaN where a float is finite.
         if used < 1 and largest < 128:
             continue
@@ -113,6 +135,22 @@ def compare(got: Array, reference: Reference, poisoned: bool = False) -> Compari
             _record(result, got, reference, at, errors, wrong)
     budget = math.floor((rule.outliers or 0) * result.compared * (1 + 1e-12))
     result.passed &= result.mismatches <= budget and not result.unwritten
+    sample = sampler.sample() if result.passed else None
+    if sample and (finding := find_lean(sample, got.shape[-1])):
+        return _leaning(result, got, reference, finding)
+    return result
+
+
+def _leaning(each: Comparison, got: Array, reference: Reference, finding: Finding) -> Comparison:
+    """No element is out of bounds, so those count as wrong that differ from the expected value."""
+    used = max(each.tolerance_used, finding.lean.used)
+    result = Comparison(each.compared, False, max_abs_error=each.max_abs_error, tolerance_used=used)
+    result.lean = finding.lean
+    in_tail = np.arange(got.shape[-1]) >= got.shape[-1] - finding.channels
+    for at in reference.blocks():
+        errors = measure(got, reference, reference.rule, at)
+        if (wrong := (errors.gap > 0) & np.broadcast_to(in_tail, got.shape)[at]).any():
+            _record(result, got, reference, at, errors, wrong)
     return result
 
 

@@ -7,8 +7,10 @@ from qvalidate.judge.compare import Comparison, compare
 from qvalidate.judge.pattern import evidence
 from qvalidate.judge.reference import Reference
 from qvalidate.judge.trial import Trial
-from qvalidate.judge.weakness import weakness
+from qvalidate.judge.trivial import trivial_pass
+from qvalidate.judge.weakness import FEWEST_JUDGED, weakness
 from qvalidate.numerics.arrays import Array, quietly
+from qvalidate.numerics.dtypes import F32
 from qvalidate.records.exact import in_blocks
 from qvalidate.records.verdict import Encoding, Status, Verdict
 
@@ -60,6 +62,8 @@ def judge(trial: Trial, answer: Answer) -> Judgement:
     if verdict.evidence:
         verdict.status, verdict.failure = Status.FAILED, "values"
         verdict.message = f"{verdict.mismatches:,} of {verdict.compared:,} elements are wrong"
+        if all(leans := [each.lean for each in verdict.evidence]) and leans[0]:
+            verdict.message = leans[0].description
     elif reason := why_weak(trial):
         verdict.status, verdict.message = Status.WEAK, reason
     return Judgement(verdict, trial, answer, comparisons)
@@ -67,12 +71,24 @@ def judge(trial: Trial, answer: Answer) -> Judgement:
 
 @quietly
 def why_weak(trial: Trial) -> str | None:
-    """Why a pass of this trial would prove little, if that holds for every output."""
+    """Why a pass would prove little: no output varies, or a trivial answer passes for one."""
     if trial.spec.allow_weak:
         return None
     references = list(trial.references.values())
     reasons = [weakness(r) for r in [r for r in references if r.compared] or references]
-    return reasons[0] if all(reasons) else None
+    if all(reasons):
+        return reasons[0]
+    source = trial.inputs["input"]
+    judged = (r for r in references if r.compared and not _is_left_to_luck(trial, r))
+    return next(filter(None, (trivial_pass(r, source) for r in judged)), None)
+
+
+def _is_left_to_luck(trial: Trial, reference: Reference) -> bool:
+    """A few automatic values may all come out near 0. Other seeds or outputs make up for it."""
+    spec = trial.spec
+    if reference.compared >= FEWEST_JUDGED or spec.fills or spec.arrays or spec.data:
+        return False
+    return len(trial.references) > 1 or (reference.rule.is_auto and reference.accumulator is F32)
 
 
 def new_verdict(trial: Trial, status: Status, message: str = "") -> Verdict:

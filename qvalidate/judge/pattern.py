@@ -40,6 +40,7 @@ def evidence(name: str, got: Array, reference: Reference, comparison: Comparison
         where,
         picture,
         histogram(got, reference),
+        comparison.lean,
     )
 
 

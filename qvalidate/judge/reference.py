@@ -10,10 +10,18 @@ from typing import NamedTuple
 import numpy as np
 
 from qvalidate.numerics.arrays import Array, Index, quietly
-from qvalidate.numerics.dtypes import ALL_TYPES, F32
+from qvalidate.numerics.dtypes import ALL_TYPES, F16, F32, DType
 from qvalidate.numerics.requantize import RULES, TFLITE, Rounding, requantize
 from qvalidate.numerics.rounding import spacing
-from qvalidate.records.exact import HONEST_STEPS, Blockwise, Copied, Exact, Tabulated, propagated
+from qvalidate.records.exact import (
+    HONEST_STEPS,
+    Blockwise,
+    Copied,
+    Drift,
+    Exact,
+    Tabulated,
+    propagated,
+)
 from qvalidate.records.tensor import TensorInfo
 from qvalidate.records.tolerance import Rule
 
@@ -27,6 +35,11 @@ class Bound(NamedTuple):
 
 
 _arithmetic = attrgetter("rounding", "dynamic", "operands")
+
+
+def _expectation(rule: Rule) -> object:
+    """What in a rule decides the expected values, and which of them are defined."""
+    return _arithmetic(rule.contract), rule.contract.accumulator == F16.name
 
 
 class Reference:
@@ -60,9 +73,25 @@ class Reference:
     def compared(self) -> int:
         return self.expected.size if self.valid is None else int(np.count_nonzero(self.valid))
 
+    @property
+    def accumulator(self) -> DType:
+        return ALL_TYPES[self.rule.contract.accumulator or "f32"]
+
+    @property
+    def allows_error(self) -> bool:
+        """Whether `auto` allows more than the last rounding."""
+        if isinstance(self.result, Copied):
+            return False
+        exact = self.result.at(self.block_at_hand())
+        return bool(exact.error or (exact.activation and not exact.activation.bounds))
+
+    def block_at_hand(self) -> Index:
+        """The one whose bound is known already, if there is any."""
+        return self._last[0] if self._last else next(self.blocks())
+
     def under(self, rule: Rule) -> "Reference":
         """This reference under another rule. Only some contracts change what is expected."""
-        if _arithmetic(rule.contract) != _arithmetic(self.rule.contract):
+        if _expectation(rule) != _expectation(self.rule):
             return Reference(self._plain, self.tensor, rule, emulate=self._emulate)
         other = copy(self)
         other.rule, other._last, other._of_table = rule, None, None
@@ -107,7 +136,7 @@ class Reference:
         """The stored values, and which of them are defined."""
         dtype = tensor.type
         if dtype.is_float:
-            return tensor.encode(exact.real), exact.valid
+            return tensor.encode(exact.real), self._defined(exact)
         bounds = exact.activation.bounds if exact.activation else None
         values, unit = exact.value, exact.unit
         if exact.activation and not bounds:
@@ -123,6 +152,30 @@ class Reference:
             return codes, exact.valid
         # No integer stands for NaN, so any answer will do there.
         return codes, ~np.isnan(values) & (True if exact.valid is None else exact.valid)
+
+    def _defined(self, exact: Exact) -> Array | None:
+        """Sums that are declared to be in f16 may overflow where the result does not."""
+        if self.accumulator is not F16 or not exact.peak:
+            return exact.valid
+        if not (overflows := exact.peak() > F16.highest / 2).any():
+            return exact.valid
+        fits = np.broadcast_to(~overflows, exact.value.shape)
+        return fits if exact.valid is None else fits & exact.valid
+
+    @quietly
+    def drift(self, at: Index) -> Drift:
+        """How far honest errors may lean in one direction, in stored values."""
+        exact, step = self.result.at(at), self.tensor.part(at).step
+        error = np.asarray(exact.error(self.accumulator) if exact.error else 0.0)
+        size, by_row, terms = (
+            exact.drift(self.accumulator, error) if exact.drift else Drift(error / 2)
+        )
+        if function := exact.activation:
+            before, real = exact.before_activation, exact.real
+            size = propagated(function, before, size)
+            size += function.error(before, real, self.tensor.type) / 2
+            terms = {name: real - function(before - term) for name, term in terms.items()}
+        return Drift(size / np.abs(step), by_row, {name: t / step for name, t in terms.items()})
 
     @quietly
     def bound(self, at: Index) -> Bound:
@@ -158,9 +211,7 @@ class Reference:
         """How far an honest kernel may stray from the real result, before its last rounding."""
         if not (exact.error or exact.activation):
             return 0.0
-        error = (
-            exact.error(ALL_TYPES[self.rule.contract.accumulator or "f32"]) if exact.error else 0.0
-        )
+        error = exact.error(self.accumulator) if exact.error else 0.0
         if exact.activation:
             before = exact.before_activation
             if exact.error:

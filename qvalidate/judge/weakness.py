@@ -6,7 +6,7 @@ from qvalidate.judge.reference import Reference
 from qvalidate.numerics.arrays import bits
 from qvalidate.numerics.dtypes import BOOL
 
-_FEWEST_JUDGED = 16
+FEWEST_JUDGED = 16
 _VARIED = 8
 _DOMINANT_SHARE = 0.9
 
@@ -17,7 +17,7 @@ def weakness(reference: Reference) -> str | None:
     values = expected.ravel() if reference.valid is None else expected[reference.valid]
     if not values.size:
         return "nothing was compared"
-    if values.size < _FEWEST_JUDGED:
+    if values.size < FEWEST_JUDGED:
         return None
     # A glance settles nearly every case.
     for glance in (values[:64], values[:: max(1, values.size // 1021)]):

@@ -1,15 +1,16 @@
 """The exact attention of a block of queries, and the size of an honest error in it."""
 
+from functools import lru_cache, partial
 from typing import NamedTuple
 
 import numpy as np
 
 from qvalidate.numerics.arrays import Array
 from qvalidate.numerics.dtypes import F32, DType
-from qvalidate.ops.bounds import sum_error
+from qvalidate.ops.bounds import common_rounding, divisor_rounding, positive_sum_error, sum_error
 from qvalidate.ops.overflow import finite_sizes
 from qvalidate.records.activation import evaluation_error
-from qvalidate.records.exact import Exact, propagated
+from qvalidate.records.exact import Drift, Exact, propagated
 
 
 class AttentionBlock(NamedTuple):
@@ -37,7 +38,13 @@ class AttentionBlock(NamedTuple):
             y = np.where(empty, 0, y)
             agreed = np.broadcast_to(np.where(empty, empty_is_zero, ~doubtful), y.shape)
             defined = agreed if defined is None else agreed & defined
-        return Exact(y, error=lambda accumulator: self._error(y, accumulator), valid=defined)
+        errors = lru_cache(maxsize=1)(partial(self._errors, y))
+        return Exact(
+            y,
+            error=lambda accumulator: errors(accumulator)[0],
+            valid=defined,
+            drift=lambda accumulator, _: Drift(errors(accumulator)[1]),
+        )
 
     def _products(self) -> Array:
         return self.queries.astype(np.float64) @ self.keys.astype(np.float64).mT
@@ -73,16 +80,38 @@ class AttentionBlock(NamedTuple):
             slip = slip + evaluation_error(finite_sizes(self.mask.astype(np.float64)), self.dtype)
         return slip
 
-    def _error(self, y: Array, accumulator: DType) -> Array:
-        products, squares = self._products(), np.square(self.values, dtype=np.float64)
+    def _errors(self, y: Array, accumulator: DType) -> tuple[Array, Array]:
+        """The honest error, and the part of it that may have a direction."""
+        products, values = self._products(), self.values.astype(np.float64)
         logs, slip = self._scores(products), self._slip(products, accumulator)
         logs -= logs.max(-1, keepdims=True)
-        logs -= np.log(np.exp(logs).sum(-1, keepdims=True))
+        total = np.exp(logs).sum(-1, keepdims=True)
+        logs -= np.log(total)
         p = np.exp(logs)
-        # An error in a score is a relative error in its weight.
         shared = (p * slip).sum(-1, keepdims=True)
-        shifts = np.minimum(np.exp(logs + slip + shared) - p, 1)
-        weights = np.sqrt(shifts**2 @ squares) + np.minimum(shared, 1) * np.abs(y)
-        # The weights' own sum strays too.
+        # An error in a score is a relative error in its weight.
+        scores = _reweighted(np.minimum(np.exp(logs + slip + shared) - p, 1), values, y)
+        size = np.maximum(np.abs(y), np.sqrt(p**2 @ values**2))
+        # The sum of the weights and that of the weighted values both stray, and weights underflow.
+        sums = 2 * positive_sum_error(p, partial(np.sum, axis=-1, keepdims=True), accumulator)
+        sums += p.shape[-1] * self.dtype.smallest_subnormal / 2
         terms = max(int(np.max(self.key_range[1] - self.key_range[0])), 1)
-        return weights + sum_error(2 * y, p**2 @ squares, terms, accumulator)
+        sums = sums * size + sum_error(2 * y, size**2, terms, F32)
+        # Large errors in scores even the weights out, and a rounded scale tilts them all alike.
+        tilt = common_rounding(self.dtype, self.scale) / (3 * self.dtype.unit_roundoff)
+        directed = scores * np.minimum(shared / 8 + tilt, 1)
+        directed += divisor_rounding(self.dtype, total) * size
+        return scores + sums + evaluation_error(size, self.dtype), directed + sums
+
+
+def _reweighted(shifts: Array, values: Array, y: Array) -> Array:
+    """How far y moves if the weights change by up to `shifts`, and still add up to 1.
+
+    That depends on the values' distances from y. Shifts may be independent, or all alike.
+    """
+    squares = shifts**2
+    independent = squares @ values**2 - 2 * y * (squares @ values)
+    independent += y**2 * squares.sum(-1, keepdims=True)
+    alike = np.abs(shifts @ values - y * shifts.sum(-1, keepdims=True))
+    span = values.max(-2, keepdims=True) - values.min(-2, keepdims=True)
+    return np.minimum(np.sqrt(np.maximum(independent, 0)) + alike, span)

@@ -1,12 +1,13 @@
 """Error bounds that several families share. docs/arithmetic.md gives the reasons."""
 
 import math
+from collections.abc import Callable
 
 import numpy as np
 
 from qvalidate.numerics.arrays import Array
 from qvalidate.numerics.dtypes import BF16, F16, F22, F22_FAST, F32, DType
-from qvalidate.records.exact import HONEST_STEPS
+from qvalidate.records.exact import HONEST_STEPS, Drift
 from qvalidate.records.tensor import Operand, TensorInfo
 
 # How many typical errors an honest sum may stray. float32 leaves room for Winograd convolution.
@@ -15,20 +16,78 @@ _SPREAD = {F32: 32, F16: 4, BF16: 4}
 TENSOR_CORE_RUN = 128
 
 
-def sum_error(total: Array, squares: Array, terms: int, accumulator: DType) -> Array:
+def sum_error(total: Array, squares: Array, terms: int | Array, accumulator: DType) -> Array:
     """The error of a float sum of `terms` values, given the sum of their squares.
 
     Each addition rounds a partial sum, and the roundings add up like a random walk.
     """
-    partial = np.maximum(np.abs(total), np.sqrt(squares))
+    partial, u = np.maximum(np.abs(total), np.sqrt(squares)), accumulator.unit_roundoff
     if accumulator in (F22, F22_FAST):
-        return _truncation_error(total, partial, terms, accumulator) + sum_error(
-            total, squares, terms, F32
-        )
-    underflow = max(accumulator.smallest_subnormal, F32.smallest_normal)
-    return math.sqrt(terms) * (
-        _SPREAD[accumulator] * accumulator.unit_roundoff * partial + underflow
-    )
+        truncation = _truncation_error(total, partial, int(np.max(terms)), accumulator)
+        return truncation + sum_error(total, squares, terms, F32)
+    error = np.sqrt(terms) * (_SPREAD[accumulator] * u * partial + _underflow(accumulator))
+    if accumulator is F32:
+        return error
+    return error + np.abs(total) * _stalling(np.fmin(total**2 / squares, terms) * terms * u**2)
+
+
+def _underflow(accumulator: DType) -> float:
+    return max(accumulator.smallest_subnormal, F32.smallest_normal)
+
+
+def _stalling(coarseness: Array) -> Array:
+    """The share of a one-sign sum that is lost, given (its rounding / a typical term)²."""
+    return np.minimum(coarseness / 2, 1)
+
+
+def positive_sum_error(terms: Array, add: Callable[[Array], Array], accumulator: DType) -> Array:
+    """The error of add(terms), none of which is negative. Terms below its rounding may vanish."""
+    total, u = add(terms), accumulator.unit_roundoff
+    small = terms < u * total
+    count, lost = add(~small), add(terms * small)
+    wandering = np.sqrt(count) * (4 * u * total + _underflow(accumulator))
+    return wandering + lost + total * _stalling((u * count) ** 2)
+
+
+def sum_drift(
+    error: Array,
+    total: Array,
+    squares: Callable[[], Array],
+    count: int,
+    term: Callable[[int], Array],
+    accumulator: DType,
+) -> Drift:
+    """For a sum of `count` terms, of which `term` gives what the one at an index contributes.
+
+    A float32 sum's bound is tight by itself. A narrow sum's errors have a direction only as far as
+    its terms have one sign.
+    """
+    if accumulator not in (F16, BF16):
+        return Drift(error, by_row=False)
+    one_sign = np.fmin(4 * total**2 / (count * squares()) + 1 / 64, 1)
+    return Drift(error * one_sign, by_row=False, terms={"first": term(0), "last": term(-1)})
+
+
+def to_precision(values: Array | float, dtype: DType) -> Array:
+    """Rounded to the significand of `dtype`, whatever their range."""
+    significands, exponents = np.frexp(values)
+    return np.ldexp(np.rint(significands / dtype.unit_roundoff) * dtype.unit_roundoff, exponents)
+
+
+def common_rounding(dtype: DType, *factors: Array | float) -> float:
+    """The relative error that rounding these factors gives all the results that they scale.
+
+    That is a constant's whole rounding error. Over rows it averages out, unless they are alike.
+    """
+    if not dtype.is_float:
+        return 0.0
+    slips = (np.nan_to_num(to_precision(factor, dtype) / factor - 1) for factor in factors)
+    return sum(abs(float(np.mean(slip))) for slip in slips)
+
+
+def divisor_rounding(dtype: DType, divisors: Array) -> float:
+    """`common_rounding` for kernels that divide by these, or multiply by their reciprocals."""
+    return common_rounding(dtype, divisors, 1 / divisors, 1 / to_precision(divisors, dtype))
 
 
 def _truncation_error(total: Array, partial: Array, terms: int, accumulator: DType) -> Array:

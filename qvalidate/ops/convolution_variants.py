@@ -130,7 +130,7 @@ class TransposedConv2d(Grouped):
         sparsity = math.prod(map(min, self.stride, self.kernel))
         if name == "weights" and tensors["input"].type.quantized:
             limit = domain.high * math.sqrt(sparsity)
-            return Domain(-limit, limit, balanced=True)
+            return domain._replace(low=-limit, high=limit, balanced=True)
         return domain if domain.centre is None else domain._replace(centre=domain.centre / sparsity)
 
     def scratch(self, tensors: Tensors) -> int:

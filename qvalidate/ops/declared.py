@@ -18,7 +18,7 @@ from qvalidate.numerics.quantization import block_shape, over_blocks, over_eleme
 from qvalidate.numerics.rounding import spacing, to_float
 from qvalidate.ops.overflow import of_reals, unless_overflowing
 from qvalidate.records.contract import Contract, Dynamic
-from qvalidate.records.exact import Blockwise, Exact
+from qvalidate.records.exact import Blockwise, Drift, Exact
 from qvalidate.records.tensor import Operand, Operands, TensorInfo
 
 Allowance = Callable[[Index], Array]  # an honest error in a block of the output, in real values
@@ -96,7 +96,13 @@ def _widened(result: Blockwise, allowances: list[Allowance]) -> Blockwise:
         exact = result.evaluate(at)
         own = exact.error or (lambda _: 0.0)
         extra = cache(lambda: sum(allowance(at) for allowance in allowances))
-        return replace(exact, error=lambda accumulator: own(accumulator) + extra())
+
+        def drift(accumulator: DType, error: Array) -> Drift:
+            """Ties and truncated operands have a direction."""
+            found = exact.drift(accumulator, error - extra()) if exact.drift else Drift(0.0)
+            return found._replace(size=found.size + extra())
+
+        return replace(exact, error=lambda accumulator: own(accumulator) + extra(), drift=drift)
 
     return replace(result, evaluate=evaluate, ways=None) if allowances else result
 

@@ -92,14 +92,16 @@ class GroupedMatmul(Product):
         def evaluate(at: Index) -> Exact:
             routed = (routes[at] >= 0) & (routes[at] < self.experts)
 
-            def sums(squared: bool) -> Array:
+            def sums(block: Array, squared: bool) -> Array:
                 totals = np.zeros((*routed.shape, self.units))
                 for expert in np.unique(routes[at][routed]).tolist():
                     own, batch = routes[at] == expert, (slice(expert, expert + 1),)
-                    totals[own] = contraction.of_rows(rows[at][own], squared, batch)[0]
+                    totals[own] = contraction.of_rows(block[own], squared, batch)[0]
                 return totals
 
-            exact = exact_sums(sums, contraction.terms, output, unit, counted=False)
+            exact = exact_sums(
+                sums, rows[at], routes.ndim, contraction, output, unit, counted=False
+            )
             valid = np.broadcast_to(routed[..., np.newaxis], exact.value.shape)
             return exact if routed.all() else replace(exact, valid=valid)
 

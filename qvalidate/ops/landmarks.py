@@ -35,6 +35,11 @@ def signed(random: Generator, shape: tuple[int, ...]) -> Array:
     return draws + np.copysign(0.75, draws)
 
 
+def above_average(stored: Array) -> Array:
+    values = stored.astype(np.float32)
+    return values > values.mean()
+
+
 def emphasize_terms(random: Generator, rows: Array, typical: float) -> None:
     """Make some of these rows of terms peaked, and some sparse. `typical` is a term's size.
 

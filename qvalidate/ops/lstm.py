@@ -2,13 +2,14 @@
 
 import math
 from collections.abc import Mapping
-from functools import lru_cache, partial
+from functools import cache, lru_cache, partial
 from typing import Any
 
 import numpy as np
 
 from qvalidate.numerics.arrays import Array, Index
 from qvalidate.numerics.dtypes import (
+    F32,
     FLOATS,
     QASYMM8,
     QASYMM8_SIGNED,
@@ -22,7 +23,7 @@ from qvalidate.numerics.quantization import Quantization
 from qvalidate.ops.activation import fixed_range
 from qvalidate.ops.lstm_step import CELL_QUANTIZATION, Step
 from qvalidate.ops.sums import product_unit
-from qvalidate.records.exact import Blockwise, Exact, Result
+from qvalidate.records.exact import Blockwise, Drift, Exact, Result
 from qvalidate.records.operator import Domain, Operator, Shapes
 from qvalidate.records.params import Count
 from qvalidate.records.tensor import Operands, Tensors, as_float32
@@ -76,18 +77,24 @@ class Lstm(Operator):
         return {name: Blockwise(partial(block, name), 1, elements) for name in self.outputs}
 
     def _results(self, step: Step) -> Mapping[str, Exact]:
+        @cache
         def errors(accumulator: DType) -> tuple[Array, Array]:
             gates = step.gate_errors(step.sum_error(accumulator))
             cell_error = step.cell_error(gates)
             return cell_error, step.hidden_error(gates, 2 * cell_error)
 
-        valid = None if step.defined.all() else step.defined
-        return {
-            "output": Exact(step.hidden, error=lambda summed_in: errors(summed_in)[1], valid=valid),
-            "cell_output": Exact(
-                step.cell, error=lambda summed_in: errors(summed_in)[0], valid=valid
-            ),
-        }
+        def result(value: Array, which: int) -> Exact:
+            def drift(accumulator: DType, error: Array) -> Drift:
+                """Units share no rounding, but an approximate function may be biased."""
+                sums = np.maximum(error - errors(F32)[which], 0) / 2
+                return Drift(error / 16 + sums, by_row=False)
+
+            valid = None if step.defined.all() else step.defined
+            return Exact(
+                value, error=lambda summed: errors(summed)[which], valid=valid, drift=drift
+            )
+
+        return {"output": result(step.hidden, 1), "cell_output": result(step.cell, 0)}
 
     def type_choices(self, name: str, input_type: DType) -> DTypes:
         if input_type.is_float or name in ("hidden_state", "output"):
@@ -114,7 +121,7 @@ class Lstm(Operator):
             return Domain(-limit, limit, balanced=True)
         if name == "bias":
             return Domain(centre=np.zeros(1) if tensors["input"].type.quantized else None)
-        return Domain(-3, 3) if name == "cell_state" else Domain()
+        return Domain(-3, 3) if name == "cell_state" else Domain(summed=(-1,))
 
     def work(self, tensors: Tensors) -> float:
         products = tensors["weights"].size + tensors["recurrent_weights"].size

@@ -6,6 +6,7 @@ import numpy as np
 
 from qvalidate.numerics.arrays import Array, Index, Shape
 from qvalidate.numerics.dtypes import QSYMM8_PER_CHANNEL, S32, DType, DTypes, family
+from qvalidate.ops.landmarks import above_average
 from qvalidate.ops.mixed import Product
 from qvalidate.ops.sums import exact_sums, factors
 from qvalidate.records.errors import CaseError, require
@@ -82,10 +83,8 @@ class Matmul(Product):
 
         def evaluate(at: Index) -> Exact:
             batches = _batch_index(other.stored[widened].shape, at)
-            sums = partial(contraction.of_rows, rows_at(left, batch, at), batch=batches)
-            return exact_sums(
-                sums, contraction.terms, output, unit, counted=contraction.of_integers
-            )
+            sums, rows = partial(contraction.of_rows, batch=batches), rows_at(left, batch, at)
+            return exact_sums(sums, rows, rows.ndim - 1, contraction, output, unit)
 
         elements = max(BLOCK_ROWS * output.shape[-1], 1 << 15)
         return Blockwise(evaluate, len(batch) + 1, elements, costly=True)
@@ -101,8 +100,17 @@ class Matmul(Product):
         return -2 if name == "other" and self.transpose_other else -1
 
     def domain(self, name: str, tensors: Tensors, drawn: Operands) -> Domain:
+        if name == "input":
+            return Domain(summed=self.block_axes(name, 2))
+        aligned = None
+        if self.has_room_for_one_sign_sum(tensors):
+            x, other = drawn["input"].stored, tensors["other"].shape
+            rows = (x.mT if self.transpose_input else x)[(0,) * (x.ndim - 2)]
+            column = tensors["output"].shape[-1] // 2
+            at = (column,) if self.transpose_other else (slice(None), column)
+            aligned = (*[0] * (len(other) - 2), *at), above_average(rows)[len(rows) // 2]
         # Two off-centre means would give every sum the same sign.
-        return Domain(balanced=name == "other")
+        return Domain(balanced=True, aligned=aligned)
 
     def has_layout(self, tensors: Tensors) -> bool:
         return False

@@ -20,6 +20,7 @@ from qvalidate.numerics.dtypes import (
     family,
 )
 from qvalidate.ops.declared import Sums, exact_product
+from qvalidate.ops.landmarks import LONG
 from qvalidate.ops.sums import is_counted
 from qvalidate.records.contract import Contract
 from qvalidate.records.errors import require
@@ -27,6 +28,8 @@ from qvalidate.records.exact import Blockwise
 from qvalidate.records.operator import Operator
 from qvalidate.records.tensor import Operands, Tensors
 
+# More 8-bit products than this could overflow an honest int32 accumulator.
+_MOST_ONE_SIGN_TERMS = 1 << 15
 _LOW_BIT_WEIGHTS = (*(t for t in QUANTIZED if t.bits == 8), QSYMM8_PER_CHANNEL, *LOW_BIT)
 
 
@@ -68,6 +71,11 @@ class Product(Operator):
         """Whether the whole result comes from an integer accumulator."""
         floats = (tensors[name].type.is_float for name in ("bias", "output") if name in tensors)
         return self.is_counted(tensors) and not any(floats)
+
+    def has_room_for_one_sign_sum(self, tensors: Tensors) -> bool:
+        """Whether automatic data may make one result huge: too rare to set the output's scale."""
+        wraps = tensors["input"].type.bits == 8 and self.terms(tensors) > _MOST_ONE_SIGN_TERMS
+        return self.terms(tensors) >= LONG and tensors["output"].size >= 64 and not wraps
 
     def is_mixed(self, tensors: Tensors) -> bool:
         """Whether it is neither a product of plain floats nor a classic quantized one."""

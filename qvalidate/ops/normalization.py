@@ -11,13 +11,19 @@ from qvalidate.numerics.arrays import Array, Index, Shape
 from qvalidate.numerics.dtypes import F32, FLOATS, DType, DTypes, family
 from qvalidate.numerics.quantization import Quantization
 from qvalidate.ops.activation import fixed_range
-from qvalidate.ops.bounds import sum_error
+from qvalidate.ops.bounds import (
+    common_rounding,
+    divisor_rounding,
+    positive_sum_error,
+    sum_error,
+    to_precision,
+)
 from qvalidate.ops.landmarks import LONG, emphasize_terms
 from qvalidate.ops.overflow import finite_sizes, within_float32
 from qvalidate.ops.rows import Axes, checked_axes, from_rows, row_length
 from qvalidate.records.activation import Fused, evaluation_error
 from qvalidate.records.errors import require
-from qvalidate.records.exact import Blockwise, Exact, Result
+from qvalidate.records.exact import Blockwise, Drift, Exact, Result
 from qvalidate.records.operator import Domain, Operator, Shapes
 from qvalidate.records.params import MAX_RANK, Axis, Real
 from qvalidate.records.tensor import Operands, Tensors
@@ -77,6 +83,16 @@ def _affine_error(x: Array, mean: Array, gain: Array, beta: Array, dtype: DType)
     return evaluation_error(np.abs((x - mean) * gain) + np.abs(beta), dtype) + folded + underflow
 
 
+def _drift(
+    error: Array, scaled: Array, beta: Array, radicand: Array, common: float, dtype: DType
+) -> Drift:
+    """The roundings of single values have no direction. Those of the factor that they share may."""
+    common += common_rounding(dtype, radicand) / 2
+    common += divisor_rounding(dtype, np.sqrt(to_precision(radicand, dtype)))
+    undirected = evaluation_error(np.abs(scaled) + np.abs(beta), dtype, roundoffs=0)
+    return Drift(error - undirected + common * np.abs(scaled))
+
+
 def _peak(x: Array, mean: Array, inverse: Array, gamma: Array, beta: Array) -> Array:
     """The largest intermediate value, in whichever order the factors are applied."""
     # An infinite x stays infinite, unless its gain underflows to 0.
@@ -107,9 +123,15 @@ class BatchNorm(Normalization):
 
         def evaluate(at: Index) -> Exact:
             x, gain = source.part(at).real, inverse * gamma
+            scaled, radicand = (x - mean) * gain, variance + self.epsilon
+
+            def drift(_: DType, error: Array) -> Drift:
+                return _drift(error, scaled, beta, radicand, common_rounding(dtype, gain), dtype)
+
             return Exact(
-                (x - mean) * gain + beta,
+                scaled + beta,
                 error=lambda _: _affine_error(x, mean, gain, beta, dtype),
+                drift=drift,
                 activation=self.activation,
                 valid=within_float32(_peak(x, mean, inverse, gamma, beta), x.shape),
             )
@@ -151,9 +173,11 @@ class RowNormalization(Normalization):
         gamma, beta = (self.spread(inputs, name) for name in ("gamma", "beta"))
         length, average = self.row_length(shape), self.row_means
 
+        def add(terms: Array) -> Array:
+            return average(terms) * length
+
         def stray(terms: Array, accumulator: DType) -> Array:
-            total, squares = average(terms) * length, average(terms**2) * length
-            return sum_error(total, squares, length, accumulator) / length
+            return sum_error(add(terms), add(terms**2), length, accumulator) / length
 
         def evaluate(at: Index) -> Exact:
             x = source.part(at).real
@@ -165,7 +189,8 @@ class RowNormalization(Normalization):
 
             def error(accumulator: DType) -> Array:
                 shift = stray(x, accumulator) if self.centres else np.zeros(1)
-                doubt = stray(centred**2, accumulator) + shift**2
+                doubt = stray(centred**2, F32) + shift**2
+                doubt += positive_sum_error(centred**2, add, accumulator) / length
                 if self.centres:
                     one_pass = stray(x**2, accumulator) + 2 * np.abs(mean) * shift
                     doubt = np.maximum(doubt, np.minimum(one_pass, _MOST_CANCELLED * radicand))
@@ -174,15 +199,20 @@ class RowNormalization(Normalization):
                 statistics = (np.abs(centred) * (most - inverse) + shift * most) * np.abs(gamma)
                 return statistics + _affine_error(x, mean, inverse * gamma, beta, dtype)
 
+            def drift(_: DType, error: Array) -> Drift:
+                constants = common_rounding(dtype, variance * length, 1 / length) / 2
+                return _drift(error, centred * inverse * gamma, beta, radicand, constants, dtype)
+
             valid = None  # looked into only for extreme values, since it is slow
             squares = (variance + mean**2) * length
             if not (squares.max() < 1e18 and inverse.max() < 1e9 and modest):
-                squares = average(np.square(finite_sizes(x))) * length + self.epsilon
+                squares = add(np.square(finite_sizes(x))) + self.epsilon
                 peak = np.maximum(
                     _peak(x, mean, inverse, gamma, beta), np.fmax(squares, inverse**2)
                 )
                 valid = within_float32(peak, x.shape)
-            return Exact(centred * inverse * gamma + beta, error=error, valid=valid)
+            y = centred * inverse * gamma + beta
+            return Exact(y, error=error, valid=valid, drift=drift, peak=lambda: squares)
 
         modest = max(np.abs(gamma).max(), np.abs(beta).max(), self.epsilon) < 1e18
         return Blockwise(evaluate, min(self.row_axes(shape)))

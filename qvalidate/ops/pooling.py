@@ -10,7 +10,7 @@ from pydantic import Field
 
 from qvalidate.numerics.arrays import Array, Index, Shape
 from qvalidate.numerics.dtypes import DType
-from qvalidate.ops.bounds import multiplier_error, sum_error
+from qvalidate.ops.bounds import multiplier_error, sum_error, to_precision
 from qvalidate.ops.conversion import converted
 from qvalidate.ops.elementwise import mapped
 from qvalidate.ops.movement import moved
@@ -18,7 +18,7 @@ from qvalidate.ops.overflow import unless_overflowing
 from qvalidate.ops.window import Slide, Window2d, patchy, slide, taps, windows
 from qvalidate.records.activation import CLAMPS, Clamp
 from qvalidate.records.errors import require
-from qvalidate.records.exact import Blockwise, Exact, Result, propagated
+from qvalidate.records.exact import Blockwise, Drift, Exact, Result, propagated
 from qvalidate.records.operator import Domain, Shapes
 from qvalidate.records.tensor import Operand, Operands, TensorInfo, Tensors
 
@@ -109,10 +109,15 @@ class Pool2d(Window2d):
                 if not output.type.is_float:
                     return multiplier_error(value * unit)
                 stray = sum_error(total, sums(at, 2 * power), area, accumulator) / count
+                # A kernel may multiply by the count's reciprocal, in the output's type.
+                stray += np.abs(total * (to_precision(1 / count, output.type) - 1 / count))
                 return stray if power == 1 else propagated(np.sqrt, total / count, stray)
 
-            wide = output.type.bits > 8
-            return Exact(value, unit, error if wide else None, activation=self.activation)
+            exact = Exact(value, unit, activation=self.activation)
+            if output.type.bits > 8:
+                exact.error, exact.drift = error, lambda _, size: Drift(size, by_row=False)
+                exact.peak = lambda: np.abs(total) + 2 * np.sqrt(sums(at, 2 * power))
+            return exact
 
         return Blockwise(evaluate, axes=2, costly=True)
 

@@ -16,6 +16,7 @@ from qvalidate.numerics.dtypes import (
     DTypes,
 )
 from qvalidate.numerics.quantization import Quantization
+from qvalidate.ops.landmarks import above_average
 from qvalidate.ops.mixed import Product
 from qvalidate.ops.overflow import of_reals
 from qvalidate.ops.sums import Factors, factors, product_unit, sums_of_patches
@@ -23,6 +24,11 @@ from qvalidate.records.activation import Fused
 from qvalidate.records.exact import Blockwise
 from qvalidate.records.operator import Domain, Shapes
 from qvalidate.records.tensor import Operand, Operands, Tensors, as_float32
+
+# One channel's bias takes its results past 2^15 steps, where a 16-bit intermediate would wrap. In
+# units of the other biases' range, that still leaves room in an int32 accumulator.
+_FAR_PAST_SATURATION = 1500
+_FEWEST_FILTERS_SATURATED, _MOST_TERMS_SATURATED = 16, 8192
 
 
 def spread(operand: Operand) -> tuple[float, float]:
@@ -105,8 +111,11 @@ class Weighted(Product):
     def domain(self, name: str, tensors: Tensors, drawn: Operands) -> Domain:
         quantized = self.sums_integers(tensors) or tensors["output"].type.quantized
         reach = self.activation and self.activation.reach
-        if name == "input" or not (quantized or reach):
-            return Domain()
+        if name == "input":
+            return Domain(summed=(-1,) if self.group_count(tensors) == 1 else ())
+        aligned = self._aligned(drawn["input"], tensors) if name == "weights" else None
+        if not (quantized or reach):
+            return Domain(aligned=aligned)
         # Sums get a standard deviation at which they cross the activation's breakpoints.
         wanted = (reach or 8) / 2
         mean, deviation = spread(drawn["input"])
@@ -115,7 +124,7 @@ class Weighted(Product):
             limit = wanted * math.sqrt(3 / self.terms(tensors)) / (typical or 1)
             limit = min(max(limit, 1e-4), 1e4) if math.isfinite(limit) else 1
             # With no bias to cancel it, an off-centre mean would give every sum the same sign.
-            return Domain(-limit, limit, balanced=not self.bias)
+            return Domain(-limit, limit, balanced=not self.bias, aligned=aligned)
         if not self.sums_integers(tensors):
             return Domain(-wanted / 2, wanted / 2)
         weights = drawn["weights"]
@@ -124,4 +133,18 @@ class Weighted(Product):
         first = matrix[0].astype(np.float64) - offset
         size = math.sqrt(first @ first) * step[0] * (deviation or abs(mean)) / 2
         totals = matrix.sum(axis=1, dtype=np.int64) - offset * matrix.shape[1]
-        return Domain(-size, size, centre=-mean * step * totals)
+        centre = -mean * step * totals
+        small = tensors["input"].type.bits == 8 and matrix.shape[1] <= _MOST_TERMS_SATURATED
+        if small and len(matrix) >= _FEWEST_FILTERS_SATURATED:
+            centre[len(matrix) // 3] += _FAR_PAST_SATURATION * size
+        return Domain(-size, size, centre=centre)
+
+    def _aligned(self, x: Operand, tensors: Tensors) -> tuple[tuple[int], Array] | None:
+        """The middle filter, and where the middle patch of the first batch is above average."""
+        weights, positions = tensors["weights"], tensors["output"].shape[:-1]
+        if self.group_count(tensors) > 1 or not self.has_room_for_one_sign_sum(tensors):
+            return None
+        first = x.stored[:1] if positions else x.stored
+        patches = self.patches(above_average(first))
+        patch = patches[tuple(size // 2 for size in patches.shape[: len(positions)])]
+        return (weights.shape[0] // 2,), patch.reshape(weights.shape[1:])

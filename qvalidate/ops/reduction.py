@@ -8,11 +8,11 @@ from numpy.random import Generator
 
 from qvalidate.numerics.arrays import BLOCK_ELEMENTS, Array, Shape
 from qvalidate.numerics.dtypes import F32, FLOATS, INTEGERS, QUANTIZED, S32, DType, DTypes
-from qvalidate.ops.bounds import multiplier_error, sum_error
+from qvalidate.ops.bounds import common_rounding, multiplier_error, sum_drift, sum_error
 from qvalidate.ops.movement import Movement, moved
 from qvalidate.ops.overflow import finite_sizes, within_float32
 from qvalidate.ops.rows import Axes, checked_axes, from_rows, row_length, to_rows
-from qvalidate.records.exact import Blockwise, Exact, Result
+from qvalidate.records.exact import Blockwise, Drift, Exact, Result
 from qvalidate.records.operator import Domain, Operator, Shapes
 from qvalidate.records.params import Axis
 from qvalidate.records.tensor import Operand, Operands, TensorInfo, Tensors
@@ -74,6 +74,30 @@ class OverAxes(Reduction):
         return checked_axes(self.axes, shape)
 
 
+def _float_sum(exact: Exact, terms: Array, divisor: int, dtype: DType) -> Exact:
+    """`exact` is the sum of these terms over `divisor`, whose reciprocal a kernel may round."""
+    total, sizes = exact.real * divisor, finite_sizes(terms).sum(-1)
+
+    def squares() -> Array:
+        return np.square(terms).sum(-1)
+
+    def constant() -> Array:
+        return np.abs(exact.real) * common_rounding(dtype, 1 / divisor)
+
+    def error(accumulator: DType) -> Array:
+        count = np.count_nonzero(terms, -1)  # adding 0 rounds nothing
+        return sum_error(total, squares(), count, accumulator) / divisor + constant()
+
+    def drift(accumulator: DType, error: Array) -> Drift:
+        count, share = terms.shape[-1], lambda index: terms[..., index] / divisor
+        found = sum_drift(error - constant(), total, squares, count, share, accumulator)
+        return found._replace(size=found.size + constant())
+
+    exact.error, exact.drift, exact.valid = error, drift, within_float32(sizes, total.shape)
+    exact.peak = lambda: np.abs(total) + 2 * np.sqrt(squares())
+    return exact
+
+
 class Summing(OverAxes):
     averages: ClassVar[bool] = False
 
@@ -83,11 +107,8 @@ class Summing(OverAxes):
         total = rows.centred.sum(-1, dtype=np.float64)
         exact = Exact(total, rows.tensor.step / divisor)
         if output.type.is_float:
-            exact.valid = within_float32(finite_sizes(rows.real).sum(-1), total.shape)
-            exact.error = lambda accumulator: (
-                sum_error(total, np.square(rows.real).sum(-1), length, accumulator) / divisor
-            )
-        elif output.type is S32:  # runtimes wrap or saturate
+            return _float_sum(exact, rows.real, divisor, output.type)
+        if output.type is S32:  # runtimes wrap or saturate
             exact.valid = (total >= S32.lowest) & (total <= S32.highest)
         elif output.type.bits == 16:
             exact.error = lambda _: multiplier_error(exact.real)

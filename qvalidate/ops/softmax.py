@@ -1,6 +1,7 @@
 """Softmax."""
 
 import math
+from functools import partial
 
 import numpy as np
 
@@ -8,6 +9,7 @@ from qvalidate.numerics.arrays import Array, Shape, bits
 from qvalidate.numerics.dtypes import F32, DType
 from qvalidate.numerics.quantization import Quantization
 from qvalidate.ops.activation import fixed_range
+from qvalidate.ops.bounds import common_rounding, divisor_rounding, positive_sum_error
 from qvalidate.ops.landmarks import (
     LONG,
     PEAKED_ROWS,
@@ -18,7 +20,7 @@ from qvalidate.ops.landmarks import (
     signed,
 )
 from qvalidate.ops.rows import checked_axis, from_rows
-from qvalidate.records.exact import Blockwise, Exact, Result
+from qvalidate.records.exact import Blockwise, Drift, Exact, Result
 from qvalidate.records.operator import Domain, Operator, Shapes
 from qvalidate.records.params import Axis, Real
 from qvalidate.records.tensor import Operand, Operands, TensorInfo, Tensors
@@ -26,6 +28,8 @@ from qvalidate.records.tensor import Operand, Operands, TensorInfo, Tensors
 # e^x overflows float32 from 89 and vanishes below −104, unless the row's maximum is subtracted.
 _ROW_LEVELS = (96, 0, -112, 0)
 _ROW_REACH = 4
+# A 16-bit kernel may round a power, and both the sum and its reciprocal, which cost 1.5 together.
+_ROUNDINGS = 2.5
 
 
 class Softmax(Operator):
@@ -69,19 +73,26 @@ class Softmax(Operator):
             (self._exponents(x)[0] - np.log(total), 1.0) if self.log else (powers, 1 / total)
         )
 
+        dtype, add = output.type, partial(np.sum, axis=self.axis, keepdims=True)
+        narrow = dtype.unit_roundoff if dtype.is_float and dtype is not F32 else 0
+
         def error(accumulator: DType) -> Array:
             y, (exponents, peak) = value * unit, self._exponents(x)
             depth = np.abs(y) if self.log else -exponents
-            # An error in an exponent is a relative error in its power.
-            share = 4 * accumulator.unit_roundoff * (1 + depth + math.sqrt(y.shape[self.axis]))
-            if self.log or x.tensor.type.quantized or abs(math.frexp(self.beta)[0]) != 0.5:
-                share += 4 * F32.unit_roundoff * np.abs(peak)  # rounded before it cancels
-            if output.type.is_float and output.type is not F32:
-                share += output.type.unit_roundoff * (2 + depth)
-            underflow = output.type.smallest_subnormal + F32.smallest_normal
-            return share if self.log else share * y + underflow
+            # An error in an exponent is a relative error in its power. A kernel may round the peak
+            # before it cancels: as part of a log-sum-exp, or when it scales x to take powers of 2.
+            share = 4 * accumulator.unit_roundoff * (1 + depth) + narrow * (_ROUNDINGS + depth)
+            share += 4 * F32.unit_roundoff * (np.abs(peak) + np.log(total))
+            share += positive_sum_error(self._powers(x), add, accumulator) / total
+            underflow = dtype.smallest_subnormal + F32.smallest_normal
+            return share if self.log else np.where(y > 0, share * y, 0) + underflow
 
-        return Exact(value, unit, error)
+        def drift(_: DType, error: Array) -> Drift:
+            y, depth = value * unit, -self._exponents(x)[0]
+            common = divisor_rounding(dtype, total) + common_rounding(dtype, self.beta) * depth
+            return Drift(error + y * (common - narrow * (_ROUNDINGS + depth)))
+
+        return Exact(value, unit, error, drift=None if self.log else drift)
 
     def domain(self, name: str, tensors: Tensors, drawn: Operands) -> Domain:
         x, gain = tensors["input"], abs(self.beta) or 1

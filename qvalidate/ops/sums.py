@@ -9,10 +9,10 @@ import numpy as np
 
 from qvalidate.numerics.arrays import BLOCK_ELEMENTS, Array, Index
 from qvalidate.numerics.contraction import Contraction
-from qvalidate.numerics.dtypes import DType
-from qvalidate.ops.bounds import multiplier_error, sum_error
+from qvalidate.numerics.dtypes import F32, DType
+from qvalidate.ops.bounds import multiplier_error, sum_drift, sum_error
 from qvalidate.records.activation import Activation
-from qvalidate.records.exact import Blockwise, Exact
+from qvalidate.records.exact import Blockwise, Drift, Exact
 from qvalidate.records.tensor import Operand, TensorInfo
 
 # Patches of this many elements keep BLAS efficient and still fit in cache.
@@ -68,35 +68,54 @@ def product_unit(x: TensorInfo, weights: TensorInfo) -> Any:
 
 
 def exact_sums(
-    sums: Callable[[bool], Array],
-    terms: int,
+    sums: Callable[[Array, bool], Array],
+    rows: Array,
+    positions: int,
+    contraction: Contraction,
     output: TensorInfo,
     unit: Array | float = 1.0,
     bias: Array | None = None,
     activation: Activation | None = None,
     counted: bool = True,
 ) -> Exact:
-    """One block of a result. `sums(squared)` adds up its products, or their squares.
+    """One block of a result. `sums(rows, squared)` adds up products, or their squares.
 
-    Unless they are `counted`, even a quantized result comes from a float sum.
+    The first `positions` axes of `rows` are not summed over. Unless the products are integers and
+    are `counted`, even a quantized result comes from a float sum.
     """
 
     def biased(squared: bool) -> Array:
-        total = sums(squared).astype(np.float64, copy=False)
+        total = sums(rows, squared).astype(np.float64, copy=False)
         if bias is not None:
             total += bias**2 if squared else bias
         return total
 
+    def term(index: int) -> Array:
+        at, alone = (..., *[index] * (rows.ndim - positions)), np.zeros_like(rows)
+        alone[at] = rows[at]
+        return sums(alone, False) * unit
+
+    def stored() -> Array | float:
+        """The sum may be stored before the bias is added."""
+        narrow = bias is not None and output.type.is_float and output.type.bits == 16
+        return output.type.unit_roundoff * np.abs(total - bias) * unit if narrow else 0.0
+
     def float_error(accumulator: DType) -> Array:
-        error = sum_error(total, biased(True), terms + (bias is not None), accumulator)
-        # The sum may be stored before the bias is added.
-        if bias is not None and output.type.is_float and output.type.bits == 16:
-            error += output.type.unit_roundoff * np.abs(total - bias)
-        return error * unit
+        terms = contraction.terms
+        if accumulator is not F32 and rows.ndim == positions + 1 == total.ndim:
+            terms = np.count_nonzero(rows, -1, keepdims=True)  # adding 0 rounds nothing
+        terms = terms + (bias is not None)
+        return sum_error(total, biased(True), terms, accumulator) * unit + stored()
+
+    def drift(accumulator: DType, error: Array) -> Drift:
+        squares, own = partial(biased, True), error - stored()
+        found = sum_drift(own, total, squares, contraction.terms, term, accumulator)
+        return found._replace(size=found.size + stored())
 
     exact = Exact(total := biased(False), unit, activation=activation)
-    if output.type.is_float or not counted:
-        exact.error = float_error
+    if output.type.is_float or not (counted and contraction.of_integers):
+        exact.error, exact.drift = float_error, drift
+        exact.peak = lambda: (np.abs(total) + 2 * np.sqrt(biased(True))) * unit
     elif output.type.quantized and output.type.bits == 16:
         exact.error = lambda _: multiplier_error(total * unit)
     return exact
@@ -116,10 +135,12 @@ def sums_of_patches(
     if not (output.type.is_float or output.type.quantized):
         unit = 1.0  # the output is the accumulator itself
 
+    def sums(rows: Array, squared: bool) -> Array:
+        return contraction.of_patches(rows, positions, squared)
+
     def evaluate(at: Index) -> Exact:
-        sums = partial(contraction.of_patches, values[at], positions)
-        terms, counted = contraction.terms, contraction.of_integers
-        return exact_sums(sums, terms, output, unit, addend, activation, counted)
+        rows = values[at]
+        return exact_sums(sums, rows, positions, contraction, output, unit, addend, activation)
 
     filters, patch = output.shape[-1], math.prod(values.shape[positions:])
     rows = BLOCK_ELEMENTS // filters

@@ -1,9 +1,9 @@
 """What an operator says about one output: its unrounded value and the size of an honest error."""
 
 import math
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -17,6 +17,14 @@ from qvalidate.records.tensor import Operand
 HONEST_STEPS = 0.75
 
 _MOST_REMEMBERED = 1 << 23
+
+
+class Drift(NamedTuple):
+    """What a test of many errors together needs to know. Sizes are in real values."""
+
+    size: Array | float  # the part of an honest error that may have one direction throughout
+    by_row: bool = True  # whether a row's results share a rounding, such as a denominator's
+    terms: Mapping[str, Array] = {}  # what single terms of a sum add to it, by name
 
 
 @dataclass(slots=True)
@@ -34,6 +42,10 @@ class Exact:
     steps: Array | float | None = None
     activation: Activation | None = None  # its own error is added to `error`
     valid: Array | None = None  # a mask of the elements that are defined; all by default
+    # Given the accumulator and the error. By default half of the error may have a direction.
+    drift: Callable[[DType, Array], Drift] | None = None
+    # The largest value in the accumulator. A result is undefined where that overflows a narrow one.
+    peak: Callable[[], Array] | None = None
 
     def only(self, places: Array) -> "Exact":
         """Just the elements at these flat indices."""

@@ -1,6 +1,6 @@
 """What the judge says of one answer."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from enum import StrEnum
 from typing import Literal, NamedTuple
 
@@ -38,6 +38,24 @@ class Element:
 
 
 @dataclass(frozen=True)
+class Lean:
+    """A direction that errors share, although each is within its own bound."""
+
+    kind: Literal["gain", "offset", "term", "rounding"]
+    size: float  # as a share of the result or of the term; in ULPs for an offset or a rounding
+    allowed: float  # the most that honest rounding explains
+    rows: int  # the independent observations behind it
+    description: str
+
+    @property
+    def used(self) -> float:
+        return abs(self.size) / self.allowed
+
+    def in_tail(self, channels: int) -> "Lean":
+        return replace(self, description=f"in the last {channels} of each row, {self.description}")
+
+
+@dataclass(frozen=True)
 class Evidence:
     """How one output is wrong."""
 
@@ -52,6 +70,7 @@ class Evidence:
     # Rows of digits: ninths of each cell's elements that are wrong, rounded up.
     map: tuple[str, ...]
     histogram: Histogram | None = None
+    lean: Lean | None = None  # if so, the mismatches are those that differ from the expected value
 
 
 @dataclass(frozen=True)

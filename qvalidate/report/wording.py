@@ -64,6 +64,8 @@ def extent(evidence: Evidence) -> str:
 def severity(evidence: Evidence) -> str:
     """The largest error against what was allowed."""
     worst = evidence.worst[0]
+    if lean := evidence.lean:
+        return f"each is within its bound ({evidence.tolerance}), but {lean.description}"
     if not math.isfinite(worst.error):
         return f"{worst.got:g} where {worst.expected:g} is expected, which no tolerance allows"
     unit = "" if DTYPES[evidence.dtype].is_float else " step" if worst.error == 1 else " steps"

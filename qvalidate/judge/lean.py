@@ -1,0 +1,112 @@
+"""Judging errors together. Honest roundings have no direction, and bugs do.
+
+A bound on each element must admit the worst honest rounding, so in a narrow float type it admits
+small bugs too. docs/arithmetic.md gives the tests and their false alarm rate.
+"""
+
+import math
+from collections.abc import Iterator
+from typing import NamedTuple
+
+import numpy as np
+
+from qvalidate.judge.sample import Sample
+from qvalidate.kernels.stages import VECTOR_WIDTHS
+from qvalidate.numerics.arrays import Array
+from qvalidate.records.verdict import Lean
+
+# A normal error strays this many deviations once in 80 million tries.
+_DEVIATIONS = 5.7
+_FEWEST_ROWS = 3
+# Rounding twice can move results this many ULPs in one direction.
+_DOUBLE_ROUNDING = 0.25
+# Each way of rounding, and the sign of its error for a positive and for a negative result.
+_DIRECTED = {"toward zero": (-1, 1), "down": (-1, -1), "up": (1, 1), "away from zero": (1, -1)}
+
+
+class Finding(NamedTuple):
+    lean: Lean
+    channels: int  # how many of the last ones it holds for
+
+
+def student(rows: float) -> float:
+    """How many standard errors an honest mean may stray, if so few rows estimate that error."""
+    if rows < _FEWEST_ROWS:
+        return math.inf
+    degrees = rows - 1  # Wallace's approximation of Student's distribution
+    normal = _DEVIATIONS * (8 * degrees + 3) / (8 * degrees + 1)
+    return math.sqrt(degrees * math.expm1(normal**2 / degrees))
+
+
+def find_lean(sample: Sample, channels: int) -> Finding | None:
+    """What the errors have in common, over all channels or over a vector tail of them."""
+    tails = {channels % lanes for lanes in VECTOR_WIDTHS} - {0, channels}
+    for count in (channels, *sorted(tails, reverse=True)):
+        part = sample if count == channels else sample.only(sample.channel >= channels - count)
+        # Repeated values repeat their errors. Sorting them out is slow, so it only confirms.
+        if part.is_telling and _first(part) and (lean := _first(part.distinct())):
+            return Finding(lean if count == channels else lean.in_tail(count), count)
+    return None
+
+
+def _first(sample: Sample) -> Lean | None:
+    if not len(sample.error):
+        return None
+    leans = (lean for lean in _leans(sample) if abs(lean.size) > lean.allowed)
+    return _directed_rounding(sample) or max(leans, key=lambda lean: lean.used, default=None)
+
+
+def _leans(sample: Sample) -> Iterator[Lean]:
+    size, allowed, rows = _regression(sample, sample.exact)
+    text = f"results are {abs(size):.2%} too {'large' if size > 0 else 'small'} on average"
+    yield Lean("gain", size, allowed, rows, f"{text}; rounding explains {allowed:.2%}")
+
+    size, allowed, rows = _regression(sample, sample.ulp)
+    text = f"results are {abs(size):.2f} ULP too {'high' if size > 0 else 'low'} on average"
+    yield Lean("offset", size, allowed, rows, f"{text}; rounding explains {allowed:.2f}")
+
+    for name, term in sample.terms.items():
+        size, allowed, rows = _regression(sample, term)
+        text = f"each sum counts its {name} term {1 + size:.2f} times on average"
+        yield Lean("term", size, max(allowed, 1 / 4), rows, text)
+
+
+def _regression(sample: Sample, pattern: Array) -> tuple[float, float, int]:
+    """The multiple of `pattern` in the errors, the most that is honest, and the rows behind it."""
+    weights = pattern / sample.allowed**2
+    information = weights * pattern
+    if not (total := float(information.sum())) > 0:
+        return 0.0, math.inf, 0
+    size = float(weights @ sample.error) / total
+    # Results that lie close together may all be rounded the same way.
+    honest = abs(weights @ sample.rounding)
+    honest += np.abs(weights) @ (sample.drift + _DOUBLE_ROUNDING * sample.ulp)
+    # A row may share a rounding, and so may a channel. Each counts as one observation.
+    residuals, chance, fewest = weights * sample.error - size * information, 0.0, math.inf
+    for groups in (sample.row, sample.channel)[: 1 + (sample.channel.max() > 0)]:
+        count = total**2 / float(np.square(np.bincount(groups, information)).sum())
+        spread = math.sqrt(np.square(np.bincount(groups, residuals)).sum())
+        if math.isinf(reach := student(count)):
+            return size, math.inf, round(count)
+        chance = max(chance, reach * spread * math.sqrt(count / (count - 1)))
+        fewest = min(fewest, count)
+    return size, float(honest + chance) / total, round(fewest)
+
+
+def _directed_rounding(sample: Sample) -> Lean | None:
+    """Nearly every result is the neighbour of the exact value on one and the same side."""
+    ulps, count = sample.error / sample.ulp, len(sample.error)
+    # An honest gain, such as a rounded constant's, can look like that for some significands only.
+    significands = np.abs(sample.exact) / sample.ulp
+    apart = float(np.abs(significands / significands.mean() - 1).mean()) / 2
+    least = count * max(apart, 0.3 - float((sample.drift / sample.ulp).mean()))
+    tolerated = min(least - 4.5 * math.sqrt(least), least / 3)
+    for name, signs in _DIRECTED.items() if least > 1 and tolerated >= 0 else ():
+        along = ulps * np.where(sample.exact > 0, *signs)
+        exceptions = int(np.count_nonzero((along < 0) | (along > 1)))
+        if exceptions <= tolerated and (size := float(along.mean())) > 1.5 * _DOUBLE_ROUNDING:
+            text = (
+                f"results are rounded {name}, not to nearest: {count - exceptions:,} of {count:,}"
+            )
+            return Lean("rounding", size, _DOUBLE_ROUNDING, count, text)
+    return None
