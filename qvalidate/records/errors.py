@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from difflib import get_close_matches
 from typing import ClassVar, Literal
 
-FailureKind = Literal["values", "form", "guard", "input_changed", "reported", "differs"]
+FailureKind = Literal["values", "form", "guard", "input_changed", "reported", "differs", "refused"]
 
 
 class InputError(Exception):
@@ -45,6 +45,15 @@ class WrongForm(KernelFailure):
     """An output is missing, or has the wrong shape or type."""
 
     kind = "form"
+
+
+class Refused(KernelFailure):
+    """A saved answer cannot stand for this case, so nothing is known of the kernel."""
+
+    kind = "refused"
+
+    def __init__(self, reason: str) -> None:
+        super().__init__(f"refused: {reason}")
 
 
 class InputChanged(KernelFailure):

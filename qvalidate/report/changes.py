@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 
 from qvalidate.records.entry import Entry
 from qvalidate.records.run import Run, TestOnTarget
+from qvalidate.records.severity import Severity
 from qvalidate.records.symptom import Symptom
 from qvalidate.records.verdict import Status
 from qvalidate.report import wording
@@ -22,6 +23,7 @@ _PASSING = {Status.PASSED, Status.WEAK}
 class Kind(StrEnum):
     NEW = "new"
     CHANGED_CAUSE = "changed_cause"
+    WORSE = "worse"
     VANISHED = "vanished"
     UNSUPPORTED = "unsupported"
     FIXED = "fixed"
@@ -32,7 +34,7 @@ class Kind(StrEnum):
 
     @property
     def label(self) -> str:
-        labels = {Kind.NEW: "new failure", Kind.UNSUPPORTED: "now unsupported"}
+        labels = {"new": "new failure", "worse": "far worse", "unsupported": "now unsupported"}
         return labels.get(self, self.replace("_", " "))
 
 
@@ -120,19 +122,32 @@ def _worst(entries: list[Entry]) -> Entry:
 
 
 def _state(entry: Entry) -> str:
-    return f"{entry.status} by {entry.causes[0].fault}" if entry.causes else entry.status
+    if entry.causes:
+        return f"{entry.status} by {entry.causes[0].fault}"
+    return (
+        entry.status if entry.failure in (None, "values") else f"{entry.status} ({entry.failure})"
+    )
+
+
+def _ways(entry: Entry) -> set[tuple[bool, Symptom]]:
+    """Wrong values and a wrong shape are different failures, even where neither has a cause."""
+    return {(bool(entry.evidence), reading) for reading in Symptom.readings(entry)}
+
+
+def _worsening(before: list[Entry], now: list[Entry]) -> Change | None:
+    """Among failures that are old, or known."""
+    was, worst = Severity.of(before), Severity.of(now)
+    if not (was and worst and worst.is_far_worse_than(was)):
+        return None
+    return Change(Kind.WORSE, max(now, key=lambda entry: entry.mismatches), str(was), str(worst))
 
 
 def _change(before: list[Entry], now: list[Entry]) -> Change | None:
     was, worst = _worst(before) if before else None, _worst(now)
     kind = None
     if worst.status.is_failure:
-        seen = {
-            way for entry in before if entry.status.is_failure for way in Symptom.readings(entry)
-        }
-        if novel := [
-            e for e in now if e.status.is_failure and seen.isdisjoint(Symptom.readings(e))
-        ]:
+        seen = {way for entry in before if entry.status.is_failure for way in _ways(entry)}
+        if novel := [e for e in now if e.status.is_failure and seen.isdisjoint(_ways(e))]:
             kind, worst = Kind.CHANGED_CAUSE if seen else Kind.NEW, novel[0]
     elif was and was.status is not Status.UNSUPPORTED:
         if worst.status is Status.UNSUPPORTED:
@@ -147,7 +162,7 @@ def compare_runs(baseline: Run, run: Run) -> Changes:
     used: dict[TestOnTarget, list[float]] = defaultdict(lambda: [0.0, 0.0])
     for key, entries in now.items():
         earlier = before.pop(key, [])
-        if change := _change(earlier, entries):
+        if change := _change(earlier, entries) or _worsening(earlier, entries):
             changes.cases.append(change)
         elif _worst(entries).status.is_failure:
             changes.still_failing += 1

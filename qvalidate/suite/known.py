@@ -1,22 +1,23 @@
 """A known-failures file: the ways in which cases are expected to go wrong."""
 
+import math
 import shlex
 from collections.abc import Collection, Iterable, Sequence
 from pathlib import Path
 from typing import Annotated, Literal, NamedTuple
 
-from pydantic import AfterValidator
+from pydantic import AfterValidator, BeforeValidator
 
 from qvalidate.kernels.fault import Injection
 from qvalidate.records.case import Spec
 from qvalidate.records.entry import Entry
 from qvalidate.records.errors import InputError
-from qvalidate.records.params import Record
+from qvalidate.records.params import NonNegative, Record
 from qvalidate.records.run import KnownTally
 from qvalidate.records.selector import Selector
 from qvalidate.records.verdict import Status
 from qvalidate.suite.document import read_document
-from qvalidate.suite.fields import Name
+from qvalidate.suite.fields import Name, listed
 from qvalidate.suite.problems import INVALID, Place, Problems, place_of
 from qvalidate.suite.selectors import SelectorField
 
@@ -28,12 +29,20 @@ def _fault(text: str) -> str:
         raise ValueError(*error.args) from None
 
 
+_Kind = Literal["values", "form", "guard", "input_changed", "reported", "differs"]
+# An entry that was written for wrong values must not hide a wrong shape, or damaged memory.
+_USUAL_KINDS: tuple[_Kind, ...] = ("values", "reported", "differs")
+
+
 class _Fields(Record):
     when: SelectorField
     reason: Name
     status: Literal["failed", "crashed", "timeout"] = "failed"
     cause: Annotated[str, AfterValidator(_fault)] | None = None
     flaky: bool = False
+    failure: Annotated[tuple[_Kind, ...], BeforeValidator(listed)] = _USUAL_KINDS
+    max_wrong: NonNegative | None = None
+    max_error: NonNegative | None = None
 
 
 class KnownFailure(NamedTuple):
@@ -43,11 +52,23 @@ class KnownFailure(NamedTuple):
     status: str
     cause: str | None  # FAULT in any region, or FAULT@tail
     flaky: bool
+    failure: tuple[str, ...] = _USUAL_KINDS
+    max_wrong: float | None = None  # elements, or a share of them if it is under 1
+    max_error: float | None = None  # in stored values
 
     def describes(self, entry: Entry) -> bool:
         """Whether `entry` went wrong in this way, whatever its case."""
         causes = {name for c in entry.causes for name in (c.fault, f"{c.fault}@{c.region}")}
-        return entry.status == self.status and (not self.cause or self.cause in causes)
+        if entry.status != self.status or (self.cause and self.cause not in causes):
+            return False
+        # A cause that matches says what kind of failure this is.
+        return bool(self.cause or entry.failure in (None, *self.failure)) and self._allows(entry)
+
+    def _allows(self, entry: Entry) -> bool:
+        most = math.inf if self.max_wrong is None else self.max_wrong
+        largest = math.inf if self.max_error is None else self.max_error
+        is_few = entry.mismatches <= (most * entry.compared if most < 1 else most)
+        return is_few and entry.max_abs_error <= largest
 
 
 def load_known(path: Path) -> list[KnownFailure]:

@@ -22,6 +22,7 @@ from qvalidate.records.tensor import TensorInfo
 from qvalidate.records.verdict import Status, Verdict
 from qvalidate.targets.base import Target
 from qvalidate.targets.buffers import Buffers
+from qvalidate.targets.declines import is_decline
 
 TO_NCHW, TO_NHWC = (0, 3, 1, 2), (0, 2, 3, 1)
 
@@ -37,7 +38,7 @@ def examine(target: Target, trial: Trial, second_placement: bool = False) -> Jud
 
 
 def _unanswered(trial: Trial, error: BaseException) -> Verdict:
-    if isinstance(error, NotImplementedError):
+    if is_decline(error):
         return new_verdict(trial, Status.UNSUPPORTED, str(error) or "not implemented")
     if isinstance(error, KernelCrash):
         return new_verdict(trial, Status.CRASHED, str(error))

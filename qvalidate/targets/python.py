@@ -1,5 +1,6 @@
 """A user's Python file, with one function for each operator."""
 
+import ast
 import inspect
 import os
 import sys
@@ -7,11 +8,13 @@ from collections.abc import Callable, Mapping
 from functools import cache
 from importlib import import_module
 from pathlib import Path
+from types import ModuleType
 from typing import Any, get_args
 
 import numpy as np
 
 from qvalidate.numerics.arrays import Array, same_bits
+from qvalidate.ops import OPERATORS
 from qvalidate.records.case import Case
 from qvalidate.records.errors import InputChanged, InputError, Unsupported, unknown
 from qvalidate.suite.plugins import import_file
@@ -19,6 +22,7 @@ from qvalidate.targets.arena import Arena, Placed
 from qvalidate.targets.base import Outputs, Target
 from qvalidate.targets.buffers import Buffers
 from qvalidate.targets.foreign import synchronize, to_numpy, to_torch
+from qvalidate.targets.names import meant_operator
 from qvalidate.targets.strides import Strided, Strides, strided
 
 
@@ -41,6 +45,30 @@ def _absent_inputs(function: Callable[..., Any], case: Case) -> dict[str, None]:
         elif name in case.tensors and not (takes_any or name in parameters or name == "bias"):
             raise Unsupported(f"its {case.op.name} has no parameter `{name}`")
     return absent
+
+
+def _looks_like_a_kernel(value: Any) -> bool:
+    try:
+        names = list(inspect.signature(value).parameters)
+    except (TypeError, ValueError):  # it is not callable, or is native
+        return False
+    return not isinstance(value, type) and (names[:1] == ["case"] or "input" in names[1:])
+
+
+def _check_names(module: ModuleType, path: Path) -> None:
+    """A function that the file itself uses is a helper, unless its name is all but the same."""
+    nodes = ast.walk(ast.parse(path.read_bytes()))
+    used = {n.id for n in nodes if isinstance(n, ast.Name) and isinstance(n.ctx, ast.Load)}
+    defined = {name for name, value in vars(module).items() if callable(value)}
+    problems = [
+        f"{path}: `{name}` would never be called; rename it `{operator}`, or `_{name}` if it is no"
+        " kernel"
+        for name in sorted(defined - set(OPERATORS))
+        if not name.startswith("_") and _looks_like_a_kernel(getattr(module, name))
+        if (operator := meant_operator(name, defined, loosely=name not in used))
+    ]
+    if problems:
+        raise InputError(*problems)
 
 
 def _kept(returned: Any) -> Any:
@@ -96,6 +124,7 @@ class PythonFile(Target):
 
     def __init__(self, path: str) -> None:
         self._module = import_file(Path(path))
+        _check_names(self._module, Path(path))
         self._name = Path(path).name
         self._device = _device_of(getattr(self._module, "ARRAYS", "numpy"), self._name)
         self._strides: Strides = getattr(self._module, "STRIDES", "none")

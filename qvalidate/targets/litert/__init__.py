@@ -22,6 +22,8 @@ _RESOLVERS = {
     "optimized": OpResolverType.BUILTIN_WITHOUT_DEFAULT_DELEGATES,
     "xnnpack": OpResolverType.AUTO,
 }
+# XNNPACK builds its runtime only for nodes that it has accepted.
+_EARLY_REFUSAL = re.compile(r"^(?!.*(failed to \w+ XNNPACK runtime|XNNPACK delegate failed))", re.I)
 # Many kernels look at their types only when they are invoked.
 _LATE_REFUSAL = re.compile(r"support|requires|only defined", re.IGNORECASE)
 _NOISE = r"\S+\.(cc|h)(:\d+)? |Node number .*"
@@ -42,7 +44,7 @@ class LiteRt(Target):
         made = function(graph, case.op)
         outputs = [value.id for value in (made if isinstance(made, list) else [made])]
         model = graph.serialized(outputs)
-        with refusals("LiteRT", _NOISE):
+        with refusals("LiteRT", _NOISE, only=_EARLY_REFUSAL):
             interpreter = Interpreter(
                 model_content=model,
                 num_threads=1,

@@ -28,9 +28,8 @@ from qvalidate.targets.table import refusals
 
 # Status codes, C++ locations and signatures, and empty names.
 _NOISE = r"\[ONNXRuntimeError\] : \d+ : \w+ : |/\S+:\d+ .*?\) (\[with .*?\] )?| node with name ''"
-_LATE_REFUSAL = re.compile(
-    r"NOT_IMPLEMENTED|INVALID_ARGUMENT|support|must be|exceeds maximum", re.IGNORECASE
-)
+# Once it has accepted a model, only an error that states a limit declines the case.
+_LATE_REFUSAL = re.compile(r"NOT_IMPLEMENTED|support|must be|exceeds maximum", re.IGNORECASE)
 
 
 class OnnxRuntime(Target):

@@ -23,6 +23,7 @@ from qvalidate.records.case import Case, Layout
 from qvalidate.records.contract import Accumulator
 from qvalidate.records.errors import InputError, KernelCrash, Unsupported, unknown
 from qvalidate.targets.arguments import arguments_of
+from qvalidate.targets.names import meant_operator
 from qvalidate.targets.opencl.device import Device
 
 _STORAGE = {
@@ -127,6 +128,7 @@ class Kernel:
         # An absent tensor is described like the input, so that one kernel serves with and without.
         absent = dict.fromkeys(case.op.optional_inputs, case.tensors["input"])
         values = arguments_of(replace(case, tensors=(tensors := {**absent, **case.tensors})))
+        values |= {f"has_{name}": name in case.tensors for name in absent}
         for name, tensor in tensors.items():
             dense = [math.prod(tensor.shape[axis + 1 :]) for axis in range(len(tensor.shape))]
             values[f"{name}_strides"] = strides.get(name, dense)
@@ -188,6 +190,11 @@ def build(device: Device, path: Path) -> dict[str, list[Kernel]]:
     for kernel in program.all_kernels():
         if operator := _operator_of(kernel.function_name):
             kernels[operator].append(Kernel(device, kernel))
+    for name in (kernel.function_name for kernel in program.all_kernels()):
+        stems = [name[: end.start()] for end in re.finditer("_|$", name)]
+        meant = filter(None, (meant_operator(stem, kernels) for stem in reversed(stems)))
+        if not _operator_of(name) and (operator := next(meant, None)):
+            raise InputError(f"{path}: kernel {name} would never run; did you mean {operator}?")
     if not kernels:
         raise InputError(f"{path} has no kernel named after an operator, such as pad or pad_u8")
     return dict(kernels)
