@@ -23,7 +23,7 @@ def sum_error(total: Array, squares: Array, terms: int | Array, accumulator: DTy
     """
     partial, u = np.maximum(np.abs(total), np.sqrt(squares)), accumulator.unit_roundoff
     if accumulator in (F22, F22_FAST):
-        truncation = _truncation_error(total, partial, int(np.max(terms)), accumulator)
+        truncation = _truncation_error(total, squares, int(np.max(terms)), accumulator)
         return truncation + sum_error(total, squares, terms, F32)
     error = np.sqrt(terms) * (_SPREAD[accumulator] * u * partial + _underflow(accumulator))
     if accumulator is F32:
@@ -90,12 +90,14 @@ def divisor_rounding(dtype: DType, divisors: Array) -> float:
     return common_rounding(dtype, divisors, 1 / divisors, 1 / to_precision(divisors, dtype))
 
 
-def _truncation_error(total: Array, partial: Array, terms: int, accumulator: DType) -> Array:
+def _truncation_error(total: Array, squares: Array, terms: int, accumulator: DType) -> Array:
     """Each term loses its bits below the running sum's last, and so shrinks."""
-    last_bit = 2 * accumulator.unit_roundoff
+    partial, last_bit = np.maximum(np.abs(total), np.sqrt(squares)), 2 * accumulator.unit_roundoff
     if accumulator is F22:
-        return last_bit * 3 * math.sqrt(min(terms, TENSOR_CORE_RUN)) * partial
-    # In a long run, the losses of terms with the sum's own sign add up.
+        # Behind one large term, the losses of small terms with its sign add up.
+        run, dominant = min(terms, TENSOR_CORE_RUN), np.minimum(np.abs(total), 2 * np.sqrt(squares))
+        return last_bit * (3 * math.sqrt(run) * partial + run / 4 * dominant)
+    # In a long run they do so behind the running sum itself.
     return last_bit * (4 * math.sqrt(terms) * partial + terms / 2 * np.abs(total))
 
 

@@ -82,6 +82,8 @@ def _dynamic_int8(call: TorchCall, layer: Linear) -> TorchTensor:
 def _of_integers(call: TorchCall, layer: Linear) -> TorchTensor:
     plain = all(x.stored.dtype == np.int8 and not x.tensor.offset for x in layer[:2])
     decline_unless(plain, "its raw products are of int8 with no offsets")
+    tiled = len(layer.rows) > 16 and layer.terms % 8 == layer.units % 8 == 0
+    decline_unless(tiled or call.device == "cpu", "it needs 17 rows, and multiples of 8 otherwise")
     return torch._int_mm(_tensor(call, layer.rows), _tensor(call, layer.weights.stored).T)
 
 
