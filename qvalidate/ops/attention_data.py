@@ -68,5 +68,7 @@ class AttentionData(NamedTuple):
         values = random.uniform(-1, 1, shape)
         steady = values[..., 2::8]
         steady /= 32
+        if shape[-1] >= _FEWEST_FEATURES:  # this one is known however coarse the scores are
+            steady[..., 0] = 0
         steady += 0.75 * signed(random, (*shape[:-2], 1, steady.shape[-1]))
         return values

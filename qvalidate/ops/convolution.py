@@ -1,8 +1,10 @@
 """Convolutions, which are cross-correlations, as in every runtime."""
 
+import math
 from typing import Any
 
 from qvalidate.numerics.arrays import Array, Shape
+from qvalidate.numerics.dtypes import FLOATS
 from qvalidate.ops.products import Weighted
 from qvalidate.ops.window import Slide, Window2d, windows
 from qvalidate.records.errors import require
@@ -11,7 +13,23 @@ from qvalidate.records.params import Count, Pair
 from qvalidate.records.tensor import Tensors
 
 
-class Grouped(Weighted):
+class Convolution(Weighted):
+    """Neighbouring results share inputs, so a kernel may compute them through a transform."""
+
+    def has_taps(self, tensors: Tensors) -> bool:
+        return math.prod(vars(self)["kernel"]) > 1 and tensors["input"].type in FLOATS
+
+    def has_room_for_one_sign_sum(self, tensors: Tensors) -> bool:
+        """A transform would spread the error of one huge result over its neighbours."""
+        filters_first = self.channel_axis("weights") == 0
+        return (
+            filters_first
+            and not self.has_taps(tensors)
+            and super().has_room_for_one_sign_sum(tensors)
+        )
+
+
+class Grouped(Convolution):
     """Weights are [filters, *kernel, C / groups]."""
 
     filters: Count
@@ -37,7 +55,7 @@ class Grouped(Weighted):
         return self.groups
 
 
-class Convolution2d(Weighted, Window2d):
+class Convolution2d(Convolution, Window2d):
     dilation: Pair = (1, 1)
 
     def slides(self, shape: Shape) -> list[Slide]:
