@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterator, Sequence
 from itertools import combinations_with_replacement
 from pathlib import Path
 
+from qvalidate.numerics.dtypes import LOW_BIT
 from qvalidate.ops import OPERATORS
 from qvalidate.records.case import Origin, Spec
 from qvalidate.records.verdict import Status
@@ -60,13 +61,16 @@ class Survey(Covering):
     def _sweep_of_types(self) -> Iterator[Builder]:
         """Every pairing of types is tried first, since no small step leads from one to the next."""
         for number, custom in enumerate(_CUSTOMS):
-            tries_pairs = number == 0 or (number < 3 and not self.taken)
-            for source in (("dtype", dtype.name) for dtype in self.kind.input_types):
-                taken = self.experience.taken[source]
+            is_thorough = number == 0 or (number < 3 and not self.taken)
+            for dtype in self.kind.input_types:
+                taken = self.experience.taken[source := ("dtype", dtype.name)]
                 if not taken:
                     self._wanted = source, source
                     yield Builder(self, dict([source]), like=custom)
-                for value in sorted(self.offered[source] or self.offered) if tries_pairs else ():
+                # A library that has a low-bit input has it beside its own type.
+                if not is_thorough or (dtype in LOW_BIT and not taken):
+                    continue
+                for value in sorted(self.offered[source] or self.offered):
                     if value[0] in _PAIRED_TYPES and value[1] != "usual" and value not in taken:
                         self._wanted = source, value
                         like = self._example(self._wanted, 1) or custom

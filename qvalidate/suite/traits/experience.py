@@ -65,7 +65,8 @@ class Chooser:
     def pick(self, trait: Trait, values: Sequence[str], usual: str) -> str:
         lean = 1 + trait.leaning * self.plainness * (len(values) - 1)
         odds = [
-            (lean if value == usual else 1) * self.trust((trait.name, value), self.chosen.items())
+            (lean if value == usual else trait.odds.get(value, 1))
+            * self.trust((trait.name, value), self.chosen.items())
             for value in values
         ]
         return self.random.choices(values, odds)[0] if len(values) > 1 else values[0]

@@ -20,6 +20,7 @@ _MULTIPLIERS = {
 }
 # An input's scale, against the one that would span its usual range.
 _STEPS = {"coarse": (4, 10, 30), "fine": (1 / 3, 1 / 10, 1 / 50)}
+_MOST_LISTED = 20  # scales of channels; more channels than that share one
 
 
 def _scaled(tensors: Tensors) -> dict[str, TensorInfo]:
@@ -127,13 +128,15 @@ class Offsets(Trait):
         pinned: dict[str, dict[str, float]] = {}
         place = random.uniform(0.2, 0.45)
         for name, scale in draft.notes["scales"].items():
-            dtype = draft.tensors[name].type
+            dtype = (tensor := draft.tensors[name]).type
             if value != "equal":
                 place = random.choice((random.uniform(0.2, 0.45), random.uniform(0.55, 0.8)))
             offset = int(dtype.lowest + place * (dtype.highest - dtype.lowest))
             # The others stay inside the range, or most results would be clamped.
             if value in ("lowest", "highest") and not pinned:
                 offset = int(getattr(dtype, value))
+            if dtype.per_channel and (channels := tensor.shape[tensor.axis]) <= _MOST_LISTED:
+                scale = [scale * (1, 0.5, 0.75)[channel % 3] for channel in range(channels)]
             has_offset = offset and value != "zero" and not dtype.symmetric
             pinned[name] = {"scale": scale, "offset": offset} if has_offset else {"scale": scale}
         draft.fields["quantization"] = pinned

@@ -50,6 +50,7 @@ class Trait:
     field: str  # what a test states in order to pin it
     # How strongly a free choice favours the usual value: 0 not at all, 1 as a parameter's default.
     leaning = 1.0
+    odds: Mapping[str, float] = {}  # of other values in a free choice, where they are not 1
 
     def values(self, draft: Draft) -> Sequence[str]:
         """Those that are possible now, the usual one first. None, if the trait does not apply."""

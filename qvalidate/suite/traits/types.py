@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Any
 
-from qvalidate.numerics.dtypes import DTYPES, DType
+from qvalidate.numerics.dtypes import DTYPES, LOW_BIT, DType
 from qvalidate.records.case import Spec
 from qvalidate.records.errors import CaseError
 from qvalidate.records.operator import Operator
@@ -11,9 +11,13 @@ from qvalidate.suite.tensors import check_in_place
 from qvalidate.suite.traits.trait import Draft, Trait
 
 
+# There are so many low-bit types that they would crowd out the common ones.
+_ODDS = {dtype.name: 0.15 for dtype in LOW_BIT}
+
+
 class InputType(Trait):
     name = field = "dtype"
-    leaning = 0
+    leaning, odds = 0, _ODDS
 
     def values(self, draft: Draft) -> Sequence[str]:
         return [dtype.name for dtype in draft.kind.input_types]
@@ -28,7 +32,7 @@ class InputType(Trait):
 class OtherType(Trait):
     """The type of some tensors other than `input`, where it is not the one that they default to."""
 
-    field, leaning = "dtype", 3
+    field, leaning, odds = "dtype", 1, _ODDS
 
     def __init__(self, name: str, among: slice, of_outputs: bool = False) -> None:
         self.name, self._among, self._of_outputs = name, among, of_outputs
