@@ -10,7 +10,6 @@ from qvalidate.records.operator import Operator
 from qvalidate.suite.tensors import check_in_place
 from qvalidate.suite.traits.trait import Draft, Trait
 
-
 # There are so many low-bit types that they would crowd out the common ones.
 _ODDS = {dtype.name: 0.15 for dtype in LOW_BIT}
 
