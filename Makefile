@@ -21,6 +21,7 @@ acl:
 
 bench: $(VENV)/.has-test build/tosa
 	PYTHONPATH=build/tosa $(BIN)/python benchmarks/speed.py
+	$(BIN)/python benchmarks/large_floats.py
 
 # Apart and without its dependencies, since it would pin NumPy to an older version.
 build/tosa: | $(BIN)/python

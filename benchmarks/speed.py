@@ -13,7 +13,6 @@ import statistics
 import subprocess
 import sys
 import tempfile
-import time
 from pathlib import Path
 from unittest import mock
 
@@ -22,6 +21,7 @@ import pytest_peer
 import tosa_peer
 from ai_edge_litert.interpreter import Interpreter
 from threadpoolctl import threadpool_limits
+from timing import REPEATS, fastest, heading, row
 
 from qvalidate.judge.compare import compare
 from qvalidate.judge.trial import prepare
@@ -34,33 +34,13 @@ from qvalidate.targets.registry import TargetSpec
 
 HERE = Path(__file__).parent
 RUN = [sys.executable, "-m", "qvalidate", "run"]
-REPEATS = 5
 _NOT_INHERITED = ("OMP_NUM_THREADS", "PYTHONDONTWRITEBYTECODE")
-
-
-def fastest(function, repeats=REPEATS):
-    times = []
-    for _ in range(repeats):
-        start = time.perf_counter()
-        function()
-        times.append(time.perf_counter() - start)
-    return min(times)
 
 
 def process(*command, repeats=3):
     environment = {k: v for k, v in os.environ.items() if k not in _NOT_INHERITED}
     options = {"check": True, "capture_output": True, "env": environment}
     return fastest(lambda: subprocess.run(command, **options), repeats)
-
-
-def row(*cells):
-    print("|", " | ".join(cells), "|", flush=True)
-
-
-def heading(*cells):
-    print()
-    row(*cells)
-    print("|---" * len(cells) + "|")
 
 
 def litert_seconds(session, job):

@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from qvalidate.judge.draft import DraftReference
 from qvalidate.judge.lean import Finding, find_lean
 from qvalidate.judge.reference import Reference
 from qvalidate.judge.sample import Sampler
@@ -105,14 +106,22 @@ def _near_overflow(
 @quietly
 def compare(got: Array, reference: Reference, poisoned: bool = False) -> Comparison:
     """`poisoned` says that the output's buffer held poison before the kernel ran."""
+    if reference.draft:
+        result = compare(got, reference.draft, poisoned)
+        if result.passed and not result.mismatches:
+            return result
     rule, result = reference.rule, Comparison(reference.compared)
     sampler = Sampler(got, reference)
-    for at in reference.blocks():
-        if same_bits(got[at], reference.expected[at]):
-            continue
+    unequal = [at for at in reference.blocks() if not same_bits(got[at], reference.expected[at])]
+    needs_bounds = len(unequal) > 1 and rule.is_auto and reference.tensor.type.is_float
+    for at in reference.with_bounds(unequal) if needs_bounds else unequal:
         if _accept_near_ties(result, got, reference, at):
             continue
         errors = measure(got, reference, rule, at)
+        if isinstance(reference, DraftReference) and (doubt := errors.error > errors.allowed).any():
+            if not reference.sharpen(at, doubt):
+                return Comparison(result.compared, passed=False)
+            errors = measure(got, reference, rule, at)
         if not (largest := float(errors.gap.max())):
             continue
         result.max_abs_error = max(result.max_abs_error, largest)

@@ -1,7 +1,7 @@
 """One output's expected values, and the bound that `auto` puts around the exact ones."""
 
 import math
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from copy import copy
 from operator import attrgetter
 from time import perf_counter
@@ -13,6 +13,7 @@ from qvalidate.numerics.arrays import Array, Index, quietly
 from qvalidate.numerics.dtypes import ALL_TYPES, F16, F32, DType
 from qvalidate.numerics.requantize import RULES, TFLITE, Rounding, requantize
 from qvalidate.numerics.rounding import spacing
+from qvalidate.numerics.threads import spread
 from qvalidate.records.exact import (
     HONEST_STEPS,
     Blockwise,
@@ -43,7 +44,7 @@ def _expectation(rule: Rule) -> object:
 
 
 class Reference:
-    """The expected values are computed at once, and a block's bound only if it is asked for."""
+    """A block's bound is computed only if it is asked for. With a draft, so are the values."""
 
     @quietly
     def __init__(
@@ -53,6 +54,7 @@ class Reference:
         rule: Rule,
         way: Blockwise | None = None,
         emulate: Callable[[Rounding], Array] | None = None,
+        draft: "Reference | None" = None,
     ) -> None:
         """`way` is one of the ways in which the rule's contract can be kept; the usual if None.
 
@@ -63,15 +65,36 @@ class Reference:
         self.result = way or next(result.under(rule.contract))
         self._last: tuple[Index, Bound] | None = None
         self._of_table: Bound | None = None
-        self.expected, self.valid = self._expected_and_valid()
-        self._emulate = emulate
-        if emulate and (rounding := rule.contract.rounding) in TFLITE:
-            self.expected = emulate(rounding)
-        self.seconds = perf_counter() - start
+        self._emulate, self.draft, self.seconds = emulate, draft, perf_counter() - start
+        self._solution = None if draft else self._solved()
+
+    @property
+    def expected(self) -> Array:
+        return (self._solution or self._solved())[0]
+
+    @property
+    def valid(self) -> Array | None:
+        return (self._solution or self._solved())[1]
+
+    @quietly
+    def _solved(self) -> tuple[Array, Array | None]:
+        start = perf_counter()
+        expected, valid = self._expected_and_valid()
+        if self._emulate and (rounding := self.rule.contract.rounding) in TFLITE:
+            expected = self._emulate(rounding)
+        self._solution = expected, valid
+        self.seconds += perf_counter() - start
+        return expected, valid
+
+    @property
+    def quickest(self) -> "Reference":
+        """For whoever needs only about the expected values."""
+        return self.draft or self
 
     @property
     def compared(self) -> int:
-        return self.expected.size if self.valid is None else int(np.count_nonzero(self.valid))
+        valid = self.quickest.valid
+        return self.tensor.size if valid is None else int(np.count_nonzero(valid))
 
     @property
     def accumulator(self) -> DType:
@@ -95,6 +118,7 @@ class Reference:
             return Reference(self._plain, self.tensor, rule, emulate=self._emulate)
         other = copy(self)
         other.rule, other._last, other._of_table = rule, None, None
+        other.draft = self.draft if rule == self.rule else None
         return other
 
     @quietly
@@ -125,8 +149,10 @@ class Reference:
             table, defined = self._rounded(result.table, self.tensor)
             return result.look_up(table), None if defined is None else result.look_up(defined)
         expected, valid = np.empty(self.tensor.shape, self.tensor.dtype), None
-        for at in self.blocks():
-            expected[at], defined = self._rounded(result.at(at), self.tensor.part(at))
+        indices = list(self.blocks())
+        rounded = spread(lambda at: self._rounded(result.at(at), self.tensor.part(at)), indices)
+        for at, (values, defined) in zip(indices, rounded, strict=True):
+            expected[at] = values
             if defined is not None:
                 valid = np.ones(self.tensor.shape, bool) if valid is None else valid
                 valid[at] = defined
@@ -182,17 +208,27 @@ class Reference:
         if self._last and self._last[0] == at:
             return self._last[1]
         start = perf_counter()
-        exact, tensor = self.result.at(at), self.tensor.part(at)
-        bound = (
-            self._float_bound(exact, tensor)
-            if tensor.type.is_float
-            else self._step_bound(exact, tensor)
-        )
-        if not tensor.type.is_float and not np.any(bound.allowed):
-            bound = bound._replace(centre=self.expected[at].astype(np.float64))
-        self._last = at, bound
+        self._last = at, self._bound(at)
         self.seconds += perf_counter() - start
-        return bound
+        return self._last[1]
+
+    def with_bounds(self, indices: Sequence[Index]) -> Iterator[Index]:
+        """Each block once its bound is at hand. Other cores work on the next ones meanwhile."""
+        start = perf_counter()
+        for at, bound in zip(indices, spread(self._bound, indices), strict=True):
+            self._last = at, bound
+            self.seconds += perf_counter() - start
+            yield at
+            start = perf_counter()
+
+    def _bound(self, at: Index) -> Bound:
+        exact, tensor = self.result.at(at), self.tensor.part(at)
+        if tensor.type.is_float:
+            return self._float_bound(exact, tensor)
+        bound = self._step_bound(exact, tensor)
+        if np.any(bound.allowed):
+            return bound
+        return bound._replace(centre=self.expected[at].astype(np.float64))
 
     def step_bound(self, at: Index, places: Array) -> Bound:
         """The bound of an integer output with one scale, at a few flat indices of a block."""

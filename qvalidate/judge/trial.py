@@ -6,6 +6,7 @@ from functools import partial
 from typing import NamedTuple
 
 from qvalidate.data.draw import draw, solve
+from qvalidate.judge.draft import draft_of
 from qvalidate.judge.reference import Reference
 from qvalidate.numerics.arrays import Array
 from qvalidate.numerics.requantize import Rounding
@@ -53,12 +54,13 @@ def trial_of(spec: Spec, seed: int, inputs: Operands, target: Collection[str] = 
             emulated[rounding] = emulation.outputs(inputs, results)
         return emulated[rounding][output]
 
-    references = {
-        name: Reference(
-            result, tensors[name], spec.rule(target, name), emulate=partial(emulate, name)
+    references = {}
+    for name, result in results.items():
+        rule = spec.rule(target, name)
+        draft = draft_of(spec.op, inputs, tensors, rule)
+        references[name] = Reference(
+            result, tensors[name], rule, None, partial(emulate, name), draft
         )
-        for name, result in results.items()
-    }
     case = Case(
         spec.id,
         seed,

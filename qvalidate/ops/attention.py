@@ -1,6 +1,6 @@
 """Scaled dot-product attention: its shapes, which keys a query sees, and its data."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Iterable, Mapping
 from typing import Annotated, Any, Literal, Self
 
 import numpy as np
@@ -12,14 +12,15 @@ from qvalidate.numerics.dtypes import BOOL, F32, FLOATS, DType, DTypes
 from qvalidate.ops.attention_block import AttentionBlock
 from qvalidate.ops.attention_data import AttentionData
 from qvalidate.ops.matmul import BLOCK_ROWS, batches_at, common_batch, rows_at
-from qvalidate.ops.overflow import finite_sizes
+from qvalidate.ops.overflow import finite_sizes, is_modest
 from qvalidate.records.errors import require
-from qvalidate.records.exact import Blockwise, Exact, Result
+from qvalidate.records.exact import Blockwise, Draft, Exact
 from qvalidate.records.operator import Domain, Operator, Shapes
 from qvalidate.records.params import MAX_RANK, Count, Real
 from qvalidate.records.tensor import Operands, Tensors
 
 _MASKED_SHARE = 0.3
+_MOST_DOUBTFUL_ROWS = 8
 
 
 def _heads(shape: Shape) -> int:
@@ -98,7 +99,38 @@ class Attention(Operator):
         (first, stop), keys = self.key_range(tensors), np.arange(tensors["key"].shape[-2])
         return (first <= keys) & (keys < stop)
 
-    def exact(self, inputs: Operands, tensors: Tensors) -> Result:
+    def exact(self, inputs: Operands, tensors: Tensors) -> Blockwise:
+        return self._in_blocks(inputs, tensors, AttentionBlock.exact)
+
+    def draft(self, inputs: Operands, tensors: Tensors) -> Draft | None:
+        if not all(is_modest(inputs[name]) for name in ("input", "key", "value")):
+            return None
+        draft, exact = (
+            self._in_blocks(inputs, tensors, AttentionBlock.draft),
+            self.exact(inputs, tensors),
+        )
+        *outer, depth = tensors["output"].shape
+
+        def exactly(places: Array) -> Exact | None:
+            rows, among = np.unique(places // depth, return_inverse=True)
+            if len(rows) > _MOST_DOUBTFUL_ROWS:
+                return None
+            indices = np.transpose(np.unravel_index(rows, outer)).tolist()
+            found = [exact.evaluate(tuple(slice(i, i + 1) for i in index)) for index in indices]
+
+            def picked(by_row: Iterable[Any]) -> Array:
+                return np.reshape(list(by_row), (-1, depth))[among, places % depth]
+
+            return Exact(
+                picked(row.value for row in found),
+                error=lambda kind: picked(row.error and row.error(kind) for row in found),
+            )
+
+        return Draft(draft.evaluate, draft.axes, draft.elements, costly=True, exactly=exactly)
+
+    def _in_blocks(
+        self, inputs: Operands, tensors: Tensors, solve: Callable[[AttentionBlock], Exact]
+    ) -> Blockwise:
         assert self.scale  # a case's parameters are resolved
         scale, output, (*_, length, depth) = self.scale, tensors["output"], tensors["key"].shape
         batch, key_range = output.shape[:-2], self.key_range(tensors)
@@ -116,8 +148,9 @@ class Attention(Operator):
                 whole = (*mask.stored.shape[:-2], output.shape[-2], length)
                 shown = rows_at(np.broadcast_to(mask.stored, whole), batch, at)[..., seen]
             q, limits = rows_at(queries, batch, at), (first - start, stop - start)
-            block = AttentionBlock(q, k, v, limits, shown, scale, self.softcap, output.type)
-            return block.exact(None if defined is None else defined[at], self.empty_rows == "zero")
+            options = scale, self.softcap, output.type, self.empty_rows == "zero"
+            known = None if defined is None else defined[at]
+            return solve(AttentionBlock(q, k, v, limits, shown, known, *options))
 
         rows = max(BLOCK_ROWS, (1 << 16) // max(length, depth))
         return Blockwise(evaluate, len(batch) + 1, rows * output.shape[-1], costly=True)

@@ -21,23 +21,14 @@ class AttentionBlock(NamedTuple):
     values: Array
     key_range: tuple[Array, Array]  # as columns: each query's first key, and one past its last
     mask: Array | None
+    defined: Array | None
     scale: float
     softcap: float | None
     dtype: DType
+    empty_is_zero: bool
 
-    def exact(self, defined: Array | None, empty_is_zero: bool) -> Exact:
-        powers = self._scores(self._products())
-        peak = powers.max(-1, keepdims=True)
-        powers -= peak
-        np.exp(powers, out=powers)
-        y = powers @ self.values.astype(np.float64) / powers.sum(-1, keepdims=True)
-        # A mask of the lowest finite number hides a whole row from some kernels and not others.
-        doubtful = peak < (-np.inf if self.mask is None else self.dtype.lowest / 2)
-        if (doubtful | (peak == -np.inf)).any():
-            empty = (self._scores(np.zeros_like(powers)) == -np.inf).all(-1, keepdims=True)
-            y = np.where(empty, 0, y)
-            agreed = np.broadcast_to(np.where(empty, empty_is_zero, ~doubtful), y.shape)
-            defined = agreed if defined is None else agreed & defined
+    def exact(self) -> Exact:
+        y, _, defined = self._attended(self._products() * self.scale)
         errors = lru_cache(maxsize=1)(partial(self._errors, y))
         return Exact(
             y,
@@ -46,15 +37,45 @@ class AttentionBlock(NamedTuple):
             drift=lambda accumulator, _: Drift(errors(accumulator)[1]),
         )
 
+    def draft(self) -> Exact:
+        """What the errors of the scores add to the real bound is left for this result's own."""
+        y, (powers, total), defined = self._attended((self.queries * self.scale) @ self.keys.mT)
+        size = np.sqrt(np.square(powers, out=powers) @ self.values**2) / total
+        size = np.fmax(np.abs(y), size)
+        sums = sum_error(2 * y, size**2, self._terms, F32) / 2
+        error = sums + evaluation_error(size, self.dtype)
+        return Exact(y, error=lambda _: error, valid=defined, drift=lambda *_: Drift(sums))
+
+    @property
+    def _terms(self) -> int:
+        return max(int(np.max(self.key_range[1] - self.key_range[0])), 1)
+
+    def _attended(self, scaled: Array) -> tuple[Array, tuple[Array, Array], Array | None]:
+        """The result, the numerators and denominators of its weights, and where it is defined."""
+        powers, defined = self._scores(scaled), self.defined
+        peak = powers.max(-1, keepdims=True)
+        powers -= peak
+        np.exp(powers, out=powers)
+        total = powers @ np.ones((powers.shape[-1], 1), powers.dtype)
+        y = powers @ self.values.astype(powers.dtype, copy=False) / total
+        # A mask of the lowest finite number hides a whole row from some kernels and not others.
+        doubtful = peak < (-np.inf if self.mask is None else self.dtype.lowest / 2)
+        if (doubtful | (peak == -np.inf)).any():
+            empty = (self._scores(np.zeros_like(powers)) == -np.inf).all(-1, keepdims=True)
+            y = np.where(empty, 0, y)
+            agreed = np.broadcast_to(np.where(empty, self.empty_is_zero, ~doubtful), y.shape)
+            defined = agreed if defined is None else agreed & defined
+        return y, (powers, total), defined
+
     def _products(self) -> Array:
         return self.queries.astype(np.float64) @ self.keys.astype(np.float64).mT
 
     def _capped(self, scores: Array) -> Array:
         return self.softcap * np.tanh(scores / self.softcap) if self.softcap else scores
 
-    def _scores(self, products: Array) -> Array:
-        """What softmax is applied to. Hidden keys score −∞."""
-        scores = self._capped(products * self.scale)
+    def _scores(self, scaled: Array) -> Array:
+        """What softmax is applied to, perhaps in place of `scaled`. Hidden keys score −∞."""
+        scores = self._capped(scaled)
         if self.mask is not None:
             is_flags = self.mask.dtype == bool
             scores = np.where(self.mask, scores, -np.inf) if is_flags else scores + self.mask
@@ -83,7 +104,7 @@ class AttentionBlock(NamedTuple):
     def _errors(self, y: Array, accumulator: DType) -> tuple[Array, Array]:
         """The honest error, and the part of it that may have a direction."""
         products, values = self._products(), self.values.astype(np.float64)
-        logs, slip = self._scores(products), self._slip(products, accumulator)
+        logs, slip = self._scores(products * self.scale), self._slip(products, accumulator)
         logs -= logs.max(-1, keepdims=True)
         total = np.exp(logs).sum(-1, keepdims=True)
         logs -= np.log(total)
@@ -95,8 +116,7 @@ class AttentionBlock(NamedTuple):
         # The sum of the weights and that of the weighted values both stray, and weights underflow.
         sums = 2 * positive_sum_error(p, partial(np.sum, axis=-1, keepdims=True), accumulator)
         sums += p.shape[-1] * self.dtype.smallest_subnormal / 2
-        terms = max(int(np.max(self.key_range[1] - self.key_range[0])), 1)
-        sums = sums * size + sum_error(2 * y, size**2, terms, F32)
+        sums = sums * size + sum_error(2 * y, size**2, self._terms, F32)
         # Large errors in scores even the weights out, and a rounded scale tilts them all alike.
         tilt = common_rounding(self.dtype, self.scale) / (3 * self.dtype.unit_roundoff)
         directed = scores * np.minimum(shared / 8 + tilt, 1)

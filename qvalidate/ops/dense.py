@@ -9,10 +9,11 @@ from qvalidate.numerics.arrays import Shape
 from qvalidate.numerics.contraction import Contraction
 from qvalidate.numerics.dtypes import FLOATS
 from qvalidate.ops.overflow import unless_overflowing
+from qvalidate.ops.product_draft import can_be_drafted, product_draft
 from qvalidate.ops.products import Weighted
 from qvalidate.ops.sums import Factors, sums_of_patches
 from qvalidate.records.activation import Activation, Fused
-from qvalidate.records.exact import Blockwise, Result
+from qvalidate.records.exact import Blockwise, Draft, Result
 from qvalidate.records.operator import Domain, Operator, Shapes
 from qvalidate.records.params import Count
 from qvalidate.records.tensor import Operands, Tensors
@@ -32,6 +33,12 @@ class FullyConnected(Weighted):
     def shapes(self, given: Shapes) -> Shapes:
         shape = given["input"]
         return self.with_bias(shape, (self.units, shape[-1]), (*shape[:-1], self.units))
+
+    def draft(self, inputs: Operands, tensors: Tensors) -> Draft | None:
+        if self.activation or not can_be_drafted(inputs):
+            return None
+        rows, weights, *bias = (x.stored for x in inputs.values())
+        return product_draft(rows, weights.T, tensors["output"].shape, *bias)
 
     def block_axes(self, name: str, rank: int) -> Shape:
         return (-1,) if name in ("input", "weights") else ()

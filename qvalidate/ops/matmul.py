@@ -8,9 +8,10 @@ from qvalidate.numerics.arrays import Array, Index, Shape
 from qvalidate.numerics.dtypes import QSYMM8_PER_CHANNEL, S32, DType, DTypes, family
 from qvalidate.ops.landmarks import above_average
 from qvalidate.ops.mixed import Product
+from qvalidate.ops.product_draft import can_be_drafted, product_draft
 from qvalidate.ops.sums import exact_sums, factors
 from qvalidate.records.errors import CaseError, require
-from qvalidate.records.exact import Blockwise, Exact
+from qvalidate.records.exact import Blockwise, Draft, Exact
 from qvalidate.records.operator import Domain, Shapes
 from qvalidate.records.params import MAX_RANK
 from qvalidate.records.tensor import Operand, Operands, Tensors
@@ -88,6 +89,14 @@ class Matmul(Product):
 
         elements = max(BLOCK_ROWS * output.shape[-1], 1 << 15)
         return Blockwise(evaluate, len(batch) + 1, elements, costly=True)
+
+    def draft(self, inputs: Operands, tensors: Tensors) -> Draft | None:
+        if not can_be_drafted(inputs):
+            return None
+        rows, columns = inputs["input"].stored, inputs["other"].stored
+        rows = rows.mT if self.transpose_input else rows
+        columns = columns.mT if self.transpose_other else columns
+        return product_draft(rows, columns, tensors["output"].shape)
 
     def block_axes(self, name: str, rank: int) -> Shape:
         along_rows = {"input": not self.transpose_input, "other": self.transpose_other}

@@ -5,8 +5,8 @@ from dataclasses import replace
 
 import numpy as np
 
-from qvalidate.numerics.arrays import Array, Index, Shape
-from qvalidate.numerics.dtypes import F32
+from qvalidate.numerics.arrays import Array, Index, Shape, bits
+from qvalidate.numerics.dtypes import BF16, F32
 from qvalidate.records.exact import Blockwise, Exact
 from qvalidate.records.tensor import Operand, Operands, TensorInfo
 
@@ -29,14 +29,21 @@ def of_reals(values: Array) -> Operand:
     return Operand(TensorInfo(values.shape, F32), values)
 
 
-def _is_modest(x: Operand) -> bool:
-    return x.tensor.type.highest < _MODEST or np.abs(x.centred).max() < _MODEST
+def is_modest(x: Operand) -> bool:
+    dtype, stored = x.tensor.type, x.stored
+    if dtype.highest < _MODEST:
+        return True
+    if dtype is not BF16:
+        return bool(max(x.centred.max(), -x.centred.min()) < _MODEST)
+    # Bit patterns order floats of one sign by size, and integers are far quicker to compare.
+    largest = max(int(stored.view(np.int16).max()), int(bits(stored).max()) & 0x7FFF)
+    return largest < int(bits(np.array(_MODEST, stored.dtype)))
 
 
 def unless_overflowing(sums: Callable[[Operands], Blockwise], inputs: Operands) -> Blockwise:
     """`sums` of products of the inputs, undefined where a partial sum may overflow."""
     result = sums(inputs)
-    if all(map(_is_modest, inputs.values())):
+    if all(map(is_modest, inputs.values())):
         return result
     peaks = sums({name: of_reals(finite_sizes(x.real)) for name, x in inputs.items()})
 

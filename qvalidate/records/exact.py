@@ -123,6 +123,14 @@ class Tabulated(Blockwise):
     rows: Callable[[Index, Array], Array]  # of the table, for these flat indices of a block
 
 
+@dataclass(kw_only=True)
+class Draft(Blockwise):
+    """A result in float32. Each error, plus the value's own, is within the exact result's error."""
+
+    # The exact values at some flat indices of the output, or None if that would take too long.
+    exactly: Callable[[Array], Exact | None]
+
+
 class Copied(Blockwise):
     """A result that needs no rounding, because it is already in the output's encoding."""
 

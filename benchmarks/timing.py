@@ -1,0 +1,24 @@
+"""What the benchmarks share: timing a function, and printing Markdown tables."""
+
+import time
+
+REPEATS = 5
+
+
+def fastest(function, repeats=REPEATS):
+    times = []
+    for _ in range(repeats):
+        start = time.perf_counter()
+        function()
+        times.append(time.perf_counter() - start)
+    return min(times)
+
+
+def row(*cells):
+    print("|", " | ".join(cells), "|", flush=True)
+
+
+def heading(*cells):
+    print()
+    row(*cells)
+    print("|---" * len(cells) + "|")

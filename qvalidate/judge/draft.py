@@ -1,0 +1,56 @@
+"""A quick reference in float32, which settles a large case if its kernel is plainly right.
+
+Its bounds are lower limits of the real ones, with room left for its own error, so what passes them
+would pass those too. Anything else is judged again by the exact reference.
+"""
+
+import numpy as np
+
+from qvalidate.judge.reference import Reference
+from qvalidate.numerics.arrays import Array, Index, quietly
+from qvalidate.numerics.dtypes import FLOATS
+from qvalidate.records.exact import Draft, Exact
+from qvalidate.records.operator import Operator
+from qvalidate.records.tensor import Operands, Tensors
+from qvalidate.records.tolerance import Rule
+
+# In passes over one element. A smaller case takes a few milliseconds in float64.
+_LEAST_WORK = 4_000_000
+
+
+class DraftReference(Reference):
+    result: Draft
+
+    def sharpen(self, at: Index, doubtful: Array) -> bool:
+        """Give these elements of a block their exact values and bounds, unless they are many."""
+        corner = [part.start for part in at] + [0] * (doubtful.ndim - len(at))
+        places = np.ravel_multi_index(corner, self.tensor.shape) + np.flatnonzero(doubtful)
+        if not (exact := self.result.exactly(places)):
+            return False
+        for draft, sharp in zip(self.bound(at), self._float_bound(exact, self.tensor), strict=True):
+            np.place(draft, doubtful, sharp)
+        self.expected.put(places, self.tensor.encode(exact.value))
+        return True
+
+    def is_telling(self, source: Array) -> bool:
+        """Whether the real bounds refuse every trivial answer, which lower limits cannot show."""
+        values = self.expected[next(self.blocks())].astype(np.float32).ravel()
+        places = np.array([values.argmin(), values.argmax()])
+        exact = self.result.exactly(places) or Exact(np.zeros(2))
+        _, (low, high), allowed = self._float_bound(exact, self.tensor)
+        apart = [high - low, max(-low, high)]
+        if source.shape == self.tensor.shape:
+            apart.append(np.abs(source.take(places).astype(np.float64) - (low, high)).max())
+        return bool(np.min(apart) > 4 * np.max(allowed))
+
+
+@quietly
+def draft_of(op: Operator, inputs: Operands, tensors: Tensors, rule: Rule) -> DraftReference | None:
+    """Only for a large case, under the plain bound of a kernel that sums in float32."""
+    contract, output = rule.contract, tensors[op.outputs[0]]
+    plain = rule.is_auto and not (contract.accumulator or contract.operands or contract.dynamic)
+    if not (plain and output.type in FLOATS and op.work(tensors) >= _LEAST_WORK):
+        return None
+    result = op.draft(inputs, tensors) if hasattr(op, "draft") else None
+    draft = result and DraftReference(result, output, rule)
+    return draft if draft and draft.is_telling(inputs["input"].stored) else None
