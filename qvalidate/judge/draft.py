@@ -51,6 +51,6 @@ def draft_of(op: Operator, inputs: Operands, tensors: Tensors, rule: Rule) -> Dr
     plain = rule.is_auto and not (contract.accumulator or contract.operands or contract.dynamic)
     if not (plain and output.type in FLOATS and op.work(tensors) >= _LEAST_WORK):
         return None
-    result = op.draft(inputs, tensors) if hasattr(op, "draft") else None
+    result = op.draft(inputs, tensors)
     draft = result and DraftReference(result, output, rule)
     return draft if draft and draft.is_telling(inputs["input"].stored) else None

@@ -11,7 +11,7 @@ from qvalidate.numerics.quantization import Quantization
 from qvalidate.numerics.requantize import RULES, TFLITE, Rounding
 from qvalidate.records.contract import Contract
 from qvalidate.records.emulation import EMULATIONS, Emulation
-from qvalidate.records.exact import Result
+from qvalidate.records.exact import Draft, Result
 from qvalidate.records.params import MAX_RANK, Follows, Record
 from qvalidate.records.tensor import Operands, Tensors
 
@@ -88,6 +88,10 @@ class Operator(Record):
     def exact(self, inputs: Operands, tensors: Tensors) -> Result | Mapping[str, Result]:
         """The unrounded result. An output's scale may not have been chosen yet."""
         raise NotImplementedError
+
+    def draft(self, inputs: Operands, tensors: Tensors) -> Draft | None:
+        """A quicker stand-in for the one output of a large float case, if there is any."""
+        return None
 
     def exact_as_chosen(
         self, inputs: Operands, tensors: Tensors, outputs: Mapping[str, Array]
