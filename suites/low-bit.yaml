@@ -48,8 +48,7 @@ tests:
     bias: true
     matrix:
       types:
-        # LiteRT's specification keeps int8 weights above −128.
-        - {dtype: {input: f32, weights: qsymm8_per_channel}, fill: {weights: {uniform: [-127, 127]}}}
+        - {dtype: {input: f32, weights: qsymm8_per_channel}}
         - {dtype: {input: f32, weights: qsymm4_per_channel}}
         - {dtype: {input: bf16, weights: qsymm8}, quantization: {block: row, scale_dtype: bf16}}
 
@@ -152,7 +151,6 @@ tests:
         - {dtype: {input: qasymm8_signed, weights: qsymm4_per_channel}}
         - dtype: {input: f32, weights: qsymm8_per_channel}
           dynamic: {dtype: qasymm8_signed, block: row}
-          fill: {weights: {uniform: [-127, 127]}}
 
   - name: long_sums
     tier: nightly

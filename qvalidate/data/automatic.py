@@ -9,7 +9,7 @@ from numpy.random import Generator
 from qvalidate.data.blocks import block_quantization, narrow_offset
 from qvalidate.data.fills import nearest, uniform
 from qvalidate.numerics.arrays import Array, blocks
-from qvalidate.numerics.dtypes import FLOATS
+from qvalidate.numerics.dtypes import FLOATS, QSYMM8
 from qvalidate.numerics.quantization import Quantization
 from qvalidate.ops.landmarks import LONG, emphasize_terms
 from qvalidate.ops.rows import checked_axes, from_rows, row_length, to_rows
@@ -58,7 +58,7 @@ def _stored_range(tensor: TensorInfo, domain: Domain) -> tuple[float, float]:
         wanted = domain.integers or (low, high)
         return max(low, wanted[0]), min(high, wanted[1])
     if tensor.blocking or dtype.bits < 8:
-        return low, high
+        return -high if domain.balanced and dtype is QSYMM8 else low, high
     if domain.low >= 0:
         return min(high, offset + math.ceil(domain.low / np.min(tensor.step))), high
     if domain.balanced and (reach := min(high - offset, offset - low)) > (high - low) / 8:

@@ -114,8 +114,10 @@ class Weighted(Product):
         if name == "input":
             return Domain(summed=(-1,) if self.group_count(tensors) == 1 else ())
         aligned = self._aligned(drawn["input"], tensors) if name == "weights" else None
+        # Quantizers never give symmetric weights the lowest code, and float layers rely on that.
+        as_quantizers = tensors[name].type.symmetric and tensors["input"].type.is_float
         if not (quantized or reach):
-            return Domain(aligned=aligned)
+            return Domain(balanced=as_quantizers, aligned=aligned)
         # Sums get a standard deviation at which they cross the activation's breakpoints.
         wanted = (reach or 8) / 2
         mean, deviation = spread(drawn["input"])
@@ -124,7 +126,7 @@ class Weighted(Product):
             limit = wanted * math.sqrt(3 / self.terms(tensors)) / (typical or 1)
             limit = min(max(limit, 1e-4), 1e4) if math.isfinite(limit) else 1
             # With no bias to cancel it, an off-centre mean would give every sum the same sign.
-            return Domain(-limit, limit, balanced=not self.bias, aligned=aligned)
+            return Domain(-limit, limit, balanced=as_quantizers or not self.bias, aligned=aligned)
         if not self.sums_integers(tensors):
             return Domain(-wanted / 2, wanted / 2)
         weights = drawn["weights"]

@@ -1,5 +1,6 @@
 """Drawing a random case from an operator's traits."""
 
+from collections.abc import Collection
 from contextlib import suppress
 from pathlib import Path
 from random import Random
@@ -9,15 +10,22 @@ from qvalidate.records.errors import InputError, InvalidCase
 from qvalidate.records.operator import Operator
 from qvalidate.suite.traits.draw import Drawn, draw_case
 from qvalidate.suite.traits.experience import Blame, Chooser
+from qvalidate.targets.contracts import known_contract
 
 _ATTEMPTS = 500
 
 
-def random_case(kind: type[Operator], name: str, seed: str, blame: Blame) -> Drawn:
-    """Whatever the operator refuses is drawn again."""
+def random_case(
+    kind: type[Operator], name: str, seed: str, blame: Blame, target: Collection[str] = ()
+) -> Drawn:
+    """Whatever the operator refuses is drawn again. `target` holds the names of the target."""
     random, origin = Random(seed), Origin(Path("case"), 1, "case", name)
     for _ in range(_ATTEMPTS):
         with suppress(InvalidCase):
             drawn = draw_case(kind, Chooser(random, blame), random, origin)
-            return drawn._replace(fields={"name": name, "op": kind.name, **drawn.fields})
+            known = known_contract(target, drawn.spec)
+            return drawn._replace(
+                fields={"name": name, "op": kind.name, **drawn.fields, **known.terms},
+                spec=drawn.spec._replace(contract=known.over(drawn.spec.contract)),
+            )
     raise InputError(f"cannot draw a valid case of {kind.name}")

@@ -109,8 +109,7 @@ class Declared(Trait):
         return ("none", "f22") if draft.dtype.is_float and draft.dtype.bits == 8 else ()
 
     def give(self, draft: Draft, value: str) -> None:
-        scheme = next((t.scheme for t in _types(draft).values() if t.scheme), None)
-        block = draft.notes.get("block") or (scheme and scheme.packed_block) or 32
+        block = draft.notes.get("block", 32)
         declared: dict[str, dict[str, Any]] = {
             "by_block": {"dynamic": {"dtype": "qsymm8", "block": block}},
             "by_32_f16": {"dynamic": {"dtype": "qsymm8", "block": 32, "scale_dtype": "f16"}},
