@@ -55,7 +55,10 @@ def judge(trial: Trial, answer: Answer) -> Judgement:
         verdict.max_abs_error = max(verdict.max_abs_error, result.max_abs_error)
         verdict.tolerance_used = max(verdict.tolerance_used, result.tolerance_used)
         if not result.passed:
-            verdict.evidence += (evidence(name, got, reference, result),)
+            source = trial.inputs["input"].stored
+            elementwise = trial.case.op.broadcasts and source.shape == got.shape
+            shown = evidence(name, got, reference, result, source if elementwise else None)
+            verdict.evidence += (shown,)
         elif result.worst:
             forgiven = filter(None, (verdict.worst_forgiven, result.worst[0]))
             verdict.worst_forgiven = max(forgiven, key=lambda element: element.error)

@@ -8,6 +8,7 @@ import numpy as np
 
 from qvalidate.judge.compare import Comparison
 from qvalidate.judge.histogram import histogram
+from qvalidate.judge.points import points
 from qvalidate.judge.reference import Reference
 from qvalidate.kernels.stages import VECTOR_WIDTHS
 from qvalidate.numerics.arrays import Array, Shape
@@ -24,7 +25,10 @@ _MOST_REMEMBERED = 4096
 Area = tuple[str, float, int]
 
 
-def evidence(name: str, got: Array, reference: Reference, comparison: Comparison) -> Evidence:
+def evidence(
+    name: str, got: Array, reference: Reference, comparison: Comparison, source: Array | None = None
+) -> Evidence:
+    """`source` is the input of an elementwise operator."""
     wrong = comparison.wrong
     assert wrong is not None
     small = wrong.size <= _MOST_REMEMBERED
@@ -41,6 +45,7 @@ def evidence(name: str, got: Array, reference: Reference, comparison: Comparison
         picture,
         histogram(got, reference),
         comparison.lean,
+        points(got, reference, wrong, source),
     )
 
 

@@ -56,6 +56,16 @@ class Lean:
 
 
 @dataclass(frozen=True)
+class Points:
+    """Some elements of an output for plots, in stored values."""
+
+    wrong: int  # how many of them are; those come first
+    exact: tuple[float, ...]
+    error: tuple[float, ...]  # got − exact
+    input: tuple[float, ...] = ()  # only of an elementwise operator
+
+
+@dataclass(frozen=True)
 class Evidence:
     """How one output is wrong."""
 
@@ -71,6 +81,7 @@ class Evidence:
     map: tuple[str, ...]
     histogram: Histogram | None = None
     lean: Lean | None = None  # if so, the mismatches are those that differ from the expected value
+    points: Points | None = None
 
 
 @dataclass(frozen=True)

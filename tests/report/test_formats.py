@@ -15,12 +15,14 @@ import pytest
 import yaml
 from markdown_it import MarkdownIt
 
+import qvalidate
 from qvalidate.judge.histogram import histogram
 from qvalidate.report.json_file import read_json, write_json
 from qvalidate.report.junit import junit
 from qvalidate.report.markdown import markdown
 from qvalidate.report.overview import Overview
 from qvalidate.report.page import page
+from qvalidate.report.page.plots import scatters
 from qvalidate.report.wording import printable
 from tests.report.support import HOSTILE, entry, invoke, run_of
 from tests.support import ENVIRONMENT, QVALIDATE, ROOT, needs, solved, spec
@@ -98,7 +100,7 @@ def tags_in(html):
 def test_the_page_is_self_contained_and_draws_each_group():
     groups = (entry(f"s/t/{n}", "failed", faults=[f"fault{n % 2}"]) for n in range(9))
     tags = tags_in(text_of(page, run_of(*groups)))
-    assert [a["class"] for tag, a in tags if tag == "svg"] == ["heat", "histogram"] * 2
+    assert [a["class"] for tag, a in tags if tag == "svg"] == ["heat", "histogram", "scatter"] * 2
     assert not [a for _, a in tags if "src" in a or not a.get("href", "#").startswith("#")]
 
 
@@ -210,3 +212,12 @@ def test_two_nights_of_the_workflows_own_commands(here):
     environment = json.loads((here.folder / "second/nightly.json").read_text())["environment"]
     assert {"qvalidate", "python", "numpy", "cpu", "cpu_features"} <= environment.keys()
     assert "NumPy" in environment["targets"]["model"]
+
+
+def test_the_plots_show_where_an_elementwise_kernel_goes_wrong():
+    x = np.linspace(-4, 4, 500, dtype=np.float32)
+    verdict = qvalidate.check("neg", {"input": x}, output=-x.clip(max=2))
+    against_exact, against_input = scatters(verdict.evidence[0])
+    assert {round(y, 2) for _, y, wrong in against_exact.points if wrong} == {0.25}
+    assert min(x for x, _, wrong in against_input.points if wrong) == pytest.approx(0.75, abs=0.03)
+    assert {y for _, y, wrong in against_input.points if not wrong} == {against_input.ideal[0]}

@@ -1,37 +1,20 @@
 """The HTML report: one file that needs no other, and no network."""
 
 import json
-import math
 from collections.abc import Iterator
-from typing import Any, NamedTuple
+from typing import Any
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
-from qvalidate.records.verdict import Evidence, Status
+from qvalidate.records.verdict import Status
 from qvalidate.report import wording
 from qvalidate.report.groups import by_test
 from qvalidate.report.overview import Overview, notes
+from qvalidate.report.page.plots import bars, scatters
 
 _GROUPS_DRAWN = 300
 _ROWS_LISTED = 1000
-
-
-class _Bar(NamedTuple):
-    error: str
-    elements: int
-    height: float  # from 0 to 1
-
-
-def _bars(evidence: Evidence) -> list[_Bar]:
-    """Heights are logarithmic, so that one wrong element shows beside a million right ones."""
-    if not (histogram := evidence.histogram):
-        return []
-    top = math.log1p(max(1, *histogram.counts))
-    return [
-        _Bar(f"{step * histogram.width:+.3g}" if step else "0", count, math.log1p(count) / top)
-        for step, count in enumerate(histogram.counts, histogram.first)
-    ]
 
 
 def _rows(overview: Overview) -> Iterator[Markup]:
@@ -72,7 +55,8 @@ def page(overview: Overview) -> Iterator[str]:
         tests=by_test(run.entries),
         rows=_rows(overview),
         notes=notes,
-        bars=_bars,
+        bars=bars,
+        scatters=scatters,
         wording=wording,
         groups_drawn=_GROUPS_DRAWN,
         rows_listed=_ROWS_LISTED,
