@@ -1,14 +1,14 @@
 """Judging arrays that a caller holds, in the caller's own process."""
 
 from collections.abc import Callable, Mapping
+from functools import partial
 from typing import Any
 
 from qvalidate.api.arguments import Arguments
 from qvalidate.api.kernels import CallersKernel, CallersOutput
-from qvalidate.diagnose.history import History
-from qvalidate.diagnose.search import explain
 from qvalidate.judge.trial import prepare
 from qvalidate.records.entry import Entry, Seconds
+from qvalidate.runner.questioning import Questioning
 from qvalidate.targets.call import examine
 
 
@@ -48,7 +48,7 @@ def check(
     judgement = examine(target, prepare(given.spec(), 0, [target.details]))
     if judgement.verdict.failure == "form" and given.adopts_types(target.returned):
         judgement = examine(target, prepare(given.spec(), 0, [target.details]))
-    explain(judgement, History())
+    Questioning(partial(examine, target), target.questions).conclude(judgement)
     spec = judgement.trial.spec
     return Checked.of(
         judgement.verdict,

@@ -14,6 +14,7 @@ from qvalidate.targets.foreign import like, to_numpy
 
 class CallersOutput(Target):
     details = "the given output"
+    questions = "none"
 
     def __init__(self, given: Arguments) -> None:
         self._given = given
@@ -25,6 +26,8 @@ class CallersOutput(Target):
 
 class CallersKernel(CallersOutput):
     """It gets copies, so nothing that it does can reach the caller's arrays."""
+
+    questions = "arrays"  # it is told neither parameters nor scales
 
     def __init__(self, given: Arguments) -> None:
         super().__init__(given)

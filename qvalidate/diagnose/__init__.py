@@ -1,1 +1,1 @@
-"""Which fault explains a wrong output. docs/diagnosis.md gives the method."""
+"""Why an output is wrong: hypotheses, the scorer that ranks them, and questions to the kernel."""

@@ -1,169 +1,174 @@
-"""A wrong result, laid out for comparison with replays."""
+"""One call of a kernel, laid out for comparison with predictions."""
 
-from collections.abc import Iterator, Mapping
-from functools import cached_property, lru_cache
-from typing import Any
+import math
+from collections.abc import Callable, Mapping, Sequence
+from copy import copy
+from functools import cached_property
+from typing import Any, TypeVar
 
 import numpy as np
 
+from qvalidate.diagnose.prediction import Prediction, distance
+from qvalidate.diagnose.reading import Reading
 from qvalidate.judge.compare import compare
 from qvalidate.judge.judgement import Judgement
 from qvalidate.judge.reference import Reference
-from qvalidate.kernels.fault import tail
-from qvalidate.kernels.stages import VECTOR_WIDTHS
-from qvalidate.numerics.arrays import Array, Shape
-from qvalidate.records.exact import Copied
+from qvalidate.judge.trial import Trial
+from qvalidate.numerics.arrays import Array
+from qvalidate.numerics.rounding import spacing
 from qvalidate.records.tolerance import Rule
 
-# From this much work, in passes over one element, a replay costs more than its overhead.
-_LARGE = 100_000
-_FEWEST_MIRRORED = 8
+T = TypeVar("T")
+
+# Earlier calls that the kernel may have kept something of, each under a description.
+Earlier = Mapping[str, Callable[[], Trial]]
+
+_FEWEST_HELD_OUT = 8
 
 
 class Observation:
-    """Its arrays are flat: the valid elements of each output in turn, in stored values.
+    """Of one output. Its arrays have that output's shape, and hold stored values as float64.
 
-    An element is `wrong` if it is outside the honest bound, whatever tolerance is in force.
+    An element is `wrong` if it is outside the honest bound, whatever tolerance is in force. Where
+    only the errors together are too large, the observation `is_subtle`, and those count as wrong
+    that differ from the expected value.
     """
 
-    def __init__(self, judgement: Judgement) -> None:
-        trial, comparisons = judgement.trial, judgement.comparisons
+    def __init__(self, judgement: Judgement, name: str, earlier: Earlier | None = None) -> None:
         assert judgement.answer
-        case, references, outputs = trial.case, trial.references, judgement.answer.outputs
-        self.spec, self.case, self.outputs = trial.spec, case, outputs
-        self.inputs, self.comparisons = trial.stored_inputs, comparisons
-        self.references = {name: under_auto(r) for name, r in references.items()}
-        self.masks = {}
-        self.steps = 0.0  # that honest rounding may cost an integer output, where it is most wrong
-        for name, reference in self.references.items():
-            judged = reference is references[name]
-            honest = comparisons[name] if judged else compare(outputs[name], reference)
-            wrong = honest.wrong
-            self.masks[name] = np.zeros(outputs[name].shape, bool) if wrong is None else wrong
-            self.steps = max([self.steps, *(element.allowed for element in honest.worst)])
-        # Where there are several outputs, the first that is wrong speaks for all.
-        self.name = next((n for n, mask in self.masks.items() if mask.any()), case.op.outputs[0])
-        self.tensor, self.output = case.tensors[self.name], outputs[self.name]
-        self.is_float = self.tensor.type.is_float
-        self.wrong = self.flat(self.masks)
-        self.got = self.numbers(outputs)
-        self.expected = self.numbers({name: r.expected for name, r in self.references.items()})
-        self.errors = self.distance(self.expected)
-
-    def flat(self, outputs: Mapping[str, Array]) -> Array:
-        parts = [
-            outputs[name].ravel() if reference.valid is None else outputs[name][reference.valid]
-            for name, reference in self.references.items()
-        ]
-        return parts[0] if len(parts) == 1 else np.concatenate(parts)
-
-    def numbers(self, outputs: Mapping[str, Array]) -> Array:
-        # float32 holds every narrower type, and halves the memory of a large case.
-        narrow = all(values.itemsize < 4 for values in outputs.values()) and not self.is_float
-        return self.flat(outputs).astype(np.float32 if narrow else np.float64)
-
-    def distance(self, values: Array) -> Array:
-        return distance(self.got, values) if self.is_float else np.abs(self.got - values)
+        self.judgement, self.name, self.earlier = judgement, name, earlier or {}
+        self.trial, self.case = judgement.trial, judgement.trial.case
+        self.tensor, self.output = self.case.tensors[name], judgement.answer.outputs[name]
+        self.shape, self.is_float = self.tensor.shape, self.tensor.type.is_float
+        # Where this lies in the case's whole output, of which it may be a part.
+        self.origin, self.whole = (0,) * len(self.shape), self.shape
+        judged, comparison = self.trial.references[name], judgement.comparisons[name]
+        self.reference = under_auto(judged)
+        if self.reference is not judged:
+            comparison = compare(self.output, self.reference)
+        self.got = self.output.astype(np.float64)
+        self.expected = self.reference.expected.astype(np.float64)
+        valid = self.reference.valid
+        self.valid = np.ones(self.shape, bool) if valid is None else valid
+        self.is_subtle = comparison.lean is not None
+        self.wrong = np.zeros(self.shape, bool) if comparison.wrong is None else comparison.wrong
+        self.is_granted = False  # whether a first fault is taken for granted
+        self._remembered: dict[Any, Any] = {}
 
     @cached_property
-    def is_large(self) -> bool:
-        return self.spec.work > _LARGE
-
-    @property
-    def is_copy(self) -> bool:
-        """Whether the operator only moves values, and so rounds nothing."""
-        return isinstance(self.references[self.name].result, Copied)
+    def reading(self) -> Reading:
+        return Reading.of(self.trial)
 
     @cached_property
-    def allowed(self) -> Array:
-        """The honest bound of each element."""
-        return self.flat({name: allowed(r) for name, r in self.references.items()})
+    def right(self) -> Prediction:
+        return Prediction.of(self.reference)
 
     @cached_property
-    def at_limits(self) -> Array:
-        """Where the result is, or may be, clamped."""
-        return self.is_extreme(self.expected)
-
-    def is_extreme(self, values: Array) -> Array:
-        low, high = self._limits
-        return (values <= low) | (values >= high)
+    def errors(self) -> Array:
+        return distance(self.got, self.expected)
 
     @cached_property
-    def _limits(self) -> tuple[float, float]:
-        reach = 0 if self.is_float else self.tensor.type.bits // 8
-        low, high = float(np.fmin.reduce(self.expected)), float(np.fmax.reduce(self.expected))
-        return low + reach, high - reach
+    def count(self) -> int:
+        return int(np.count_nonzero(self.wrong))
 
     @cached_property
-    def largest(self) -> float:
-        return float(self.errors.max())
+    def width(self) -> Array:
+        """The size of an honest error, which is never 0."""
+        low, high = self.right.ends
+        stray = np.nan_to_num((high - low) / 2, posinf=0)
+        if not self.is_float:
+            return stray + 0.5
+        return stray + spacing(
+            np.abs(np.nan_to_num(self.got, posinf=0, neginf=0)), self.tensor.type
+        )
 
     @cached_property
-    def only_at_limits(self) -> bool:
-        return bool(self.is_extreme(self.expected[self.wrong]).all())
+    def is_free(self) -> Array:
+        """Where the output is finite and not clamped, so that its value says something."""
+        low, high = self.right.limits
+        margin = 0 if self.is_float else 0.5
+        return self.valid & (low + margin < self.got) & (self.got < high - margin)
 
     @cached_property
-    def mirror(self) -> int | None:
-        """The axis, if any, along which the output is the expected one reversed."""
-        if np.count_nonzero(self.wrong) < _FEWEST_MIRRORED or len(self.outputs) > 1:
-            return None
-        expected = self.references[self.name].expected
-        for axis in range(expected.ndim):
-            mirrored = self.numbers({self.name: np.flip(expected, axis)})
-            if self.distance(mirrored).sum() < self.errors.sum() / 16 < np.inf:
-                return axis
-        return None
+    def typical(self) -> float:
+        """The usual distance of a right value from the stored value of real 0."""
+        sizes = np.abs(self.expected - self.tensor.zero_point)[self.valid]
+        sizes = sizes[np.isfinite(sizes) & (sizes > 0)]
+        return float(np.median(sizes)) if sizes.size else 0.0
 
-    def tails(self) -> Iterator[tuple[str, Array]]:
-        """The vector tails that hold every wrong element, each with its description."""
-        wrong = self.masks[self.name]
-        for along, axis in self._innermost(wrong.ndim):
-            others = tuple(a for a in range(wrong.ndim) if a != axis)
-            hit: Any = wrong.ravel() if axis is None else np.logical_or.reduce(wrong, others)
-            first, length = int(hit.argmax()), len(hit)
-            sizes = dict.fromkeys(length % lanes for lanes in VECTOR_WIDTHS if lanes < length)
-            for size in (size for size in sizes if first >= length - size):
-                lanes = next(v for v in VECTOR_WIDTHS if length % v == size)
-                masks = {n: _tail_along(y.shape, axis, lanes) for n, y in self.outputs.items()}
-                if (mask := self.flat(masks))[self.wrong].all():
-                    yield f"the last {size} of {along} {length:,}", mask
+    @cached_property
+    def is_slight(self) -> bool:
+        """Whether the errors are too small to come from reading or writing the wrong elements."""
+        errors, right = self.errors[self.wrong], self.expected[self.wrong]
+        sizes = np.maximum(np.abs(right - np.median(self.tensor.zero_point)), self.typical)
+        floor = 0 if self.is_float else 2 * (self.typical >= 8)
+        return bool((errors <= np.maximum(sizes / 32, floor)).all() and np.isfinite(errors).all())
 
-    def _innermost(self, rank: int) -> Iterator[tuple[str, int | None]]:
-        """The axes along which a kernel's loop may run; None stands for the flattened tensor."""
-        yield "each row of", rank - 1
-        if rank == 4 and self.spec.layout == "nchw":
-            yield "each image row of", 2
-        if rank > 1:
-            yield "all", None
+    @cached_property
+    def around_wrong(self) -> Array:
+        """The elements each of whose indices is that of some wrong one."""
+        axes = set(range(len(self.shape)))
+        hits = (self.wrong.any(tuple(axes - {axis}), keepdims=True) for axis in axes)
+        return math.prod(hits, start=self.valid) > 0
+
+    def real(self, stored: float) -> float:
+        return float(np.ravel((stored - self.tensor.zero_point) * self.tensor.step)[0])
+
+    def stored(self, real: Array) -> Array:
+        """Unrounded."""
+        return real / self.tensor.step + self.tensor.zero_point
+
+    def remembered(self, compute: Callable[["Observation"], T]) -> T:
+        if compute not in self._remembered:
+            self._remembered[compute] = compute(self)
+        return self._remembered[compute]
+
+    def _like(self, **arrays: Any) -> "Observation":
+        other = copy(self)
+        for name in ("errors", "count", "is_free", "typical", "is_slight", "around_wrong"):
+            vars(other).pop(name, None)
+        vars(other).update(arrays, _remembered={})
+        return other
+
+    def only(self, elements: Array) -> "Observation":
+        return self._like(valid=self.valid & elements, wrong=self.wrong & elements)
+
+    def assuming(self, right: Prediction, reading: Reading) -> "Observation":
+        """As it looks if one fault is granted, so that what remains wrong is another's doing."""
+        wrong = self.valid & ~right.admits(self.got)
+        other = self._like(right=right, reading=reading, expected=right.value, wrong=wrong)
+        other.is_granted, other.is_subtle = True, False
+        return other
 
 
-@lru_cache(maxsize=8)
-def _tail_along(shape: Shape, axis: int | None, lanes: int) -> Array:
-    if axis is None:
-        return tail((int(np.prod(shape)),), lanes).reshape(shape)
-    axis = min(axis, len(shape) - 1)
-    mask = tail(shape[: axis + 1], lanes).reshape(-1, *[1] * (len(shape) - axis - 1))
-    return np.broadcast_to(mask, shape).copy()
+class Series:
+    """Calls of one case, on different data. Hypotheses are fitted on some and scored on all."""
+
+    def __init__(self, observations: Sequence[Observation]) -> None:
+        self.all = sorted(observations, key=lambda observed: -observed.count)
+        self.failing = [observed for observed in self.all if observed.count]
+        held_out = max(1, len(self.failing) // 3)
+        self.fitted = self.failing[:-held_out] or [_half_of(self.all[0])]
+        self.first = self.fitted[0]
+        self.is_slight = all(observed.is_slight for observed in self.failing)
+
+    def gathered(self, values: Callable[[Observation], Array]) -> Array:
+        """At the wrong elements of the calls that are fitted."""
+        return np.concatenate([np.broadcast_to(values(o), o.shape)[o.wrong] for o in self.fitted])
 
 
-def distance(a: Array, b: Array) -> Array:
-    """Infinite where only one is NaN, and 0 where both are."""
-    gap = np.abs(a - b)
-    if np.isfinite(gap.max()):
-        return gap
-    alike = (a == b) | (np.isnan(a) & np.isnan(b))
-    return np.where(alike, 0, np.where(np.isnan(gap), np.inf, gap))
+def _half_of(observed: Observation) -> Observation:
+    """With no second call to confirm on, a third of the wrong elements are held out."""
+    if observed.count < 2 * _FEWEST_HELD_OUT:
+        return observed
+    kept = np.ones(observed.shape, bool)
+    places = np.flatnonzero(observed.wrong)
+    kept.flat[np.random.default_rng(0).permutation(places)[: len(places) // 3]] = False
+    return observed.only(kept)
 
 
-def under_auto(reference: Reference, **changes: Any) -> Reference:
-    """Under the bound of any honest rounding, for the same contract but for `changes`."""
-    rule = Rule(contract=reference.rule.contract._replace(rounding=None, **changes))
+def under_auto(reference: Reference) -> Reference:
+    """Under the bound of any honest rounding, for the same contract."""
+    rule = Rule(contract=reference.rule.contract._replace(rounding=None))
     same = reference.rule.is_auto and reference.rule.contract == rule.contract
     return reference if same else reference.under(rule)
-
-
-def allowed(reference: Reference) -> Array:
-    bounds = np.empty(reference.tensor.shape)
-    for at in reference.blocks():
-        bounds[at] = reference.bound(at).allowed
-    return np.where(np.isfinite(bounds), bounds, 0)

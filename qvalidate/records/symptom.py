@@ -22,7 +22,7 @@ class Symptom(NamedTuple):
 
     @classmethod
     def of(cls, entry: Verdict) -> "Symptom":
-        cause = entry.causes[0].fault if entry.causes else ""
+        cause = entry.causes[0].key if entry.causes else ""
         if not entry.evidence or entry.failure == "differs":
             return cls(entry.status, without_numbers(entry.message), cause)
         # An error where the right value is infinite is a kind of its own, so that shrinking
@@ -40,7 +40,7 @@ class Symptom(NamedTuple):
 
         On some data several faults give the same outputs, so one in common is the same failure.
         """
-        return {cls(entry.status, "", cause.fault) for cause in entry.causes} or {
+        return {cls(entry.status, "", cause.key) for cause in entry.causes} or {
             cls(entry.status, "")
         }
 

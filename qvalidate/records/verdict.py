@@ -8,6 +8,17 @@ from qvalidate.records.errors import FailureKind
 from qvalidate.records.histogram import Histogram
 
 Region = Literal["all", "tail"]
+# The one cause that shows only after another run, which rerunning and shrinking must allow for.
+STALE_STATE = "stale_state"
+# A cause that is no fault of the catalogue is named by its family.
+FAMILIES = (
+    OTHER_CASE := "other_case",
+    TERMS_MISCOUNTED := "terms_miscounted",
+    MISPLACED := "misplaced",
+    VALUE_REPLACED := "value_replaced",
+    PRECISION_LOST := "precision_lost",
+    UNSTABLE := "unstable",
+)
 
 
 class Status(StrEnum):
@@ -94,6 +105,11 @@ class Cause:
     fix: str = ""
     # A few words without the case's numbers, which tell apart the causes of one family.
     mechanism: str = ""
+
+    @property
+    def key(self) -> str:
+        """What equal causes of different cases have in common."""
+        return f"{self.fault}: {self.mechanism}" if self.mechanism else self.fault
 
 
 class Encoding(NamedTuple):

@@ -16,7 +16,7 @@ def _likeness(entry: Entry) -> Hashable:
     """A cause is reported once, another failure once for each operator, the rest for each test."""
     status, problem, cause = Symptom.of(entry)
     if entry.status.is_failure:
-        claim = (cause, entry.causes[0].mechanism) if cause else (entry.op, problem)
+        claim = cause or (entry.op, problem)
         return entry.target, status, claim
     # Known failures differ by their reasons, which their messages give.
     return entry.target, status, entry.suite, entry.test, without_numbers(entry.message)

@@ -5,14 +5,12 @@ from time import perf_counter
 from typing import NamedTuple
 
 from qvalidate.data.draw import draw
-from qvalidate.diagnose.search import explain
 from qvalidate.judge.difference import Side, contrast
 from qvalidate.judge.judgement import Judgement
 from qvalidate.judge.trial import Trial, prepare, trial_of
-from qvalidate.kernels.faults.reading import StaleState
 from qvalidate.records.case import Spec
 from qvalidate.records.entry import Entry, Seconds
-from qvalidate.records.verdict import Status, Verdict
+from qvalidate.records.verdict import STALE_STATE, Status, Verdict
 from qvalidate.runner.repeats import in_second_placement, rehearse
 from qvalidate.runner.session import Session, Setup, path_argument
 from qvalidate.targets.call import examine
@@ -58,7 +56,7 @@ def run_job(session: Session, job: Job, diagnosed: bool = True) -> tuple[Entry, 
     """The entry, and the arrays behind it. Without `diagnosed` it is quicker, and has no causes."""
     if repeated := session.lends_memory and session.repeats.chooses(job.spec):
         rehearse(session, prepare(job.spec, job.seed + 1, session.names))
-        session.history.ran(job.spec, job.seed + 1)
+        session.questioning.history.ran(job.spec, job.seed + 1)
     start, spec, session.seconds = perf_counter(), session.pinned(*job), 0.0
     inputs = draw(spec, job.seed)
     filled = perf_counter()
@@ -69,20 +67,17 @@ def run_job(session: Session, job: Job, diagnosed: bool = True) -> tuple[Entry, 
     bounding = _seconds_in(trial) - rounding
     comparing = max(perf_counter() - solved - session.seconds - bounding, 0)
     seconds = Seconds(filled - start, solved - filled + bounding, session.seconds, comparing)
-    if diagnosed:
-        explain(judgement, session.history)
-    session.history.ran(job.spec, job.seed)
+    judgement = session.questioning.conclude(judgement, diagnosed)
     if session.lends_memory and judgement.verdict.status is not Status.UNSUPPORTED:
         session.repeats.taken(job.spec)
     if repeated or session.takes_strides:
         judgement = in_second_placement(session, judgement) or judgement
     if (other := session.counterpart) and judgement.answer:
         theirs = examine(other, trial.for_target(other.names))
-        if diagnosed and not judgement.verdict.status.is_failure:
-            explain(theirs, other.history)
+        other.questioning.conclude(theirs, diagnosed and not judgement.verdict.status.is_failure)
         contrast(Side(session.setup.target.name, judgement), Side(other.setup.target.name, theirs))
     entry = new_entry(session.setup, job, judgement.verdict, seconds)
-    if entry.causes and entry.causes[0].fault == StaleState.name:
+    if entry.causes and entry.causes[0].fault == STALE_STATE:
         entry.reproduce = _command(session.setup, job.spec, max(job.seed - 1, 0), seeds=2)
     return entry, judgement
 

@@ -22,6 +22,7 @@ from typing import Any, Generic, NamedTuple, Self, TypeVar
 
 from qvalidate.records.errors import InputError
 from qvalidate.records.verdict import Status
+from qvalidate.runner.questioning import Question
 from qvalidate.runner.session import Session, Setup
 from qvalidate.runner.worker import Lost, log_tail, serve
 from qvalidate.suite.config import DEFAULT_TIMEOUT
@@ -44,14 +45,16 @@ class Done(NamedTuple, Generic[J, R]):
 
 
 class _Worker:
-    def __init__(self, setup: Setup, context: Any, threads: c_int) -> None:
+    def __init__(self, setup: Setup, context: Any, threads: c_int, fatal: list[Question]) -> None:
         self.setup = setup
+        # The last question about the job under way, and what the job had printed before the first.
+        self.asking: tuple[Question, str] | None = None
         self.jobs: deque[Any] = deque()
         self.started = False
         self.connection, far_end = context.Pipe()
         self._clock = context.RawValue(c_double, time.monotonic())
         self._log, self._log_path = tempfile.mkstemp(prefix="qvalidate-")
-        arguments = far_end, setup, self._clock, self._log_path, threads
+        arguments = far_end, setup, self._clock, self._log_path, threads, fatal
         self._process = context.Process(target=serve, args=arguments)
         self._process.start()
         far_end.close()
@@ -121,10 +124,13 @@ class Pool:
         # The busy workers share the cores, so a lone large case gets them all.
         self._cores, self._threads = size, self._context.RawValue(c_int, 1)
         self._workers: list[_Worker] = []
+        self._fatal: list[Question] = []
 
     def __enter__(self) -> Self:
         """Raises InputError if the target cannot start."""
-        self._workers.append(first := _Worker(self.setup, self._context, self._threads))
+        self._workers.append(
+            first := _Worker(self.setup, self._context, self._threads, self._fatal)
+        )
         try:
             while not (message := first.hear()):
                 wait([first.connection], _TICK)
@@ -185,14 +191,19 @@ class Pool:
             idle.pop().give(work, waiting.popleft())
         unserved = len(waiting) - sum(not worker.started for worker in self._workers)
         for _ in range(min(unserved, self.size - len(self._workers))):
-            self._workers.append(_Worker(self.setup, self._context, self._threads))
+            self._workers.append(_Worker(self.setup, self._context, self._threads, self._fatal))
 
     def _collect(self, worker: _Worker, waiting: deque[Sequence[J]]) -> Iterator[Done[J, Any]]:
         while not worker.stopped and (message := worker.hear()):
             if isinstance(message[0], BrokenPlugin):
                 raise message[0]
-            if worker.jobs:
-                yield Done(worker.jobs.popleft(), *message)
+            if isinstance(message[0], Question):
+                worker.asking = message[0], (worker.asking or message)[1]
+            elif worker.asking and worker.stopped:
+                self._fatal.append(worker.asking[0])  # the job is done again, without that call
+            elif worker.jobs:
+                log, worker.asking = (worker.asking or message)[1], None
+                yield Done(worker.jobs.popleft(), message[0], log)
             elif not isinstance(message[0], Lost):
                 worker.started = True
             elif not worker.started:

@@ -8,18 +8,22 @@ from dataclasses import dataclass
 from functools import cache, cached_property
 from pathlib import Path
 
-from qvalidate.diagnose.history import History
+from qvalidate.judge.judgement import Judgement
+from qvalidate.judge.trial import Trial
 from qvalidate.numerics.arrays import Array
 from qvalidate.records.case import Case, Spec
 from qvalidate.records.errors import InputError
+from qvalidate.runner.questioning import Questioning
 from qvalidate.runner.repeats import Repeats
 from qvalidate.suite.config import DEFAULT_TIMEOUT
 from qvalidate.suite.known import KnownFailure
 from qvalidate.suite.plugins import import_file
 from qvalidate.targets.base import Outputs, Target
 from qvalidate.targets.buffers import Buffers
+from qvalidate.targets.call import examine
 from qvalidate.targets.registry import TargetSpec
 
+_QUESTION_SECONDS = 10
 _MEMORY_TRAITS = ("copies_inputs", "lends_memory", "takes_strides")
 
 
@@ -66,7 +70,7 @@ class Session(Target):
         The time is negated while the kernel is that of `setup.against`.
         `target` is used in place of starting the setup's.
         """
-        self.history, self.repeats = History(), Repeats()
+        self.repeats = Repeats()
         self.setup = setup
         self.names = setup.target.names
         self.seconds = 0.0  # in the last kernel
@@ -77,7 +81,8 @@ class Session(Target):
         self._target = target or setup.target.start()
         for trait in ("details", "follows_layout", "takes_plugins", *_MEMORY_TRAITS):
             setattr(self, trait, getattr(self._target, trait))
-        self._sign = 1
+        self.questioning = Questioning(self._ask, self._target.questions)
+        self._sign, self._head_start = 1, 0.0
         self.counterpart = self._start_counterpart(setup.against) if setup.against else None
 
     def _start_counterpart(self, against: TargetSpec) -> "Session":
@@ -85,7 +90,7 @@ class Session(Target):
             other = Session(Setup(against), self._clock)
         except InputError as error:
             raise InputError(f"--against {against.name}: {error}") from None
-        other._sign = -1
+        other._sign, other.questioning.questions = -1, "none"
         self.details += f"; against {against.name}: {other.details}"
         return other
 
@@ -93,12 +98,21 @@ class Session(Target):
         spec = self._target.pinned(spec, seed)
         return self.counterpart.pinned(spec, seed) if self.counterpart else spec
 
+    def _ask(self, trial: Trial) -> Judgement:
+        """A question that hangs is given up on long before a case would be."""
+        seconds = self.seconds
+        self._head_start = max(self.setup.timeout - _QUESTION_SECONDS - 20 * seconds, 0)
+        try:
+            return examine(self, trial)
+        finally:
+            self._head_start, self.seconds = 0.0, seconds
+
     def run(self, case: Case, inputs: Mapping[str, Array], buffers: Buffers) -> Outputs:
         self.returned = None
         if not self._target.writes_all_it_allocates:
             buffers.spoil_freed_memory()
         start = time.monotonic()
-        self._clock.value = self._sign * start
+        self._clock.value = self._sign * max(start - self._head_start, start / 1e6)
         try:
             self.returned = self._target.run(case, inputs, buffers)
             return self.returned

@@ -19,6 +19,7 @@ from threadpoolctl import threadpool_limits
 from qvalidate.numerics.threads import THREADS
 from qvalidate.records.errors import InputError
 from qvalidate.records.verdict import Status
+from qvalidate.runner.questioning import Question
 from qvalidate.runner.session import Session, Setup
 from qvalidate.suite.plugin_checks import BrokenPlugin
 
@@ -47,9 +48,17 @@ def keep_freed_memory() -> None:
 
 
 def serve(
-    connection: Connection, setup: Setup, clock: c_double, log_path: str, threads: c_int
+    connection: Connection,
+    setup: Setup,
+    clock: c_double,
+    log_path: str,
+    threads: c_int,
+    fatal: list[Question],
 ) -> None:
-    """Answer with the target's details, then with (result, log) for each job of each batch."""
+    """Answer with the target's details, then with (result, log) for each job of each batch.
+
+    Before a result may come (question, log) for each call that diagnosis makes.
+    """
     _detach(log_path)
     # What was inherited stays for good; arrays that a cycle holds must go promptly.
     gc.freeze()
@@ -63,6 +72,8 @@ def serve(
         connection.send((Lost(Status.CRASHED, str(error)), ""))
         return
     clock.value = 0
+    session.questioning.fatal = fatal
+    session.questioning.announce = lambda question: connection.send((question, log_tail(2)))
     connection.send((session.details, log_tail(2)))
     while batch := connection.recv():
         work, jobs = batch

@@ -1,12 +1,15 @@
 """The protocol of a back end."""
 
 from collections.abc import Mapping
+from typing import Literal
 
 from qvalidate.numerics.arrays import Array
 from qvalidate.records.case import Case, Spec
 from qvalidate.targets.buffers import Buffers
 
 Outputs = Array | Mapping[str, Array]
+# What diagnosis may put to a target: any case, only other arrays, or nothing more.
+Questions = Literal["any", "arrays", "none"]
 
 
 class Target:
@@ -19,6 +22,7 @@ class Target:
     copies_inputs = False  # True: its kernel never touches the arrays that `run` is given
     lends_memory = False  # True: it places tensors itself, and follows `buffers.second_placement`
     takes_strides = False  # True: in the second placement its tensors have gaps
+    questions: Questions = "any"
 
     def pinned(self, spec: Spec, seed: int) -> Spec:
         """The case with whatever data this target has been given already."""

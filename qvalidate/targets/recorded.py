@@ -19,6 +19,8 @@ from qvalidate.targets.exported import ExportedCase
 
 
 class Recorded(Target):
+    questions = "none"
+
     def __init__(self, folder: str = "") -> None:
         """`folder` is one that `qvalidate export` made."""
         self._answers = _Results(Path(folder)) if folder else _in_data_file

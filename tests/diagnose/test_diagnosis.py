@@ -6,16 +6,14 @@ import numpy as np
 import pytest
 
 from benchmarks.diagnosis import catalogue
-from qvalidate.diagnose import history, search
-from qvalidate.diagnose.shortcuts import StageCalls
 from qvalidate.kernels import FAULTS
 from qvalidate.numerics.requantize import RULES
 from tests.diagnose.planted import Planted
 from tests.diagnose.trials import PAD, S8, U8, WINDOWS, add, conv, dense, live, planted, pool, unary
-from tests.support import ROOT, run_case, spec, specs
+from tests.support import ROOT, run_case, spec
 
 # Enough failures for a worker to take its shortcuts.
-SEARCHED = history._FULL_SEARCHES + 2
+SEARCHED = 6
 
 
 def altered(change):
@@ -195,19 +193,6 @@ def test_a_fault_is_found_after_many_unexplained_failures_of_another_look():
     target = live(run)
     assert not any(target(dense(), seed).causes for seed in range(SEARCHED))
     assert names(target(dense(), SEARCHED))[0] == "bias_dropped"
-
-
-def test_unexplained_cases_of_one_test_are_not_all_searched(monkeypatch):
-    searched = []
-    monkeypatch.setattr(
-        search, "StageCalls", lambda seen: searched.append(seen) or StageCalls(seen)
-    )
-    run = altered(lambda y: y ^ np.uint8(4))
-    shapes = [[4, 20 + extra] for extra in range(2 * SEARCHED)]
-    test = {"name": "t", "op": "add", "dtype": U8, "matrix": {"shape": shapes}}
-    entries = list(map(run, specs(test)))
-    assert len(searched) <= SEARCHED
-    assert entries[-1].diagnosis.startswith("No known fault")
 
 
 def test_a_flat_output_is_not_blamed_on_an_earlier_run():

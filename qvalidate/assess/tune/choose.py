@@ -16,6 +16,7 @@ from qvalidate.kernels.fault import FAULTS
 from qvalidate.records.case import Spec
 from qvalidate.records.contract import Contract
 from qvalidate.records.tolerance import AUTO, EXACT, Rule
+from qvalidate.records.verdict import FAMILIES, PRECISION_LOST
 
 # A fault only while it is undeclared.
 HALF_SUMS = "f16_accumulation"
@@ -37,6 +38,8 @@ class Choice:
 
 
 def is_bug(cause: str) -> bool:
+    if cause in FAMILIES:
+        return cause != PRECISION_LOST
     return bool(cause) and cause != HALF_SUMS and not FAULTS[cause][0].is_variation
 
 

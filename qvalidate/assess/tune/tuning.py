@@ -156,4 +156,5 @@ def _decide(tuning: Tuning, evidence: dict[str, CaseEvidence]) -> None:
 def _diagnosed(cases: list[tuple[Spec, CaseEvidence]]) -> Iterator[str]:
     first = {found.cause: spec for spec, found in reversed(cases) if is_bug(found.cause)}
     for fault, spec in first.items():
-        yield f"The errors of {spec.id} are the fault {fault}. {FAULTS[fault][0].fix}"
+        fix = FAULTS[fault][0].fix if fault in FAULTS else "`qvalidate run` explains it."
+        yield f"The errors of {spec.id} are the fault {fault}. {fix}"

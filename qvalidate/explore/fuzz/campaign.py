@@ -15,8 +15,7 @@ from typing import NamedTuple
 from zlib import crc32
 
 from qvalidate.explore.fuzz.draw import random_case
-from qvalidate.explore.fuzz.findings import Finding, Findings
-from qvalidate.explore.fuzz.suspects import first_that_fits
+from qvalidate.explore.fuzz.findings import Findings
 from qvalidate.explore.shrink.search import shrink
 from qvalidate.ops import OPERATORS
 from qvalidate.records.case import Spec
@@ -170,12 +169,8 @@ class Campaign:
 
     def _investigate(self, spec: Spec, entry: Entry, seconds: float) -> None:
         remaining = self._deadline - time.monotonic()
-        job, causes = Job(spec, entry.seed), self.findings.causes
-        if proved := [cause.fault for cause in entry.causes if cause.fault in causes]:
-            blamed = self.findings.with_cause(entry.op, proved)
-        else:
-            blamed = self._blamed(job, causes) if entry.evidence else None
-        if blamed:
+        job = Job(spec, entry.seed)
+        if blamed := self.findings.with_cause(entry.op, [cause.key for cause in entry.causes]):
             blamed.count(entry.op)
             return
         if likely := self.findings.likely(spec, entry):
@@ -188,18 +183,3 @@ class Campaign:
         shrunk = shrink(self._pool, spec, entry, min(seconds, max(remaining, 1)))
         self._effort += shrunk.effort if likely else 0
         self.findings.add(job, shrunk)
-        # No earlier cause explained this case, so one that explains theirs too is the better one.
-        if news := [cause for cause in self.findings.causes if cause not in causes]:
-            for finding in self.findings.with_wrong_values():
-                if finding.symptom.cause not in news and (
-                    blamed := self._blamed(finding.first, news)
-                ):
-                    self.findings.merge(finding, into=blamed)
-
-    def _blamed(self, job: Job, suspects: Sequence[str]) -> Finding | None:
-        if not suspects:
-            return None
-        (done,) = self._pool.map(first_that_fits, [[(job, suspects)]])
-        if isinstance(done.result, Lost) or not done.result:
-            return None
-        return self.findings.nearest_with(done.result, job.spec.op.name)

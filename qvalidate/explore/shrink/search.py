@@ -6,8 +6,9 @@ from contextlib import suppress
 from itertools import chain, count, groupby
 from typing import NamedTuple
 
-from qvalidate.explore.shrink import moves
-from qvalidate.explore.shrink.frozen import Frozen, as_test, freeze
+from qvalidate.diagnose.nearby import moves
+from qvalidate.diagnose.nearby.frozen import Frozen, as_test, freeze
+from qvalidate.judge.trial import prepare
 from qvalidate.numerics.dtypes import F32
 from qvalidate.records.case import Spec
 from qvalidate.records.entry import Entry
@@ -154,7 +155,7 @@ class _Search:
 
 def shrink(pool: Pool, spec: Spec, entry: Entry, seconds: float) -> Shrunk:
     """`entry` is how `spec` failed on the pool's target. A run under way may outlast `seconds`."""
-    start, case = time.monotonic(), freeze(spec, entry.seed, pool.setup.target.names)
+    start, case = time.monotonic(), freeze(prepare(spec, entry.seed, pool.setup.target.names))
     search = _Search(pool, case, entry)
     # A hang is costly to confirm, and the moves that follow confirm it anyway.
     if entry.status is not Status.TIMEOUT and not search.accepts(case):

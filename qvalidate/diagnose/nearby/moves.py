@@ -8,7 +8,7 @@ from typing import Any, Literal, NamedTuple, get_args, get_origin
 import numpy as np
 
 from qvalidate.data.fills import nearest
-from qvalidate.explore.shrink.frozen import Frozen
+from qvalidate.diagnose.nearby.frozen import Frozen
 from qvalidate.numerics.arrays import Array, Shape, same_bits
 from qvalidate.numerics.dtypes import DTYPES, F32, INTEGERS, QASYMM8
 from qvalidate.numerics.quantization import Quantization
@@ -19,6 +19,7 @@ from qvalidate.suite.write import Fields, plain
 
 _AXIS_NAMES = {2: ("height", "width"), 4: ("batch", "height", "width", "channels")}
 _MOST_PIECES = 32
+_COUNTS = ("units", "filters")
 
 
 class Move(NamedTuple):
@@ -74,6 +75,21 @@ def resizings(case: Frozen, sizes: Callable[[int], list[int]]) -> Iterator[Move]
             ]
             for fields in variants:
                 yield from _change(case, _axis_name(name, shape, axis), old, new, fields)
+
+
+def sizes_of(spec: Spec) -> dict[str, int]:
+    """Each axis of each input, and the number of output channels, by name."""
+    shapes = [(name, spec.tensors[name].shape) for name in spec.inputs]
+    sizes = {_axis_name(name, s, axis): s[axis] for name, s in shapes for axis in range(len(s))}
+    return sizes | {key: getattr(spec.op, key) for key in _COUNTS if hasattr(spec.op, key)}
+
+
+def resized(case: Frozen, what: str, size: int) -> Frozen | None:
+    """With one of `sizes_of` changed, if that can be done."""
+    if what in _COUNTS:
+        return case.changed({what: size})
+    made = (move.make() for move in resizings(case, lambda _: [size]) if move.what == what)
+    return next(filter(None, made), None)
 
 
 def smaller_shapes(case: Frozen) -> Iterator[Move]:
@@ -166,13 +182,18 @@ def smaller_parameters(case: Frozen) -> Iterator[Move]:
                 yield from _change(case, key, value, simpler, {key: simpler})
 
 
-def earlier_choices(case: Frozen) -> Iterator[Move]:
-    """So that a defect which several functions share is always shown by the same one."""
+def other_choices(case: Frozen, only_earlier: bool = False) -> Iterator[Move]:
     for key, field in type(case.spec.op).model_fields.items():
         if get_origin(field.annotation) is Literal:
             value, choices = getattr(case.spec.op, key), get_args(field.annotation)
-            for choice in choices[: choices.index(value)]:
-                yield next(_change(case, key, value, choice, {key: choice}))
+            for choice in choices[: choices.index(value) if only_earlier else None]:
+                if choice != value:
+                    yield next(_change(case, key, value, choice, {key: choice}))
+
+
+def earlier_choices(case: Frozen) -> Iterator[Move]:
+    """So that a defect which several functions share is always shown by the same one."""
+    return other_choices(case, only_earlier=True)
 
 
 def commoner_types(case: Frozen) -> Iterator[Move]:

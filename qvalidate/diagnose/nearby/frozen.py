@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from qvalidate.judge.trial import prepare
+from qvalidate.judge.trial import Trial
 from qvalidate.numerics.arrays import Array, Shape
 from qvalidate.numerics.quantization import Quantization, grid_of
 from qvalidate.records.case import Spec
@@ -76,11 +76,10 @@ class Frozen:
         )
 
 
-def freeze(spec: Spec, seed: int, target: tuple[str, ...]) -> Frozen:
+def freeze(trial: Trial) -> Frozen:
     """The tolerance is frozen too: a selector might stop matching a smaller case."""
-    trial = prepare(spec, seed)
-    rules = tuple(spec.rule(target, name).for_output(name) for name in spec.op.outputs)
-    pinned = spec._replace(tensors=trial.tensors, tolerance=rules, fills={}, data=None)
+    rules = tuple(reference.rule.for_output(name) for name, reference in trial.references.items())
+    pinned = trial.spec._replace(tensors=trial.tensors, tolerance=rules, fills={}, data=None)
     pinned = pinned._replace(contract=UNSTATED, excluded_where=())
     return Frozen(pinned).holding(trial.stored_inputs)
 

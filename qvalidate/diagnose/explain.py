@@ -1,0 +1,129 @@
+"""Explaining one target's failures, with one inquiry for each group of alike ones."""
+
+from collections import Counter, defaultdict
+from collections.abc import Hashable, Mapping
+from typing import NamedTuple
+
+from qvalidate.diagnose.describe import describe
+from qvalidate.diagnose.explanation import Explanation, Fitted
+from qvalidate.diagnose.families.catalogue import summary
+from qvalidate.diagnose.inquiry import Inquiry
+from qvalidate.diagnose.observation import Observation
+from qvalidate.diagnose.parts import MOST_WHOLE, is_large, part_of
+from qvalidate.diagnose.questions import Kernel, earlier_of
+from qvalidate.diagnose.trigger import Clause
+from qvalidate.judge.judgement import Judgement
+from qvalidate.kernels.faults.reading import StaleState
+from qvalidate.kernels.faults.writing import WritePastEnd
+from qvalidate.numerics.arrays import quietly
+from qvalidate.records.case import Spec
+from qvalidate.records.errors import GuardOverwritten
+from qvalidate.records.verdict import UNSTABLE, Cause
+
+# So many inquiries into alike failures of one test may find nothing, before only the explanations
+# that are known already are tried on the rest. Likewise for triggers.
+_MOST_FRUITLESS, _MOST_TRIGGERS = 3, 3
+
+
+class _Known(NamedTuple):
+    explanation: Explanation
+    trigger: tuple[str, ...]
+
+
+class Explainer:
+    """What it has found is only a first guess: each output is checked against it anew."""
+
+    def __init__(self, kernel: Kernel) -> None:
+        self._kernel = kernel
+        self._of_case: dict[Hashable, _Known] = {}
+        self._of_kind: dict[Hashable, list[Explanation]] = defaultdict(list)
+        self._triggers: dict[Hashable, list[list[Clause]]] = defaultdict(list)
+        self._fruitless: Counter[Hashable] = Counter()
+
+    @quietly
+    def explain(self, judgement: Judgement, before: Mapping[str, tuple[Spec, int]] = {}) -> None:
+        """Add to a `failed` verdict its causes and trigger, or what can be said without them.
+
+        `before` holds the earlier runs that the kernel might have taken this one for.
+        """
+        verdict, error = judgement.verdict, judgement.error
+        is_overrun = isinstance(error, GuardOverwritten) and error.past_end
+        if is_overrun and error.buffer in judgement.trial.references:  # type: ignore[union-attr]
+            text = f"{summary(WritePastEnd)} The guard bytes after the output were overwritten."
+            verdict.causes = (Cause(WritePastEnd.name, "all", text, WritePastEnd.fix),)
+        try:
+            if verdict.evidence:
+                self._explain_values(judgement, before)
+            elif not is_large(judgement.trial.spec):
+                inquiry = Inquiry(self._kernel, judgement, None)
+                verdict.trigger = self._trigger(inquiry, judgement, verdict.failure)
+        except Exception as broke:  # the verdict stands, whatever becomes of its explanation
+            verdict.diagnosis = f"The diagnosis broke off with {type(broke).__name__}: {broke}"
+
+    def _explain_values(self, judgement: Judgement, before: Mapping[str, tuple[Spec, int]]) -> None:
+        verdict, spec = judgement.verdict, judgement.trial.spec
+        if not (observed := _observed(judgement, before)):
+            verdict.diagnosis = "The case is too large to explain. A smaller one may fail too."
+            return
+        case = spec.id, spec.op, spec.layout, observed.name, *(t[:2] for t in spec.tensors.values())
+        if (known := self._of_case.get(case)) and (causes := known.explanation.causes(observed)):
+            verdict.causes, verdict.trigger = causes, known.trigger
+            return
+        inquiry = Inquiry(self._kernel, judgement, observed)
+        explanation = self._explanation(inquiry, observed)
+        verdict.causes = explanation.causes(observed) if explanation else ()
+        if not verdict.causes:
+            verdict.diagnosis = describe(observed, verdict.evidence[0].where)
+        first = verdict.causes[0] if verdict.causes else None
+        if first and first.fault in (UNSTABLE, StaleState.name):
+            # Other cases would disturb the very state that the failure needs.
+            verdict.trigger = ("another call has come before",) * (first.fault == StaleState.name)
+        else:
+            look = (first.fault, first.mechanism) if first else observed.is_slight
+            verdict.trigger = self._trigger(inquiry, judgement, look)
+        if explanation:
+            self._of_case[case] = _Known(explanation, verdict.trigger)
+
+    def _explanation(self, inquiry: Inquiry, observed: Observation) -> Explanation | None:
+        kind = _kind(observed.trial.spec)
+        group = kind, observed.trial.spec.origin[:2], observed.is_slight
+        is_hopeless = self._fruitless[group] >= _MOST_FRUITLESS
+        for known in reversed(self._of_kind[kind]) if observed.count else ():
+            adapted = known.adapted(observed)
+            if isinstance(adapted, Fitted) and (adapted.is_convincing or is_hopeless):
+                return adapted
+        if self._fruitless[group] >= 4 * _MOST_FRUITLESS:
+            return None
+        found = inquiry.explanation(searched=not is_hopeless)
+        is_news = isinstance(found, Fitted) and not any(
+            isinstance(known, Fitted) and known.mechanisms[0] == found.mechanisms[0]
+            for known in self._of_kind[kind]
+        )
+        if found and is_news:
+            self._of_kind[kind].append(found)
+        self._fruitless[group] += not is_news and not (is_hopeless and found)
+        return found
+
+    def _trigger(self, inquiry: Inquiry, judgement: Judgement, look: Hashable) -> tuple[str, ...]:
+        spec = judgement.trial.spec._replace(tensors=judgement.trial.tensors)
+        known = self._triggers[_kind(spec), look]
+        clauses = next(
+            (found for found in known if found and all(c.holds(spec) for c in found)), []
+        )
+        if not clauses and len(known) < _MOST_TRIGGERS:
+            known.append(clauses := inquiry.trigger())
+        return tuple(clause.text for clause in clauses)
+
+
+def _observed(judgement: Judgement, before: Mapping[str, tuple[Spec, int]]) -> Observation | None:
+    """Where there are several outputs, the first that is wrong speaks for all."""
+    spec, name = judgement.trial.spec, judgement.verdict.evidence[0].output
+    if is_large(spec) and (part := part_of(judgement, name)):
+        return part
+    if spec.tensors[name].size > MOST_WHOLE:
+        return None
+    return Observation(judgement, name, earlier_of(before))
+
+
+def _kind(spec: Spec) -> Hashable:
+    return spec.op.name, *(tensor.type for tensor in spec.tensors.values())

@@ -1,0 +1,129 @@
+"""What an inquiry has found, in a form that later failures can be checked against."""
+
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+from typing import Protocol
+
+import numpy as np
+
+from qvalidate.diagnose.observation import Observation, Series
+from qvalidate.diagnose.score import Fit, Match, Scorer
+from qvalidate.diagnose.search import Found, catalogue, proposed, scored
+from qvalidate.records.verdict import Cause
+
+
+class Explanation(Protocol):
+    def causes(self, observed: Observation) -> tuple[Cause, ...]:
+        """Empty unless it holds for this call of the same case."""
+
+    def adapted(self, observed: Observation) -> "Explanation | None":
+        """The same explanation in the numbers of another case, if it holds there."""
+
+
+@dataclass(frozen=True)
+class Shown:
+    """A cause that probes have shown, and that predicts no values."""
+
+    told: Callable[[Observation], Iterable[Cause | None]]
+
+    @classmethod
+    def one(cls, cause: Callable[[Observation], Cause | None]) -> "Shown":
+        return cls(lambda observed: [cause(observed)])
+
+    def causes(self, observed: Observation) -> tuple[Cause, ...]:
+        return tuple(filter(None, self.told(observed)))
+
+    def adapted(self, observed: Observation) -> None:
+        return None
+
+
+@dataclass(frozen=True)
+class Fitted:
+    """The best hypothesis and its rivals."""
+
+    found: list[Found]
+    mechanisms: list[str]
+    is_confirmed: bool  # on calls that it was not fitted on
+    elsewhere: str = ""  # the case that it was found on, if that is another
+
+    @classmethod
+    def of(cls, found: list[Found], series: Series, elsewhere: str = "") -> "Fitted":
+        mechanisms = [fit.hypothesis.mechanism(series.first) for fit, _ in found]
+        return cls(found, mechanisms, len(series.failing) > 1, elsewhere)
+
+    def causes(self, observed: Observation) -> tuple[Cause, ...]:
+        causes: dict[tuple[str, str], Cause] = {}
+        for (fit, family), mechanism in zip(self.found, self.mechanisms, strict=True):
+            key = fit.hypothesis.fault, "" if family is catalogue else mechanism
+            if key not in causes and (text := self._told(fit, observed)):
+                region = "tail" if fit.condition and fit.condition.is_tail else "all"
+                causes[key] = Cause(key[0], region, text, fit.hypothesis.fix, key[1])
+        return tuple(causes.values())
+
+    def _told(self, fit: Fit, observed: Observation) -> str | None:
+        try:
+            match = Match(fit.hypothesis.predict(observed), observed)
+        except Exception:
+            return None
+        total = int(np.count_nonzero(observed.valid))
+        missed = 0 if match.is_exact else int(np.count_nonzero(observed.wrong & ~match.fits))
+        if fit.is_whole and (missed or match.nearness < 0.4):
+            return None
+        if missed > observed.count * 3 // 4:
+            return None
+        if fit.is_whole and not self.elsewhere and not _is_where_stated(fit, match):
+            refitted = Scorer(Series([observed]))(fit.hypothesis)
+            if not refitted or refitted.is_scattered:
+                return None
+            fit = refitted
+        if not fit.is_whole and not fit.condition:
+            missed += int(np.count_nonzero(match.against))
+        return f"{fit.stated(observed)}. {self._evidence(observed, total - missed, total)}"
+
+    def _evidence(self, observed: Observation, count: int, total: int) -> str:
+        outputs = (
+            "outputs" if len(observed.case.op.outputs) == 1 else f"values of `{observed.name}`"
+        )
+        share = (
+            f"all {total:,} {outputs}" if count == total else f"{count:,} of {total:,} {outputs}"
+        )
+        if total == 1:
+            share = "the one output"
+        if observed.whole != observed.shape:
+            sides = zip(observed.origin, observed.shape, strict=True)
+            share += f" in the part [{', '.join(f'{at}:{at + size}' for at, size in sides)}]"
+        if self.elsewhere:
+            return (
+                f"That was found on {self.elsewhere}, and it reproduces {share} of this case too."
+            )
+        return f"That reproduces {share}{', and holds on other data' * self.is_confirmed}."
+
+    def adapted(self, observed: Observation) -> "Fitted | None":
+        series = Series([observed])
+        score, found = Scorer(series), list[Found]()
+        for (fit, family), mechanism in zip(self.found, self.mechanisms, strict=True):
+            candidates: Iterable = [fit.hypothesis]  # type: ignore[type-arg]
+            if family and family is not catalogue:
+                candidates = (
+                    h for h in proposed(family, series) if h.mechanism(observed) == mechanism
+                )
+            fits = (f for f in scored(score, candidates) if f.is_whole and not f.is_scattered)
+            if family and (best := min(fits, key=lambda f: f.cost, default=None)):
+                found.append(Found(best, family))
+        if not found:
+            return None
+        mechanisms = [fit.hypothesis.mechanism(observed) for fit, _ in found]
+        return Fitted(found, mechanisms, self.is_confirmed)
+
+    @property
+    def is_convincing(self) -> bool:
+        return self.found[0].fit.is_convincing
+
+
+def _is_where_stated(fit: Fit, match: Match) -> bool:
+    if fit.is_scattered:
+        return True
+    if not fit.condition:
+        return match.is_exact or not match.against.any()
+    inside = fit.condition.holds(match.observed)
+    return not ((match.observed.wrong & ~inside).any() or (match.against & inside).any())

@@ -1,0 +1,1 @@
+"""Hypotheses, by family. Each proposes what might give a series of outputs; none judges."""

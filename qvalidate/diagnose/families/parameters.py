@@ -1,0 +1,175 @@
+"""The right answer to a case with another parameter, or to another operator."""
+
+import math
+from collections.abc import Callable, Iterator
+from functools import partial
+from itertools import combinations, permutations
+from typing import Any, Literal, get_args, get_origin
+
+import numpy as np
+
+from qvalidate.diagnose.fitting import fitted
+from qvalidate.diagnose.hypothesis import Hypothesis, misreading
+from qvalidate.diagnose.observation import Series
+from qvalidate.diagnose.reading import Reading
+from qvalidate.diagnose.wording import setting
+from qvalidate.records.activation import FUNCTIONS, Activation
+from qvalidate.records.operator import OPERATORS, Operator
+from qvalidate.records.params import Follows, Record
+
+# How a value was mistaken, what that assumes in bits, and the mistaken value.
+Slip = tuple[str, float, Any]
+Change = Callable[..., Callable[[Reading], Reading]]
+
+
+def parameters(series: Series) -> Iterator[Hypothesis]:
+    op, rank = series.first.reading.op, len(series.first.reading.shapes["input"])
+
+    def own(**values: Any) -> Callable[[Reading], Reading]:
+        return lambda reading: reading.with_parameters(**values)
+
+    def fused(**values: Any) -> Callable[[Reading], Reading]:
+        return own(activation=op.activation.model_copy(update=values))
+
+    yield from _of_record(series, op, "", rank, own)
+    if isinstance(getattr(op, "activation", None), Activation):
+        yield from _of_record(series, op.activation, "the activation's ", rank, fused)
+    yield from _other_operators(op)
+
+
+def _of_record(
+    series: Series, record: Record, owner: str, rank: int, change: Change
+) -> Iterator[Hypothesis]:
+    values = dict(vars(record))
+    if isinstance(record, Activation):
+        yield from _other_functions(record, owner, change)
+        used = FUNCTIONS[record.function]
+        values = {key: values[key] for key in ("a", "b") if getattr(used, key) is not None}
+
+    def mistaken(name: str, how: str, bits: float, value: Any) -> Hypothesis:
+        told = f"with {owner}`{name}` {how}: {setting(value)} in place of {setting(values[name])}"
+        fix = f"Check how `{name}` reaches the kernel, and each place that uses it."
+        return misreading(told, fix, bits, change(**{name: value}), reads_beyond=name == "stride")
+
+    for name, value in values.items():
+        seen = [value]
+        for how, bits, other in _slips(record, name, rank):
+            if other not in seen:
+                seen.append(other)
+                yield mistaken(name, how, bits, other)
+        if isinstance(value, float) or name == "border_value":
+            step = abs(value) / 4 if isinstance(value, float) and value else 16
+            at = partial(mistaken, name, "at another value", 6)
+            yield from fitted(series, at, value, step)
+    for a, b in combinations(values, 2):
+        if values[a] != values[b] and _kind(values[a]) == _kind(values[b]):
+            told = f"with {owner}`{a}` and `{b}` exchanged"
+            told += f": they are {setting(values[a])} and {setting(values[b])}"
+            fix = f"Check the order in which `{a}` and `{b}` are passed."
+            yield misreading(told, fix, 7, change(**{a: values[b], b: values[a]}))
+            yield mistaken(a, f"taken from `{b}`", 8, values[b])
+            yield mistaken(b, f"taken from `{a}`", 8, values[a])
+
+
+def _kind(value: Any) -> Any:
+    return (
+        (tuple, len(value))
+        if isinstance(value, tuple)
+        else value
+        if isinstance(value, str)
+        else type(value)
+    )
+
+
+def _slips(record: Record, name: str, rank: int) -> Iterator[Slip]:
+    field, value = type(record).model_fields[name], getattr(record, name)
+    if isinstance(record, Activation):
+        yield "left at its default", 5, getattr(FUNCTIONS[record.function], name)
+        yield "ignored", 6, math.inf if name == "a" else -math.inf
+    elif not field.is_required():
+        yield "left at its default", 5, field.default
+    if get_origin(field.annotation) is Literal:
+        yield from (("mistaken", 6, choice) for choice in get_args(field.annotation))
+    elif isinstance(value, bool):
+        yield "inverted", 5, not value
+    elif Follows.AXIS in field.metadata:
+        for axes in (axes for n in range(rank) for axes in combinations(range(rank), n + 1)):
+            if isinstance(value, tuple) or len(axes) == 1:
+                yield "mistaken", 7, axes if isinstance(value, tuple) else axes[0]
+    elif isinstance(value, int):
+        yield from (("off by one", 7, value + step) for step in (1, -1))
+        yield from (("mistaken", 8, other) for other in (0, 1, 2, -value, 2 * value, value // 2))
+        if name == "groups":
+            yield from (("mistaken", 9, other) for other in range(3, 33))
+    elif isinstance(value, float):
+        yield from _of_number(value)
+    elif isinstance(value, tuple):
+        yield from _of_list(value)
+    elif name == "activation":
+        yield "ignored", 5, None
+        yield from (("mistaken", 7, Activation(function=f)) for f in ("relu", "bounded_relu"))
+
+
+def _of_number(value: float) -> Iterator[Slip]:
+    yield "taken as 0", 6, 0.0
+    yield "taken as 1", 6, 1.0
+    yield "negated", 7, -value
+    yield "squared, or applied twice", 8, value * value
+    if math.isfinite(value) and value:
+        yield "inverted", 8, 1 / value
+        yield "under a root", 8, math.sqrt(abs(value))
+        yield "cut to a whole number", 8, float(math.trunc(value))
+        yield "rounded to a whole number", 8.5, float(round(value))
+        yield "rounded to half precision", 9, float(np.float16(value))
+
+
+def _of_list(items: tuple[Any, ...]) -> Iterator[Slip]:
+    if isinstance(items[0], tuple):
+        yield "with the sides exchanged", 6, tuple(item[::-1] for item in items)
+        for side in range(len(items[0])):
+            yield "the same on both sides", 7, tuple((item[side],) * len(item) for item in items)
+    yield "in reverse order", 6, items[::-1]
+    if sorted(map(str, items)) == list(map(str, range(len(items)))):
+        yield "inverted", 6, tuple(np.argsort(items).tolist())
+    for index, item in enumerate(items):
+        yield f"all taken from item {index}", 7, (item,) * len(items)
+    orders = permutations(items) if len(items) <= 4 else ()
+    yield from (("in another order", 8, order) for order in orders)
+    for index, item in enumerate(items):
+        if isinstance(item, tuple):
+            others = [slip[2] for slip in _of_list(item)]
+        else:
+            others = [] if item is None else [item + 1, item - 1, 0, 1, -item, *items]
+        for other in others:
+            yield "wrong in one item", 9, (*items[:index], other, *items[index + 1 :])
+    if all(isinstance(item, int) for item in items):
+        yield from (("off by one", 8, tuple(n + step for n in items)) for step in (1, -1))
+
+
+def _other_functions(activation: Activation, owner: str, change: Change) -> Iterator[Hypothesis]:
+    fix = "Check the table or branch that selects the function."
+    for name, function in FUNCTIONS.items():
+        told = f"with {owner or 'the '}function mistaken: {name} in place of {activation.function}"
+        defaults = {"a": function.a or 0.0, "b": function.b or 0.0}
+        if name != activation.function:
+            yield misreading(told, fix, 7, change(function=name, **defaults))
+            if function.a is not None and function.a != activation.a != 0:
+                yield misreading(told, fix, 8, change(function=name))
+
+
+def _other_operators(op: Operator) -> Iterator[Hypothesis]:
+    """Those of the same family, which a table of kernels may hold side by side."""
+    for kind in OPERATORS.values():
+        shared = {key: value for key, value in vars(op).items() if key in kind.model_fields}
+        required = {key for key, field in kind.model_fields.items() if field.is_required()}
+        if (
+            kind is not type(op)
+            and kind.__module__ == type(op).__module__
+            and required <= set(shared)
+        ):
+            yield misreading(
+                f"to another operator: {kind.name} in place of {op.name}",
+                "Check the table or branch that selects the operation, and its operator.",
+                6,
+                partial(Reading.under, op=kind.model_construct(**shared)),
+            )

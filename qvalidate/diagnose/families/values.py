@@ -1,0 +1,263 @@
+"""Outputs that are a simple function of the right value: a constant, a clamp, a wrap or a gain."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import replace
+from functools import partial
+
+import numpy as np
+
+from qvalidate.diagnose.families.operands import wrapped
+from qvalidate.diagnose.fitting import Residuals, fitted, recognized, simplest
+from qvalidate.diagnose.hypothesis import Hypothesis, afterwards
+from qvalidate.diagnose.observation import Observation, Series
+from qvalidate.diagnose.prediction import Prediction
+from qvalidate.diagnose.wording import number
+from qvalidate.numerics.arrays import Array
+from qvalidate.numerics.rounding import round_half_away
+from qvalidate.records.verdict import VALUE_REPLACED
+
+_UNLIMITED = (-np.inf, np.inf)
+_FIX_WRITING = "Check the loop that should write these elements, and what is done in its place."
+_FIX_ROUNDING = "Round once, to the nearest step, with an unbiased rule."
+
+
+def values(series: Series) -> Iterator[Hypothesis]:
+    yield from _constants(series)
+    yield from _copies(series.first)
+    yield from _clamps(series)
+    if not series.first.is_float:
+        yield from _wraps(series.first)
+        yield from _roundings(series.first)
+    yield from _affine(series)
+
+
+def _as_given(observed: Observation, values: Array | float) -> Prediction:
+    raw = np.broadcast_to(values, observed.shape).astype(np.float64)
+    return Prediction(raw, lambda: (raw, raw), observed.tensor.type, _UNLIMITED)
+
+
+def _constants(series: Series) -> Iterator[Hypothesis]:
+    got, tensor = np.unique(series.gathered(lambda o: o.got)), series.first.tensor
+    if len(got) > 1:
+        if not np.isfinite(got).any():
+            yield _not_finite()
+        return
+    source = series.first.case.tensors["input"]
+    named: dict[str, Callable[[Observation], float]] = {"0": lambda _: 0}
+    if tensor.is_uniform and tensor.type.quantized:
+        named["the output's offset, which is real 0"] = lambda o: o.tensor.offset
+    if source.is_uniform and source.type.quantized:
+        named["the input's offset"] = lambda o: o.case.tensors["input"].offset
+    named["the type's lowest value"] = lambda o: o.tensor.type.lowest
+    named["the type's highest value"] = lambda o: o.tensor.type.highest
+    known = next((text for text, value in named.items() if value(series.first) == got[0]), "")
+    if not np.isfinite(got[0]):
+        known = "NaN" if np.isnan(got[0]) else "infinite"
+    value = named.get(known, lambda _: got[0])
+
+    def claim(observed: Observation) -> str:
+        stored = value(observed)
+        figures = f": {number(stored)}" * (known not in ("0", "NaN", "infinite"))
+        if not known and tensor.type.quantized:
+            figures += f", which is real {number(observed.real(stored))}"
+        return f"The output is {known or 'a constant'}{figures}"
+
+    fix = _FIX_OVERFLOW if known in ("NaN", "infinite") else _FIX_WRITING
+    bits = 3 if known else 7
+    yield Hypothesis(
+        VALUE_REPLACED, claim, fix, bits, lambda o: _as_given(o, value(o)), is_literal=True
+    )
+
+
+_FIX_OVERFLOW = "Look for an overflow, 0 / 0, or a root or logarithm of a negative number."
+
+
+def _not_finite() -> Hypothesis:
+    def predict(observed: Observation) -> Prediction:
+        return _as_given(observed, np.where(np.isfinite(observed.got), np.inf, observed.got))
+
+    claim = "The output is infinite or NaN"
+    return Hypothesis(VALUE_REPLACED, claim, _FIX_OVERFLOW, 4, predict, is_literal=True)
+
+
+def _copies(observed: Observation) -> Iterator[Hypothesis]:
+    def stored(name: str, observed: Observation) -> Prediction:
+        return _as_given(observed, laid(observed.reading.inputs[name].stored.astype(float)))
+
+    def real(name: str, observed: Observation) -> Prediction:
+        return observed.right.moved_to(observed.stored(laid(observed.reading.inputs[name].real)))
+
+    def laid(values: Array) -> Array:
+        same_size = values.size == observed.got.size
+        return (
+            values.reshape(observed.shape) if same_size else np.broadcast_to(values, observed.shape)
+        )
+
+    fix = "Check the branch or shortcut that skips the operation."
+    for name, operand in observed.reading.inputs.items():
+        if operand.stored.size == observed.got.size or observed.case.op.broadcasts:
+            claim = f"The output is a copy of `{name}`"
+            yield Hypothesis(VALUE_REPLACED, claim, fix, 5, partial(stored, name))
+            if not operand.tensor.encodes_like(observed.tensor):
+                claim = f"The output is `{name}`, converted to the output's type and scale"
+                yield Hypothesis(VALUE_REPLACED, claim, fix, 6, partial(real, name))
+
+
+def _clamps(series: Series) -> Iterator[Hypothesis]:
+    """A limit is a value that wrong elements share, and that no output passes."""
+    got, raw = series.gathered(lambda o: o.got), series.gathered(lambda o: o.right.raw)
+    sides = {0: got[raw < got], 1: got[raw > got]}
+    limits = {side: float(at[0]) for side, at in sides.items() if at.size and (at == at[0]).all()}
+
+    def clamped(chosen: dict[int, float]) -> Hypothesis:
+        def predict(observed: Observation) -> Prediction:
+            low, high = (chosen.get(side, observed.right.limits[side]) for side in (0, 1))
+            return replace(observed.right, limits=(low, high))
+
+        def claim(observed: Observation) -> str:
+            ends = " and ".join(("lower", "upper")[side] for side in chosen)
+            told = "; ".join(
+                f"{_limit(value, observed)} in place of "
+                + _limit(observed.right.limits[side], observed)
+                for side, value in chosen.items()
+            )
+            return f"The result is clamped at another {ends} limit: {told}"
+
+        fix = "Check how the limits of the clamp are computed, and the type that holds them."
+        return Hypothesis(VALUE_REPLACED, claim, fix, 4 + 2 * len(chosen), predict, is_literal=True)
+
+    if len(np.unique(np.concatenate([o.got[o.valid] for o in series.all]))) > len(limits):
+        yield from (clamped({side: value}) for side, value in limits.items())
+        if len(limits) == 2:
+            yield clamped(limits)
+
+
+def _limit(stored: float, observed: Observation) -> str:
+    stored = float(np.ravel(stored)[0])
+    if not observed.tensor.type.quantized:
+        return number(stored) if np.isfinite(stored) else "none"
+    return f"{number(round_half_away(stored))} (real {observed.real(stored):.4g})"
+
+
+def _wraps(observed: Observation) -> Iterator[Hypothesis]:
+    dtype = observed.tensor.type
+
+    def narrowed(how: str, bits: float, change: Callable[[Array, Array], Array]) -> Hypothesis:
+        return afterwards(
+            VALUE_REPLACED,
+            f"The result {how}",
+            "Keep the result wide until it has its offset and has been clamped.",
+            bits,
+            lambda raw, o: change(np.rint(raw - o.tensor.zero_point), o.tensor.zero_point),
+        )
+
+    for bits in (b for b in (8, 16, 32) if b >= dtype.bits):
+        low, high = -(2.0 ** (bits - 1)), 2.0 ** (bits - 1) - 1
+        for signed in (True, False):
+            kind, wrap = (
+                f"a{'n ' if signed else ' u'}int{bits}",
+                partial(wrapped, bits=bits, signed=signed),
+            )
+            ends = (low, high) if signed else (0, 2 * high + 1)
+            yield narrowed(
+                f"wraps in {kind} before it is clamped", 6, lambda y, z, w=wrap: w(y + z)
+            )
+            if np.any(observed.tensor.offset):
+                early = "before its offset is added"
+                yield narrowed(f"wraps in {kind} {early}", 7, lambda y, z, w=wrap: w(y) + z)
+                yield narrowed(
+                    f"saturates in {kind} {early}", 5, lambda y, z, e=ends: y.clip(*e) + z
+                )
+                how = f"saturates in {kind}, and adding its offset then wraps"
+                yield narrowed(how, 7, lambda y, z, w=wrap, e=ends: w(y.clip(*e) + z))
+    if np.any(observed.tensor.offset):
+        how = "is clamped before its offset is added"
+        yield narrowed(how, 5, lambda y, z: y.clip(dtype.lowest, dtype.highest) + z)
+    half = 2.0 ** (dtype.bits - 1)
+    claim = (
+        f"The top bit of the output is inverted, as between int{dtype.bits} and uint{dtype.bits}"
+    )
+
+    def inverted(observed: Observation) -> Prediction:
+        def flip(raw: Array) -> Array:
+            codes = np.rint(raw.clip(*observed.right.limits))
+            return (codes - dtype.lowest + half) % (2 * half) + dtype.lowest
+
+        return observed.right.mapped(flip, limits=_UNLIMITED)
+
+    yield Hypothesis(VALUE_REPLACED, claim, "Check the signedness of the output.", 7, inverted)
+    if dtype.name == "bool":
+        claim, fix = "The output is inverted", "Check the comparison's operator."
+        yield afterwards(VALUE_REPLACED, claim, fix, 7, lambda raw, _: 1 - raw)
+
+
+ROUNDINGS: dict[str, Callable[[Array], Array]] = {
+    "rounded down": np.floor,
+    "rounded toward zero": np.trunc,
+    "rounded up": np.ceil,
+    "rounded away from zero": lambda y: np.copysign(np.ceil(np.abs(y)), y),
+    "given half a step and then cut toward zero, which is wrong below 0": lambda y: np.trunc(
+        y + 0.5
+    ),
+    "given half a step toward zero, not away from it": lambda y: np.trunc(y - np.copysign(0.5, y)),
+    "rounded with ties to even": np.rint,
+    "rounded with ties upward": lambda y: np.floor(y + 0.5),
+    "rounded with ties downward": lambda y: np.ceil(y - 0.5),
+}
+
+
+def _roundings(observed: Observation) -> Iterator[Hypothesis]:
+    def before_offset(rule: Callable[[Array], Array], raw: Array, observed: Observation) -> Array:
+        return rule((raw - observed.tensor.zero_point).round(9)) + observed.tensor.zero_point
+
+    for how, rule in ROUNDINGS.items():
+        claim = f"The result is {how}"
+        yield afterwards(VALUE_REPLACED, claim, _FIX_ROUNDING, 5, partial(before_offset, rule))
+        if np.any(observed.tensor.offset) and "zero" in how:
+            claim = f"With its offset added, the result is {how}"
+            yield afterwards(
+                VALUE_REPLACED, claim, _FIX_ROUNDING, 6, lambda y, _, r=rule: r(y.round(9))
+            )
+
+
+def _linear(gain: float, shift: float) -> Hypothesis:
+    def claim(observed: Observation) -> str:
+        steps = " steps" * observed.tensor.type.quantized
+        added = f"{shift:+.6g}{steps}"
+        if gain == 1:
+            return f"The result is off by a constant: {added}"
+        times = f"The result is multiplied by a constant: {recognized(gain, observed)}"
+        return f"{times}, and then off by {added}" if shift else times
+
+    def change(raw: Array, observed: Observation) -> Array:
+        zero = observed.tensor.zero_point
+        return (raw - zero) * gain + zero + shift
+
+    fix = "Check the multiplier, its shift, and any scale or divisor that goes into it."
+    if gain == 1:
+        fix = "Check the output's offset, and each constant that is added on the way."
+    return afterwards(VALUE_REPLACED, claim, fix, 4 + 8 * (gain != 1 and shift != 0), change)
+
+
+def _affine(series: Series) -> Iterator[Hypothesis]:
+    yield from fitted(series, partial(_linear, shift=0), 1, 1)
+    yield from fitted(series, partial(_linear, 1), 0, 1)
+    for gain in (-1, 2, 0.5):  # these may leave nothing unclamped to fit on
+        yield replace(_linear(gain, 0), bits=8)
+    residuals = Residuals(series)
+    columns = [
+        residuals.of(lambda o, h=h: h.predict(o).raw) for h in (_linear(2, 0), _linear(1, 1))
+    ]
+    (gain, shift), left = residuals.regressed(columns)
+    if left < 0.1:
+        yield replace(
+            _linear(simplest(1 + gain, abs(gain) / 1000), simplest(shift, abs(shift) / 1000)),
+            bits=22,
+        )
+    yield afterwards(
+        VALUE_REPLACED,
+        "The result loses its sign",
+        "Check for an unsigned type or an absolute value on the way.",
+        8,
+        lambda raw, o: np.abs(raw - o.tensor.zero_point) + o.tensor.zero_point,
+    )

@@ -1,0 +1,174 @@
+"""Sums of products: the corrections for offsets, the bias, the multiplier, and an LSTM's gates."""
+
+from collections.abc import Callable
+from functools import partial
+from itertools import permutations
+from typing import Any
+
+import numpy as np
+
+from qvalidate.diagnose.families.borders import without_border
+from qvalidate.diagnose.families.steps import Formula, Steps
+from qvalidate.diagnose.formulas.elementwise import activated
+from qvalidate.diagnose.observation import Observation
+from qvalidate.diagnose.reading import Reading
+from qvalidate.numerics.arrays import Array
+from qvalidate.ops.lstm import Lstm
+from qvalidate.ops.matmul import Matmul
+from qvalidate.ops.products import Weighted
+from qvalidate.ops.sums import product_unit
+
+Alternatives = dict[str, Callable[[], Array]]
+
+
+def _second(reading: Reading) -> str:
+    return "weights" if "weights" in reading.inputs else "other"
+
+
+def _is_integer(reading: Reading) -> bool:
+    tensors = (reading.inputs[name].tensor for name in ("input", _second(reading)))
+    return all(tensor.type.quantized and not tensor.has_blocks for tensor in tensors)
+
+
+def _sums(observed: Observation) -> list[Array]:
+    """With no bias, Σ xw, and for integers Σ x, Σ w and the number of terms. In stored values."""
+    reading, second = observed.reading, _second(observed.reading)
+    is_integer = _is_integer(reading)
+    x, w = (reading.inputs[name] for name in ("input", second))
+    if "bias" in reading.inputs:
+        reading = reading.with_real("bias", np.zeros_like)
+    if hasattr(reading.op, "activation"):
+        reading = reading.with_parameters(activation=None)
+    if not is_integer:
+        return [reading.real_answer(observed.name)]
+    # Kernels pad with the input's offset, and so correct for the border like any other cell.
+    reading = without_border(reading.with_real("input", lambda _: x.centred))
+    reading = reading.with_tensor(
+        observed.name,
+        observed.tensor._replace(type=reading.inputs["input"].tensor.type, quantization=None),
+    )
+
+    def summed(inputs: Callable[[Array], Array], weights: Array) -> Array:
+        edited = reading.with_real("input", inputs).with_real(second, lambda _: weights)
+        return edited.real_answer(observed.name)
+
+    sides = (lambda centred: centred + x.tensor.offset, np.ones_like)
+    return [
+        summed(side, values) for side in sides for values in (w.stored, np.ones(w.stored.shape))
+    ]
+
+
+def _compact(values: Array) -> Array:
+    """Without the axes along which it does not change."""
+    for axis in range(values.ndim):
+        if (values == (first := values.take([0], axis))).all():
+            values = first
+    return values
+
+
+def _product(observed: Observation, step: Steps) -> Array:
+    reading, (total, *corrections) = observed.reading, observed.remembered(_sums)
+    x, w = (reading.inputs[name].tensor for name in ("input", _second(reading)))
+    is_integer, unit = bool(corrections), 1.0
+    if is_integer:
+        inputs, weights, count = map(_compact, corrections)
+        if w.offset or x.offset:
+            total = step("the sum of raw products", total, is_integer=True)
+        if w.offset:
+            name = "the sum of inputs that corrects for the weights' offset"
+            total = total - w.offset * step(name, inputs, is_integer=True)
+        if x.offset:
+            name = "the sum of weights that corrects for the input's offset"
+            total = total - x.offset * step(name, weights, is_integer=True)
+        if w.offset and x.offset:
+            name = "the correction K × input offset × weight offset"
+            total = total + step(name, count * x.offset * w.offset, is_integer=True)
+        unit = product_unit(x, w) if observed.tensor.type.quantized else 1.0
+    total = step("the accumulator", total, is_integer=is_integer, terms=1)
+    bias: Any = reading.inputs["bias"].stored.astype(float) if "bias" in reading.inputs else 0
+    if "bias" in reading.inputs:
+        total = step("the accumulator with its bias", total + bias, is_integer=is_integer, terms=1)
+    if is_integer and observed.tensor.type.quantized:
+        unit = _multiplier(unit / observed.tensor.step, step) * observed.tensor.step
+    activation = getattr(reading.op, "activation", None)
+    result, others = activated(activation, total * unit, observed, step), Alternatives()
+    if activation and "bias" in reading.inputs:
+        text = "The bias is added after the activation"
+        others[text] = lambda: activation((total - bias) * unit) + bias * unit
+    if is_integer and "bias" in reading.inputs:
+        text = "The bias is added after the requantization, in output steps"
+        others[text] = lambda: (total - bias) * unit + bias * observed.tensor.step
+    return step("the epilogue", result, others, is_final=True)
+
+
+def _multiplier(exact: Any, step: Steps) -> Array:
+    mantissa, exponent = np.frexp(exact)
+    others: Alternatives = {}
+    for bits in range(3, 17):
+        for how, rule in (("rounded", np.rint), ("cut", np.floor)):
+            kept = partial(
+                lambda rule, n: np.ldexp(rule(mantissa * n) / n, exponent), rule, 2**bits
+            )
+            others[f"The multiplier's mantissa is {how} to too few bits: {bits}"] = kept
+    for bits in (7, 8, 12, 14, 15, 16):
+        fixed = partial(lambda n: np.rint(exact * n) / n, 2**bits)
+        others[f"The multiplier is held with too few fractional bits: {bits}"] = fixed
+    others["The multiplier's shift has the wrong sign"] = lambda: np.ldexp(mantissa, -exponent)
+    others["The multiplier lacks its mantissa"] = lambda: np.ldexp(1.0, exponent)
+    if np.size(exact) > 1:
+        others["Every channel uses the shift of channel 0"] = lambda: np.ldexp(
+            mantissa, exponent[0]
+        )
+        others["Every channel uses the mantissa of channel 0"] = lambda: np.ldexp(
+            mantissa[0], exponent
+        )
+        others["Every channel uses the largest multiplier"] = lambda: np.max(exact)
+    return step("the multiplier", np.asarray(exact), others, is_final=True)
+
+
+def _logistic(x: Array) -> Array:
+    return 1 / (1 + np.exp(-x))
+
+
+def _lstm(observed: Observation, step: Steps) -> Array:
+    inputs = observed.reading.inputs
+    real = {name: operand.real for name, operand in inputs.items()}
+    bias = inputs["bias"].stored * product_unit(inputs["input"].tensor, inputs["weights"].tensor)
+    total = real["input"] @ real["weights"].T + real["hidden_state"] @ real["recurrent_weights"].T
+    gates = dict(zip("ifgo", np.hsplit(total + bias, 4), strict=True))
+    orders: Alternatives = {
+        f"The gates are taken in another order: {', '.join(order)} in place of i, f, g, o": partial(
+            np.hstack, [gates["ifgo"[order.index(gate)]] for gate in "ifgo"]
+        )
+        for order in list(permutations("ifgo"))[1:]
+    }
+    sums = np.hsplit(step("the gates' sum", total + bias, orders), 4)
+
+    def gate(name: str, x: Array, function: Any, other: Any) -> Array:
+        x = step(f"the sum of the {name} gate", x)
+        wrong = f"The {name} gate goes through {'tanh' if other is np.tanh else 'a logistic'}"
+        bare = f"The {name} gate lacks its function"
+        return step(f"the {name} gate", function(x), {wrong: lambda: other(x), bare: lambda: x})
+
+    names, usual, odd = (
+        ("input", "forget", "cell", "output"),
+        (_logistic, np.tanh),
+        (np.tanh, _logistic),
+    )
+    i, f, g, o = (
+        gate(n, x, *(odd if n == "cell" else usual)) for n, x in zip(names, sums, strict=True)
+    )
+    old = real["cell_state"]
+    coupled = {"The input gate is taken as 1 − the forget gate": lambda: f * old + (1 - f) * g}
+    cell = step("the new cell state", f * old + i * g, coupled)
+    if observed.name == "cell_output":
+        return cell
+    others: Alternatives = {
+        "The output is computed from the old cell state": lambda: np.tanh(old),
+        "The new cell state reaches the output without its tanh": lambda: cell,
+        "The new cell state goes through a logistic, not tanh": lambda: _logistic(cell),
+    }
+    return o * step("the tanh of the cell state", np.tanh(cell), others)
+
+
+FORMULAS: dict[type, Formula] = {Weighted: _product, Matmul: _product, Lstm: _lstm}

@@ -1,0 +1,80 @@
+"""A claim about a kernel, from which its output follows."""
+
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+from typing import Any
+
+from qvalidate.diagnose.observation import Observation, Series
+from qvalidate.diagnose.prediction import Prediction
+from qvalidate.diagnose.reading import Edit
+from qvalidate.numerics.arrays import Array
+from qvalidate.records.symptom import without_numbers
+from qvalidate.records.verdict import OTHER_CASE
+
+# The sizes of vectors and tiles, the commonest first.
+TILES = (16, 8, 4, 32, 64, 128, 256, 2, 512, 1024)
+
+# A sentence without its full stop. It is a function where its numbers vary with the seed.
+Claim = str | Callable[[Observation], str]
+
+
+@dataclass(frozen=True, eq=False)
+class Hypothesis:
+    fault: str
+    claim: Claim
+    fix: str
+    bits: float  # how much it assumes: it is about one of 2^bits that are as likely
+    predict: Callable[[Observation], Prediction]
+    edit: Edit | None = None  # if it claims no more than that the kernel misreads the case
+    # It only says what the output is, so that zeros and clamped values are evidence for it too.
+    is_literal: bool = False
+    reads_beyond: bool = False  # some outputs depend on memory that it cannot know
+
+    def stated(self, observed: Observation) -> str:
+        return self.claim if isinstance(self.claim, str) else self.claim(observed)
+
+    def mechanism(self, observed: Observation) -> str:
+        """The claim up to its colon, after which come the case's own figures."""
+        words = self.stated(observed).partition(": ")[0].removeprefix(_RIGHT_ANSWER)
+        return without_numbers(words)
+
+
+Family = Callable[[Series], Iterable[Hypothesis]]
+
+_RIGHT_ANSWER = "This is the right answer "
+
+
+def misreading(
+    how: Claim, fix: str, bits: float, edit: Edit, fault: str = OTHER_CASE, **traits: Any
+) -> Hypothesis:
+    """That the output is the reference's answer to an edited case."""
+
+    def claim(observed: Observation) -> str:
+        return _RIGHT_ANSWER + (how if isinstance(how, str) else how(observed))
+
+    return edited(fault, claim, fix, bits, edit, **traits)
+
+
+def edited(
+    fault: str, claim: Claim, fix: str, bits: float, edit: Edit, **traits: Any
+) -> Hypothesis:
+    def predict(observed: Observation) -> Prediction:
+        return edit(observed.reading).answer(observed.name, observed.shape)
+
+    return Hypothesis(fault, claim, fix, bits, predict, edit, **traits)
+
+
+def afterwards(
+    fault: str,
+    claim: Claim,
+    fix: str,
+    bits: float,
+    change: Callable[[Array, Observation], Array],
+    **traits: Any,
+) -> Hypothesis:
+    """That the right value is changed just before it is rounded and clamped."""
+
+    def predict(observed: Observation) -> Prediction:
+        return observed.right.mapped(lambda raw: change(raw, observed))
+
+    return Hypothesis(fault, claim, fix, bits, predict, **traits)

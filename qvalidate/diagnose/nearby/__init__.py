@@ -1,0 +1,1 @@
+"""Cases near a failing one, which questions and shrinking both try."""

@@ -1,0 +1,177 @@
+"""Putting other data and other cases to a live kernel, within a budget."""
+
+import time
+from collections.abc import Callable, Iterator, Mapping
+from functools import cache, partial
+from itertools import count, cycle, islice
+from typing import Protocol
+
+import numpy as np
+
+from qvalidate.data.draw import draw
+from qvalidate.diagnose.nearby.frozen import Frozen
+from qvalidate.diagnose.observation import Earlier, Observation
+from qvalidate.judge.judgement import Judgement
+from qvalidate.judge.trial import Trial, prepare
+from qvalidate.numerics.arrays import Array
+from qvalidate.records.case import Spec
+from qvalidate.records.tensor import Operand
+from qvalidate.records.verdict import Status
+from qvalidate.targets.base import Questions
+
+# The budget of one inquiry. Calls and work repeat on any machine; the time protects a slow board.
+MOST_CALLS = 128
+_MOST_WORK = 4e8
+_MOST_SECONDS = 20.0
+_MOST_CRASHES = 4  # each may cost a restart
+# Fixed, so that the questions do not depend on the seed of the run.
+_FIRST_SEED = 1_000_003
+
+_MOST_CALLS_OF_A_SERIES = 12
+_ENOUGH_FAILING, _ENOUGH_WRONG, _MOST_PASSING = 4, 64, 2
+_RANDOM_FILLS = ("uniform", "normal", "boundary", "special", "exhaustive")
+
+# From a case and a seed to that case on other data.
+Recipe = Callable[[Frozen, int], Spec]
+
+
+class Kernel(Protocol):
+    """A started target."""
+
+    questions: Questions
+
+    def ask(self, trial: Trial) -> Judgement | None:
+        """None if this call has brought the target down before."""
+
+    def before(self, spec: Spec) -> Mapping[str, tuple[Spec, int]]:
+        """The earlier runs that it might take this case for, each under a description."""
+
+
+def earlier_of(runs: Mapping[str, tuple[Spec, int]]) -> Earlier:
+    return {when: cache(partial(prepare, *run)) for when, run in runs.items()}
+
+
+class Questioner:
+    def __init__(self, kernel: Kernel, own: Trial) -> None:
+        self._kernel, self._own = kernel, own
+        self.takes_fields = kernel.questions == "any"
+        self.calls_left = MOST_CALLS * (kernel.questions != "none")
+        self._work = self._seconds = self._crashes = 0.0
+        self._seeds = count(_FIRST_SEED)
+
+    def ask(self, trial: Trial) -> Judgement | None:
+        """None if the budget is spent or the target gave no answer."""
+        if not self.can_afford(trial.spec):
+            return None
+        self.calls_left, self._work = self.calls_left - 1, self._work + trial.spec.work
+        start = time.monotonic()
+        judgement = self._kernel.ask(trial)
+        self._seconds += time.monotonic() - start
+        self._crashes += bool(judgement and judgement.verdict.status is Status.CRASHED)
+        return judgement
+
+    def can_afford(self, spec: Spec) -> bool:
+        in_time = self._seconds < _MOST_SECONDS and self._crashes < _MOST_CRASHES
+        return self.calls_left > 0 and in_time and self._work + spec.work < _MOST_WORK
+
+    def put(self, case: Frozen, recipe: Recipe) -> Judgement | None:
+        if not self.can_afford(case.spec):
+            return None
+        seed, own = next(self._seeds), self._own.spec
+        spec = recipe(case, seed)
+        # A kernel may keep state by the case's id, which must not meet other shapes.
+        if case.spec.op != own.op or _forms(case.spec) != _forms(own):
+            spec = spec._replace(id=f"{own.id}?{seed}")
+        return self.ask(prepare(spec, seed))
+
+    def observe(self, case: Frozen, recipe: Recipe, output: str) -> Observation | None:
+        earlier = earlier_of(self._kernel.before(case.spec))
+        judgement = self.put(case, recipe)
+        return Observation(judgement, output, earlier) if judgement and judgement.answer else None
+
+    def series(
+        self, case: Frozen, recipes: list[Recipe], seen: list[Observation], output: str
+    ) -> list[Observation]:
+        """`seen` and more calls of the case, until enough of them have failed."""
+        calls, passing = list(seen), 0
+        for recipe in islice(cycle(recipes), _MOST_CALLS_OF_A_SERIES):
+            wrong = [observed.count for observed in calls if observed.count]
+            if len(wrong) >= _ENOUGH_FAILING and sum(wrong) >= _ENOUGH_WRONG:
+                break
+            if passing >= 2 * len(recipes) + 3 * len(wrong):
+                break
+            observed = self.observe(case, recipe, output)
+            passing += not (observed and observed.count)
+            if observed and (observed.count or passing <= _MOST_PASSING):
+                calls.append(observed)
+        return calls
+
+
+def _forms(spec: Spec) -> list[object]:
+    return [(tensor.shape, tensor.type) for tensor in spec.tensors.values()]
+
+
+def recipes_for(spec: Spec) -> Iterator[Recipe]:
+    """Ways to make other data for a case, of which some should fail as it does."""
+    fills = {name: fill for name, fill in spec.fills.items() if fill.kind in _RANDOM_FILLS}
+    if spec.arrays or spec.data or len(fills) < len(spec.fills):
+        yield perturbed
+    yield lambda case, _: case.spec._replace(
+        arrays={}, fills={name: fill for name, fill in fills.items() if name in case.arrays}
+    )
+
+
+def unchanged(case: Frozen, _: int) -> Spec:
+    return case.spec
+
+
+def automatic(case: Frozen, _: int) -> Spec:
+    return case.spec._replace(arrays={})
+
+
+def _of_real(
+    change: Callable[[Array, Operand, np.random.Generator], Array], spec: Spec, seed: int
+) -> Spec:
+    """Masks, indices and other inputs that are no quantities stay as they are."""
+    random, arrays = np.random.default_rng(seed), {}
+    for name, operand in draw(spec, seed).items():
+        tensor = operand.tensor
+        is_quantity = tensor.quantization or tensor.type.is_float or name in ("input", "other")
+        if is_quantity and tensor.type.name != "bool":
+            real = change(operand.real, operand, random)
+            ends = tensor.type.lowest, tensor.type.highest
+            fits = (
+                np.where(np.isinf(real), real, real.clip(*ends))
+                if not tensor.quantization
+                else real
+            )
+            arrays[name] = tensor.encode(fits)
+        else:
+            arrays[name] = operand.stored
+    return spec._replace(arrays=arrays)
+
+
+def perturbed(case: Frozen, seed: int) -> Spec:
+    """The case's own values, of which about half are somewhat larger or smaller."""
+
+    def change(real: Array, operand: Operand, random: np.random.Generator) -> Array:
+        moved = real * 2 ** random.uniform(-2, 1.5, real.shape)
+        if not operand.tensor.type.is_float:
+            moved += random.uniform(-4, 4, real.shape) * operand.tensor.step
+        return np.where(random.random(real.shape) < 0.4 * (real.size > 1), real, moved)
+
+    return _of_real(change, case.spec, seed)
+
+
+def faint(case: Frozen, seed: int) -> Spec:
+    """Small values, which keep a result from being clamped."""
+    return _of_real(lambda real, *_: real / 8, automatic(case, seed), seed)
+
+
+def coarse(case: Frozen, seed: int) -> Spec:
+    """−1, 0 and 1, whose products and sums are exact in any format and any order."""
+
+    def change(real: Array, operand: Operand, random: np.random.Generator) -> Array:
+        return random.integers(-1, 2, real.shape) * operand.tensor.step
+
+    return _of_real(change, case.spec, seed)
