@@ -115,6 +115,7 @@
     shape: [13, 27]
     levels: 4
     border: undefined
+  failure: guard
   reason: a level lower than the blur is overrun (pyramid_overrun)
 
 - when: {target: acl, suite: image, test: filters, op: box}

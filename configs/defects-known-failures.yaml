@@ -83,9 +83,11 @@
 
 - when: {target: acl, suite: acl_defects, test: narrow_output_overrun}
   reason: 'problem: past the end of output'
+  failure: guard
 
 - when: {target: acl, suite: acl_defects, test: pyramid_overrun}
   reason: 'problem: past the end of level_0'
+  failure: guard
 
 - when: {target: acl, suite: acl_defects, test: hard_swish_int16}
   reason: 'problem: signal 11'
@@ -161,7 +163,7 @@
   reason: 'output[0]: right 1, got 0'
 
 - when: {target: litert, suite: litert_defects, test: div_small_quotient}
-  reason: 'output[0]: right 0, got 127'
+  reason: 'output[0]: right 128, got 255'
 
 - when: {target: litert, suite: litert_defects, test: quantize_huge_value}
   reason: 'output[0]: right 255, got 0'

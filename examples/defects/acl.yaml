@@ -111,7 +111,8 @@ tests:
     quantization: {input: {scale: 1}, weights: {scale: 1}, output: {scale: 2}}
     fill: {input: {constant: -1}, weights: {constant: 1}}
 
-  # An activation that is documented as unsupported is accepted, and left out. 16 tanh(5) = 16.0
+  # A fused tanh is accepted, and left out. It is outside the stated limits, which name only the
+  # relu family. 16 tanh(5) = 16.0
   # output[0]: right 16, got 80
   - name: fused_tanh_dropped
     op: conv2d
@@ -150,7 +151,8 @@ tests:
     dtype: u8
     fill: {input: {values: [2, 3, 4]}, other: {constant: 3}}
 
-  # Every vector of a row is loaded from its start. Element 16 is 2.
+  # Every vector of a row is loaded from its start. It is outside the stated limits, which do not
+  # list s8 as an input. Element 16 is 2.
   # output[16]: right 2, got 1
   - name: cast_int8
     op: cast
@@ -234,7 +236,8 @@ tests:
     quantization: {scale: 1}
     fill: {input: {constant: 2}, other: {constant: 3}}
 
-  # An f16 operand beside f32 is accepted and read as f32, as are biases and gammas. 1 × 0
+  # An f16 operand beside f32 is accepted and read as f32, as are biases and gammas. It is outside
+  # the stated limits, which list no such pair. 1 × 0
   # output[0]: right 0, got 0.0078125
   - name: mixed_float_types
     op: mul
@@ -284,7 +287,8 @@ tests:
     quantization: {scale: 0.75}
     fill: {constant: 48}
 
-  # The sum is clamped to the output's range before a fused function. hard_swish(−2) = −1/3
+  # The sum is clamped to the output's range before a fused function. It is outside the stated
+  # limits, which name only the relu family. hard_swish(−2) = −1/3
   # output[0]: right 43, got 75
   - name: fused_function_clamped
     op: depthwise_conv2d
@@ -298,7 +302,8 @@ tests:
 
   # ---- Memory errors ----
 
-  # A bf16 output of f32 operands is accepted, and overrun.
+  # A bf16 output of f32 operands is accepted, and overrun. It is outside the stated limits, by
+  # which the output has the input's type.
   # problem: past the end of output
   - name: narrow_output_overrun
     op: conv2d
@@ -346,7 +351,7 @@ tests:
     quantization: {input: {scale: 1}, output: {scale: 1/8}}
     fill: {constant: 9}
 
-  # The relu family truncates. 9 / 10
+  # The relu family truncates. It may be by design. 9 / 10
   # output[0]: right 1, got 0
   - name: relu_truncates
     op: activation
@@ -374,7 +379,8 @@ tests:
     quantization: {input: {scale: 1}, other: {scale: 1}, output: {scale: 10}}
     fill: {constant: 9}
 
-  # The two offsets are folded into one whole number, as in pooling. Real 0 is the offset, 5.
+  # The two offsets are folded into one whole number, as in pooling. It may be by design. Real 0 is
+  # the offset, 5.
   # output[0]: right 5, got 6
   - name: requantize_offset
     op: requantize
@@ -415,7 +421,7 @@ tests:
     dtype: f32
     fill: {constant: 0}
 
-  # In NCHW, 3×3 windows truncate. 8 / 9
+  # In NCHW, 3×3 windows truncate. It may be by design. 8 / 9
   # output[0]: right 1, got 0
   - name: average_pool_truncates
     op: pool2d
@@ -427,7 +433,7 @@ tests:
     quantization: {scale: 1}
     fill: {values: [0, 1, 1, 1, 1, 1, 1, 1, 1]}
 
-  # The mean is truncated. 9 / 10
+  # The mean is truncated. It may be by design. 9 / 10
   # output[0]: right 1, got 0
   - name: mean_truncates
     op: reduce_mean
@@ -436,7 +442,7 @@ tests:
     quantization: {scale: 1}
     fill: {values: [0, 1, 1, 1, 1, 1, 1, 1, 1, 1]}
 
-  # The result is truncated. 256 / 37 = 6.92
+  # The result is truncated. It may be by design. 256 / 37 = 6.92
   # output[0]: right 7, got 6
   - name: softmax_truncates
     op: softmax
@@ -445,7 +451,7 @@ tests:
     quantization: {input: {scale: 1}}
     fill: {constant: 1}
 
-  # The blend is truncated. The last but one of 11 aligned pixels lies at 0.9.
+  # The blend is truncated. It may be by design. The last but one of 11 aligned pixels lies at 0.9.
   # output[9]: right 1, got 0
   - name: resize_truncates
     op: resize
@@ -471,7 +477,8 @@ tests:
     dtype: {input: f32, output: u8}
     fill: {constant: 2.75}
 
-  # The vectors' polynomial is 70 float32 steps off; the scalar tail is not. ln 1.99
+  # The vectors' polynomial is 70 float32 steps off; the scalar tail is not. It may be by design. ln
+  # 1.99
   # output[0]: right 0.6881347, got 0.68813896
   - name: log_inaccurate
     op: log
@@ -479,7 +486,7 @@ tests:
     dtype: f32
     fill: {constant: 1.99}
 
-  # The same logarithm, inside a power. 3²
+  # The same logarithm, inside a power. It may be by design. 3²
   # output[0]: right 9, got 8.999974
   - name: pow_inaccurate
     op: pow

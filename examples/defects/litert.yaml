@@ -16,7 +16,8 @@ tests:
     quantization: {scale: 1}
     fill: {constant: 0}
 
-  # A scale of 1 or more aborts the process, in every comparison. 1 < 2
+  # A scale of exactly 1 aborts the process, in every comparison. Larger scales give wrong answers
+  # instead. 1 < 2
   # problem: signal 6
   - name: comparison_large_scale
     exclude: &only_kernels [{target: "litert:xnnpack"}]
@@ -36,7 +37,8 @@ tests:
     quantization: {scale: 1/2048}
     fill: {input: {constant: 1}, other: {constant: 2}}
 
-  # The scales are ignored. 50 > 25
+  # The scales are ignored. It is outside the stated limits, which have no quantized 16-bit
+  # comparison. 50 > 25
   # output[0]: right 1, got 0
   - name: comparison_16_bit
     exclude: *only_kernels
@@ -46,15 +48,15 @@ tests:
     quantization: {input: {scale: 1/2}, other: {scale: 1/4}}
     fill: {constant: 100}
 
-  # A quotient near 0 can come out as any value. 1 / 64
-  # output[0]: right 0, got 127
+  # A quotient near 0 can come out as any value, in int8 too. 128 + 1 / 64
+  # output[0]: right 128, got 255
   - name: div_small_quotient
     exclude: *only_kernels
     op: div
     shape: [1]
-    dtype: qasymm8_signed
-    quantization: {scale: 1}
-    fill: {input: {constant: 1}, other: {constant: 64}}
+    dtype: qasymm8
+    quantization: {scale: 1, offset: 128}
+    fill: {input: {constant: 129}, other: {constant: 192}}
 
   # The value overflows int32 before it is clamped. 2^32 saturates.
   # output[0]: right 255, got 0
@@ -182,7 +184,8 @@ tests:
     quantization: {input: {scale: 1/4}}
     fill: {values: [63, 0]}
 
-  # Both bytes of the padding hold the offset's low byte. Real 0 is the offset, 1.
+  # Both bytes of the padding hold the offset's low byte. It is outside the stated limits, which
+  # have no unsigned 16-bit type here. Real 0 is the offset, 1.
   # output[1]: right 1, got 257
   - name: space_to_batch_16_bit
     exclude: *only_kernels

@@ -20,7 +20,8 @@ tests:
     quantization: {scale: 1}
     fill: {constant: 100}
 
-  # The integer blend truncates. The second pixel is 0.1 × 9.
+  # Run on raw codes, the blend truncates; on dequantized values it does not. It may be by design.
+  # The second pixel is 0.1 × 9.
   # output[1]: right 1, got 0
   - name: resize_truncates
     op: resize
@@ -31,7 +32,8 @@ tests:
     fill: {values: [0, 9]}
 
   # On x86 without VNNI, each pair of products saturates at 32767, as in PyTorch's x86 engines. It
-  # may be by design. It depends on the processor. 2 × 255 × 127 / 256 = 253.01
+  # is by design, and the session option `session.x64quantprecision` avoids it. It depends on the
+  # processor. 2 × 255 × 127 / 256 = 253.01
   # output[0]: right 253, got 128
   - name: pair_saturation
     op: fully_connected

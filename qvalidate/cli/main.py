@@ -2,6 +2,7 @@
 
 import gc
 import signal
+import sys
 from importlib import import_module
 from pkgutil import iter_modules
 from typing import Any
@@ -13,6 +14,11 @@ from qvalidate.cli import commands
 from qvalidate.cli.streams import guard_streams
 from qvalidate.records.errors import InputError, unknown
 from qvalidate.report.wording import printable
+
+_ON_WINDOWS = (
+    "error: on Windows the qvalidate command needs WSL, since it runs kernels in POSIX processes."
+    " `qvalidate.check` works without it."
+)
 
 
 class _Commands(click.Group):
@@ -52,6 +58,9 @@ def cli() -> None:
 
 
 def main() -> None:
+    if sys.platform == "win32" and sys.argv[1:] not in ([], ["--version"], ["--help"], ["-h"]):
+        click.echo(_ON_WINDOWS, err=True)
+        raise SystemExit(2)
     # Imports, cases and entries make many objects and next to no garbage.
     gc.set_threshold(100_000)
     # A cancelled CI job should leave its report too.

@@ -4,6 +4,7 @@ PyYAML's own constructor follows YAML 1.1, where `1e-3` is text, `010` is 8 and 
 silently wins; it also recurses and expands aliases without limit. So this builds on its events.
 """
 
+import codecs
 import re
 from collections.abc import Iterator
 from pathlib import Path
@@ -135,6 +136,28 @@ class _Reader:
         return mapping
 
 
+def _slip_of_the_hand(data: bytes, error: yaml.MarkedYAMLError) -> tuple[int, str] | None:
+    """The line and the cure, where the parser's own words would not help."""
+    lines = data.removeprefix(codecs.BOM_UTF8).splitlines()
+    marks = [mark for mark in (error.problem_mark, error.context_mark) if mark]
+    for number, line in enumerate(lines):
+        if re.match(rb"\s*(```|~~~)", line):
+            return number + 1, "this line is a Markdown fence; remove it, and any text outside it"
+        if re.match(rb" *-?\t", line) and any(mark.line == number for mark in marks):
+            return number + 1, "this line is indented with a tab; YAML takes spaces, not tabs"
+    return None
+
+
+def _syntax_error(data: bytes, error: yaml.MarkedYAMLError) -> tuple[int, str]:
+    message = f"not valid YAML: {error.problem}"
+    if error.context_mark:
+        message += f", {error.context} from line {error.context_mark.line + 1}"
+    if (at := data.find("\N{NO-BREAK SPACE}".encode())) >= 0:
+        spaced = data.count(b"\n", 0, at) + 1
+        message += f"; line {spaced} holds a no-break space, which YAML does not take for a space"
+    return error.problem_mark.line + 1 if error.problem_mark else 1, message
+
+
 def read_document(path: Path, problems: Problems) -> Any:
     """The file's value, or INVALID. YAML itself tells UTF-8 from UTF-16."""
     try:
@@ -151,16 +174,6 @@ def read_document(path: Path, problems: Problems) -> Any:
         line = data.count(b"\n", 0, error.position) + 1
         problems.add(Place(path, line), f"not UTF-8 or UTF-16 text: {error.reason}")
     except yaml.MarkedYAMLError as error:
-        line = error.problem_mark.line + 1 if error.problem_mark else 1
-        message = f"not valid YAML: {error.problem}"
-        if error.context_mark:
-            message += f", {error.context} from line {error.context_mark.line + 1}"
-        if re.search(rb"(?m)^ *\t", data):
-            message += "; YAML is indented with spaces, not tabs"
-        if (at := data.find("\N{NO-BREAK SPACE}".encode())) >= 0:
-            spaced = data.count(b"\n", 0, at) + 1
-            message += (
-                f"; line {spaced} holds a no-break space, which YAML does not take for a space"
-            )
+        line, message = _slip_of_the_hand(data, error) or _syntax_error(data, error)
         problems.add(Place(path, line), message)
     return INVALID

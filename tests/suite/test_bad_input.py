@@ -129,6 +129,8 @@ def test_data_that_does_not_fit(cli, arrays, words):
         ("", "a suite is a mapping"),
         ("tests: [", "not valid YAML"),
         ("tests:\n\t- name: t", "not tabs"),
+        ("tests:\n  - name: t\n\top: neg", ":3: this line is indented with a tab"),
+        ("Try this:\n```yaml\ntests: []\n```\n", ":2: this line is a Markdown fence"),
         (b"name: caf\xe9\n", "not UTF-8"),
         ("name: a\ntests:\xa0[]\n", "line 2 holds a no-break space"),
         ("test: []", "did you mean 'tests'"),

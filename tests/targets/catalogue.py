@@ -4,6 +4,7 @@ Run this module to rewrite the tables of docs/defects.md, and the known failures
 """
 
 import re
+from collections import Counter
 from functools import cache
 from typing import NamedTuple
 
@@ -55,6 +56,12 @@ class Defect(NamedTuple):
         return "failed" if self.element or "past the end" in self.claim else "crashed"
 
     @property
+    def kind(self):
+        if "outside the stated limits" in self.reason:
+            return "outside its stated limits"
+        return "by design, or possibly so" if "by design" in self.reason else "defects"
+
+    @property
     def depends_on_processor(self):
         return "depends on the processor" in self.reason
 
@@ -99,15 +106,20 @@ def _row(defect):
     return f"| {' | '.join((name, case, defect.reason, *values))} |\n"
 
 
+def _counts(library):
+    counts = Counter(defect.kind for defect in defects(library).values())
+    kinds = "defects", "by design, or possibly so", "outside its stated limits"
+    return "; ".join(f"{counts[kind]} {kind}" for kind in kinds if counts[kind])
+
+
 def tables():
     head = (
         "| Test | Case | What happens, and the calculation | Right | Got |\n|---|---|---|--:|--:|\n"
     )
     return "".join(
         f"\n## {release_of(library)}\n\n"
-        f"{len(defects(library))} cases, in [{library}.yaml](../examples/defects/{library}.yaml).\n\n"
-        + head
-        + "".join(map(_row, defects(library).values()))
+        f"{len(defects(library))} cases, in [{library}.yaml](../examples/defects/{library}.yaml): "
+        f"{_counts(library)}.\n\n" + head + "".join(map(_row, defects(library).values()))
         for library in TARGETS
     )
 
@@ -118,6 +130,7 @@ def known_failures():
         when = {"target": defect.library, "suite": defect.case.origin.suite, "test": defect.name}
         lines += ["", f"- when: {_flow(when)}", f"  reason: '{defect.claim}'"]
         lines += ["  status: crashed"] * (defect.status == "crashed")
+        lines += ["  failure: guard"] * ("past the end" in defect.claim)
         lines += ["  flaky: true"] * defect.depends_on_processor
     return "\n".join(lines) + "\n"
 
