@@ -33,7 +33,8 @@ def known_contract(target: Collection[str], spec: Spec) -> Contract:
         return Contract(dynamic=_by_row("qasymm8"), operands="bf16" if weights.has_blocks else None)
     if "litert" in target:
         is_packed = "litert:optimized" in target and weights.type.bits == 4
-        symmetric = weights.is_uniform if isinstance(op, Convolution2d) else is_packed
+        has_one_scale = weights.is_uniform or weights.shape[weights.axis] == 1
+        symmetric = has_one_scale if isinstance(op, Convolution2d) else is_packed
         return Contract(dynamic=_by_row("qsymm8" if symmetric else "qasymm8"))
     return UNSTATED
 

@@ -63,7 +63,8 @@ class Chooser:
         return value
 
     def pick(self, trait: Trait, values: Sequence[str], usual: str) -> str:
-        lean = 1 + trait.leaning * self.plainness * (len(values) - 1)
+        others = sum(trait.odds.get(value, 1) for value in values if value != usual)
+        lean = 1 + trait.leaning * self.plainness * others
         odds = [
             (lean if value == usual else trait.odds.get(value, 1))
             * self.trust((trait.name, value), self.chosen.items())

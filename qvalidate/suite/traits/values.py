@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Sequence
+from types import MappingProxyType
 from typing import Any
 
 from qvalidate.numerics.dtypes import F16, FLOATS, INTEGERS, QUANTIZED
@@ -30,6 +31,7 @@ _INTEGER_FILLS = ("negative", "positive", "ties", "limits")
 
 class Values(Trait):
     name, field = "values", "fill"
+    odds = MappingProxyType({"massive": 4})  # few cases can have it
 
     def words(self, kind: type[Operator]) -> str:
         return " ".join((*_FLOAT_FILLS, *_INTEGER_FILLS))

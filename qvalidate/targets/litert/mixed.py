@@ -24,6 +24,9 @@ def product(graph: Graph, op: Product) -> Value | list[Value]:
     decline_unless(counts or floats, "its layers are quantized throughout, or f32 but for weights")
     if isinstance(op, Conv2d | DepthwiseConv2d) or (counts and isinstance(op, FullyConnected)):
         decline_unless(not weights.has_blocks, "only its dense f32 layers have blocks")
+        decline_unless(
+            weights.type.bits > 2 or isinstance(op, FullyConnected), "int2 is for dense layers"
+        )
         return TABLE[op.name](graph, op)
     decline_unless(floats, f"its {op.name} has no narrow weights")
     layer, dynamic = Linear.of(graph.case, graph.inputs), graph.case.contract.dynamic
