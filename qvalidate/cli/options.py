@@ -75,7 +75,8 @@ class Options(Config):
             pattern = re.compile(self.filter) if self.filter else None
         except (re.error, OverflowError, RecursionError) as error:
             raise InputError(f"--filter is not a regular expression: {error}") from None
-        if specs := select(load_suites(self.paths, Wanted(self.tier, pattern)), self.tier, pattern):
+        loaded = load_suites(self.paths, Wanted(self.tier, pattern), self.jobs)
+        if specs := select(loaded, self.tier, pattern):
             return specs
         everything = load_suites(self.paths, Wanted("nightly", pattern))
         if select(everything, "nightly", pattern):

@@ -20,6 +20,7 @@ from qvalidate.runner.pool import Pool
 from qvalidate.runner.run import entry_of
 from qvalidate.runner.session import Setup
 from qvalidate.suite.config import Config
+from qvalidate.suite.filtering import Wanted
 from qvalidate.suite.load import load_suites, looks_like_suite
 from qvalidate.suite.plugins import import_file
 from qvalidate.suite.problems import checked
@@ -116,7 +117,8 @@ class SuiteFile(pytest.File):
     def collect(self) -> Iterator["CaseItem"]:
         suites, seeds = self._suites, self._suites.options.seed_range()
         try:
-            specs = select(load_suites([self.path]), suites.options.tier, None)
+            tier = suites.options.tier
+            specs = select(load_suites([self.path], Wanted(tier)), tier, None)
         except InputError as error:
             raise self.CollectError("\n".join(map(str, error.args))) from None
         for spec in specs:

@@ -1,8 +1,14 @@
 """The cases of a test that says `cover`, and their ids."""
 
-from collections.abc import Iterable, Iterator, Sequence
+import sys
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from concurrent.futures import ProcessPoolExecutor
+from contextlib import ExitStack
 from functools import cache
-from typing import Any
+from itertools import islice
+from multiprocessing import get_context
+from signal import SIG_IGN, SIGINT, signal
+from typing import Any, NamedTuple
 
 from qvalidate.numerics.dtypes import DTYPES
 from qvalidate.ops import OPERATORS
@@ -16,11 +22,12 @@ from qvalidate.suite.problems import INVALID, Place, Problems
 from qvalidate.suite.rows import Row, spelled
 from qvalidate.suite.tolerances import CASE_FIELDS
 from qvalidate.suite.traits.covering import Covering
-from qvalidate.suite.traits.draw import Drawn, Value, traits_of
-from qvalidate.suite.traits.scope import ScopeField
+from qvalidate.suite.traits.draw import Drawn, traits_of
+from qvalidate.suite.traits.scope import Scope, ScopeField
 
 # These are too long to spell out, so an id names the traits behind them.
 _NAMED_BY_TRAIT = ("quantization", "fill")
+_WORTH_A_PROCESS = 8  # coverings
 
 
 @cache
@@ -49,29 +56,82 @@ def _label(drawn: Drawn) -> str:
     return ",".join(f"{key}={spelled(value)}" for key, value in shown.items())
 
 
+class Made(NamedTuple):
+    specs: list[Spec]
+    words: Mapping[str, set[str]]  # the values of each trait, whether or not they were covered
+    refusal: str  # why there is no case, if there is none
+
+
+class Request(NamedTuple):
+    """One covering: that of a test, or of one row of it."""
+
+    start: str  # of its ids
+    kind: type[Operator]
+    origin: Origin
+    scope: Scope
+    pinned: Mapping[str, Any]
+    exclusions: Sequence[Selector]
+
+    def make(self) -> Made:
+        covering = Covering(self.kind, self.origin, self.start, self.scope, self.pinned)
+        specs: dict[str, Spec] = {}
+        while drawn := covering.propose():
+            id = (self.start + _label(drawn)).rstrip("/,")
+            if id in specs or any(drawn.spec.matches(rule, ()) for rule in self.exclusions):
+                covering.experience.decline(drawn.traits.items())
+            elif covering.accept(drawn):
+                specs[id] = drawn.spec._replace(id=id)
+        refusal = str(covering.refusal or "`exclude` leaves none")
+        return Made(list(specs.values()), covering.words, refusal)
+
+
+def make_all(covers: Sequence["Cover"], jobs: int) -> None:
+    """Making a case takes as long as running it, so many coverings are shared among processes."""
+    requests = [request for cover in covers for request in cover.requests]
+    with ExitStack() as stack:
+        if (jobs := min(jobs, len(requests) // _WORTH_A_PROCESS)) > 1 and sys.platform == "linux":
+            pool = ProcessPoolExecutor(jobs, get_context("fork"), signal, (SIGINT, SIG_IGN))
+            stack.callback(pool.shutdown, cancel_futures=True)
+            made: Iterator[Made] = pool.map(Request.make, requests)
+        else:
+            made = map(Request.make, requests)
+        for cover in covers:
+            cover.receive(list(islice(made, len(cover.requests))))
+
+
 class Cover:
+    """A test's `cover`: a covering for each of its rows, whose fields pin their traits."""
+
     def __init__(self, stated: Any, place: Place, origin: Origin, problems: Problems) -> None:
         self._scope = problems.parse(ScopeField, stated, place, "cover")
         self._place, self._origin, self._problems = place, origin, problems
-        self._known_values: set[Value] = set()
+        self._kinds: list[type[Operator]] = []
+        self.requests: list[Request] = []
+        self.specs: list[Spec] = []
 
-    def cases(
+    def plan(
         self, rows: Iterable[tuple[str, Row]], exclusions: Sequence[Selector], wanted: Wanted
-    ) -> Iterator[Spec]:
-        """A covering for each row, whose fields pin their traits."""
-        kinds, is_whole = [], True
+    ) -> None:
         for labels, row in rows if self._scope is not INVALID else ():
-            start = f"{self._origin.suite}/{self._origin.test}/{labels}{',' * bool(labels)}"
             if not (kind := self._operator(row)):
                 return
-            kinds.append(kind)
-            tier: Any = row["tier"].value if "tier" in row else "precommit"
-            if wanted.may_include(tier, start, _vocabulary(kind)):
-                yield from self._covering(start, kind, row, exclusions)
-            else:
-                is_whole = False
-        if kinds and is_whole:
-            self._check_words(kinds)
+            self._kinds.append(kind)
+            pinned = {key: setting.value for key, setting in row.items()}
+            if "rounding" in row and row["rounding"].inherited and not kind.takes_rounding:
+                del pinned["rounding"]
+            start = f"{self._origin.suite}/{self._origin.test}/{labels}{',' * bool(labels)}"
+            if wanted.may_include(pinned.get("tier", "precommit"), start, _vocabulary(kind)):
+                request = Request(start, kind, self._origin, self._scope, pinned, exclusions)
+                self.requests.append(request)
+
+    def receive(self, results: Sequence[Made]) -> None:
+        for request, made in zip(self.requests, results, strict=True):
+            self.specs += made.specs
+            if not made.specs:
+                message = f"cover: no case of {request.kind.name} is possible: {made.refusal}"
+                self._problems.add(self._place, message)
+        if results and len(results) == len(self._kinds):
+            self._check_words(results)
 
     def _operator(self, row: Row) -> type[Operator] | None:
         """None if the row has a problem, which is then recorded."""
@@ -86,37 +146,18 @@ class Cover:
                 self._problems.add(setting.place, message)
         return kind
 
-    def _covering(
-        self, start: str, kind: type[Operator], row: Row, exclusions: Sequence[Selector]
-    ) -> Iterator[Spec]:
-        pinned = {key: setting.value for key, setting in row.items()}
-        if "rounding" in row and row["rounding"].inherited and not kind.takes_rounding:
-            del pinned["rounding"]
-        covering, labels = Covering(kind, self._origin, start, self._scope, pinned), set[str]()
-        while drawn := covering.propose():
-            label = _label(drawn)
-            if label in labels or any(drawn.spec.matches(rule, ()) for rule in exclusions):
-                covering.experience.decline(drawn.traits.items())
-            elif covering.accept(drawn):
-                labels.add(label)
-                yield drawn.spec._replace(id=start + label if label else start[:-1])
-        self._known_values |= {
-            (name, word) for name, words in covering.words.items() for word in words
-        }
-        if not labels:
-            why = covering.refusal or "`exclude` leaves none"
-            self._problems.add(self._place, f"cover: no case of {kind.name} is possible: {why}")
-
-    def _check_words(self, kinds: Sequence[type[Operator]]) -> None:
+    def _check_words(self, results: Sequence[Made]) -> None:
         """A misspelt word must not narrow the covering unnoticed."""
-        traits = {name: trait for kind in kinds for name, trait in traits_of(kind).items()}
+        traits = {name: trait for kind in self._kinds for name, trait in traits_of(kind).items()}
         for name, reach in self._scope.traits.items():
             if name not in traits:
                 self._problems.add(self._place, f"cover: {unknown('trait', name, traits)}")
                 continue
-            known = sorted(value for trait, value in self._known_values if trait == name)
+            known = sorted({word for made in results for word in made.words.get(name, ())})
             known += (
-                DTYPES if traits[name].field == "dtype" else traits[name].words(kinds[0]).split()
+                DTYPES
+                if traits[name].field == "dtype"
+                else traits[name].words(self._kinds[0]).split()
             )
             for value in reach.named:
                 if known and value not in known:

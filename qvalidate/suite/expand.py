@@ -1,7 +1,7 @@
 """From a test to its cases: datasets, the matrix and exclusions."""
 
 import math
-from collections.abc import Collection, Hashable, Iterator, Mapping
+from collections.abc import Collection, Hashable, Iterable, Iterator, Mapping
 from dataclasses import replace
 from itertools import product
 from typing import Any
@@ -16,7 +16,6 @@ from qvalidate.records.selector import Selector
 from qvalidate.suite.build import REQUIRED, assemble
 from qvalidate.suite.document import Map
 from qvalidate.suite.fields import listed
-from qvalidate.suite.filtering import Wanted
 from qvalidate.suite.problems import INVALID, SWEEP_HINT, Place, Problems, brief, place_of
 from qvalidate.suite.rows import TEST_KEYS, Row, Setting, is_field, read_row, read_setting
 from qvalidate.suite.selectors import SelectorField, facets_of, parameter_types
@@ -69,7 +68,9 @@ class Test:
         if "matrix" in parts:
             self._axes += self._matrix(*parts["matrix"])
         self._exclusions = self._selectors(*parts["exclude"]) if "exclude" in parts else []
-        self._cover = parts.get("cover")
+        # Those that name a target are left to the run.
+        self.exclusions = [s for s in self._exclusions if not s.mentions("target")]
+        self.cover = parts.get("cover")
         self._check_axes()
         self._place = Place(origin.file, origin.line)
         self._operators: dict[tuple[Setting, ...], Operator | None] = {}
@@ -77,7 +78,7 @@ class Test:
     @property
     def size(self) -> int:
         """The number of cases, before exclusions and repeats. A covering's is a guess."""
-        return math.prod(map(len, self._axes)) * (_CASES_OF_A_COVERING if self._cover else 1)
+        return math.prod(map(len, self._axes)) * (_CASES_OF_A_COVERING if self.cover else 1)
 
     def _matrix(self, matrix: Any, place: Place) -> Iterator[list[Row]]:
         if not isinstance(matrix, Map):
@@ -144,17 +145,15 @@ class Test:
 
         return selector.matches(facets)
 
-    def cases(self, wanted: Wanted) -> Iterator[Spec]:
-        """A covering is not made if none of its cases can be `wanted`."""
-        later = tuple(selector for selector in self._exclusions if selector.mentions("target"))
-        now = [selector for selector in self._exclusions if selector not in later]
-        seen = set()
-        for spec in self._covered(now, wanted) if self._cover else self._listed(now):
+    def cases(self, covered: Iterable[Spec] | None = None) -> Iterator[Spec]:
+        """A test that has a `cover` is given its cases."""
+        seen, later = set(), tuple(s for s in self._exclusions if s not in self.exclusions)
+        for spec in self._listed(self.exclusions) if covered is None else covered:
             if (content := _content(spec)) not in seen:
                 seen.add(content)
                 yield spec._replace(excluded_where=later) if later else spec
 
-    def _rows(self) -> Iterator[tuple[str, Row]]:
+    def rows(self) -> Iterator[tuple[str, Row]]:
         """Each combination of the axes, after its part of an id."""
         for number, combination in enumerate(product(*self._axes)):
             if number >= _CHECKED_WHEN_REFUSED and self._problems.any:
@@ -167,7 +166,7 @@ class Test:
         # A row need not be valid to be excluded, unless by traits, which only a case has.
         by_fields = [selector for selector in exclusions if not selector.checks]
         by_traits = [selector for selector in exclusions if selector.checks]
-        for labels, row in self._rows():
+        for labels, row in self.rows():
             if any(self._is_excluded(row, selector) for selector in by_fields):
                 continue
             spec = self._spec(f"{name}/{labels}" if labels else name, row)
@@ -177,14 +176,6 @@ class Test:
         if not anything_left:
             message = f"`exclude` leaves test {self.origin.test!r} with no cases"
             self._problems.add(self._place, message)
-
-    def _covered(self, exclusions: list[Selector], wanted: Wanted) -> Iterator[Spec]:
-        from qvalidate.suite.covered import Cover  # most suites need none of its many modules
-
-        assert self._cover
-        return Cover(*self._cover, self.origin, self._problems).cases(
-            self._rows(), exclusions, wanted
-        )
 
     def _spec(self, id: str, row: Row) -> Spec | None:
         """None if the case has a problem, which is then recorded at the line of its field."""

@@ -74,7 +74,7 @@ def looks_like_suite(file: Path) -> bool:
     return isinstance(document, Map) and not document.keys().isdisjoint(("tests", "datasets"))
 
 
-def load_suites(paths: Collection[Path], wanted: Wanted = EVERYTHING) -> list[Spec]:
+def load_suites(paths: Collection[Path], wanted: Wanted = EVERYTHING, jobs: int = 1) -> list[Spec]:
     """Every case, but for coverings that are not `wanted`. Raises InputError with all problems."""
     loader, named = _Loader(), set(map(real, paths))
     files = [file for file in _suite_files(paths) if real(file) in named or loader.is_suite(file)]
@@ -84,13 +84,27 @@ def load_suites(paths: Collection[Path], wanted: Wanted = EVERYTHING) -> list[Sp
         message = f"the suites hold {total:,} cases, and the limit is {MOST_CASES:,}"
         loader.problems.add(Place(origin.file, origin.line), f"{message}; this test has the most")
         loader.problems.raise_any()
-    return _expanded(tests, wanted, loader.problems)
+    return _expanded(tests, _covered(tests, wanted, jobs, loader.problems), loader.problems)
 
 
-def _expanded(tests: list[Test], wanted: Wanted, problems: Problems) -> list[Spec]:
+def _covered(
+    tests: list[Test], wanted: Wanted, jobs: int, problems: Problems
+) -> dict[Test, list[Spec]]:
+    if not any(test.cover for test in tests):
+        return {}
+    from qvalidate.suite.covered import Cover, make_all  # other suites need none of its modules
+
+    covers = {test: Cover(*test.cover, test.origin, problems) for test in tests if test.cover}
+    for test, cover in covers.items():
+        cover.plan(test.rows(), test.exclusions, wanted)
+    make_all(list(covers.values()), jobs)
+    return {test: cover.specs for test, cover in covers.items()}
+
+
+def _expanded(tests: list[Test], covered: dict[Test, list[Spec]], problems: Problems) -> list[Spec]:
     specs: dict[str, Spec] = {}
     for test in tests:
-        for spec in test.cases(wanted):
+        for spec in test.cases(covered.get(test)):
             if specs.setdefault(spec.id, spec) is not spec:
                 place = Place(test.origin.file, test.origin.line)
                 problems.add(place, "two different cases would share an id", f": {spec.id}")

@@ -25,8 +25,8 @@ from qvalidate.suite.write import Fields, plain
 Value = tuple[str, str]  # a trait's name, and one of its values
 Choose = Callable[[Trait, Sequence[str]], str]
 
-# In passes over one element. A case with one long axis needs more, however tiny the others are.
-MOST_WORK, _MOST_WORK_IF_LONG = 200_000, 1_200_000
+# In passes over one element: for most cases, and for those with a long axis.
+_MOST_WORK = (200_000, 1_200_000)
 
 _BEFORE_PARAMETERS = (InputType(), *SIZE_TRAITS)
 _AFTER_PARAMETERS = (
@@ -87,11 +87,11 @@ def draw_case(
     values |= {"shape": tuple(sorted(draft.stated_shapes.items()))}
     values |= {"dtype": tuple(sorted(draft.types.items()))}
     spec = assemble(f"{origin.suite}/{origin.test}", origin, draft.op, values)
-    limit = _MOST_WORK_IF_LONG if max(draft.shape) > 2**16 else MOST_WORK
-    if spec.work > limit and "shape" not in pinned:
-        raise InvalidCase(CaseError("every case that has these traits is too large"))
     # Fitting may have changed a size, so the case itself is asked what it has.
-    return Drawn(fields, spec, {trait.name: trait.of(spec) for trait in decided})
+    traits = {trait.name: trait.of(spec) for trait in decided}
+    if "long_axis" in traits and spec.work > _MOST_WORK[traits["long_axis"] != "none"]:
+        raise InvalidCase(CaseError("every case that has these traits is too large"))
+    return Drawn(fields, spec, traits)
 
 
 def _fields(draft: Draft) -> Fields:

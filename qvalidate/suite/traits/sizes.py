@@ -24,9 +24,10 @@ _OTHER_SIZES: Sizes = {
     "few": (2, 3, 3, 4, 5, 5, 6, 7),
     "1": (1,),
     "several": (8, 9, 10, 11, 13, 16, 17, 19, 32, 33, 35),
-    "past_64": (65, 67, 129, 130, 257, 259, 300),
+    "past_64": (65, 67, 129, 130, 150, 257, 259, 300),
 }
 _PAST_16_BITS = 70_001
+_TWO_PAST_TILES = ((131, 137), (133, 259), (150, 261))
 _MOST_ELEMENTS = 9_000
 _LEAST_OPEN_AXIS = 2
 
@@ -67,23 +68,31 @@ class Rank(Trait):
 
 
 class LongAxis(Trait):
-    """One axis too long for a 16-bit index, with the others tiny."""
+    """One axis too long for a 16-bit index, or two that span several tiles. The others are tiny."""
 
-    name, field, leaning = "long_axis", "shape", 60
+    name, field, leaning = "long_axis", "shape", 50
 
     def values(self, draft: Draft) -> Sequence[str]:
-        return ("none", "last", "other")[: 1 + min(len(draft.shape), 2)]
+        return ("none", "last", "other", "two")[: 4 if len(draft.shape) > 1 else 2]
 
     def give(self, draft: Draft, value: str) -> None:
-        if value != "none":
-            rank = len(draft.shape)
-            draft.shape = [1] * rank
-            draft.shape[draft.random.randrange(rank)] = 2
-            draft.shape[-1 if value == "last" else draft.random.randrange(rank - 1)] = _PAST_16_BITS
+        if value == "none":
+            return
+        rank, random = len(draft.shape), draft.random
+        shape = draft.shape = [1] * rank
+        shape[random.randrange(rank)] = 2
+        if value == "two":
+            # Those of an image, or of a matrix.
+            start = rank - 3 if rank > 3 and random.random() < 0.6 else rank - 2
+            shape[start : start + 2] = random.sample(random.choice(_TWO_PAST_TILES), 2)
+        else:
+            shape[-1 if value == "last" else random.randrange(rank - 1)] = _PAST_16_BITS
 
     def of(self, spec: Spec) -> str:
         shape = _measured(spec)
-        return "none" if max(shape) <= 2**16 else "last" if shape[-1] > 2**16 else "other"
+        if max(shape) > 2**16:
+            return "last" if shape[-1] > 2**16 else "other"
+        return "two" if sum(size > 128 for size in shape) > 1 else "none"
 
 
 class AxisSize(Trait):
