@@ -11,7 +11,6 @@ from qvalidate.judge.lean import Finding, find_lean
 from qvalidate.judge.reference import Reference
 from qvalidate.judge.sample import Sampler
 from qvalidate.numerics.arrays import Array, Index, bits, poison, quietly, same_bits
-from qvalidate.numerics.dtypes import DType
 from qvalidate.numerics.rounding import ordinal, spacing
 from qvalidate.records.tensor import TensorInfo
 from qvalidate.records.tolerance import Rule
@@ -70,8 +69,6 @@ def measure(got: Array, reference: Reference, rule: Rule, at: Index) -> BlockErr
         _, centre, allowed = reference.bound(at)
         error = np.subtract(actual, centre)
         np.abs(error, out=error)
-        if special:
-            gap, error = _near_overflow(gap, error, actual, centre, dtype)
         if special or reference.valid is not None:
             error = np.where((gap > 0) & np.isfinite(gap), error, gap)
         else:
@@ -85,22 +82,28 @@ def measure(got: Array, reference: Reference, rule: Rule, at: Index) -> BlockErr
             step = spacing(magnitude, dtype) if dtype.is_float else 1
             each = np.where(apart > 0, error / apart, step)
             allowed = np.fmax(allowed, np.where(apart == rule.ulp, error, each * rule.ulp))
-    return BlockErrors(
-        gap, error, np.where(np.isfinite(allowed), allowed, 0) if special else allowed
-    )
+    if not special:
+        return BlockErrors(gap, error, allowed)
+    errors = BlockErrors(gap, error, np.where(np.isfinite(allowed), allowed, 0))
+    return _forgiving_overflow(errors, actual, reference, at) if rule.is_auto else errors
 
 
-def _near_overflow(
-    gap: Array, error: Array, actual: Array, exact: Array, dtype: DType
-) -> tuple[Array, Array]:
-    """Just below the highest value, an honest error decides whether a result overflows.
+def _forgiving_overflow(
+    errors: BlockErrors, actual: Array, reference: Reference, at: Index
+) -> BlockErrors:
+    """Near the highest value, an honest error decides whether a result overflows.
 
     There infinity counts as the number that would follow the highest.
     """
+    dtype, exact = reference.tensor.type, reference.bound(at).exact
     beyond = dtype.highest + spacing(np.array(dtype.highest), dtype)
+    if reference.result.at(at).may_saturate:
+        saturated = np.isfinite(exact) & (np.abs(actual) == dtype.highest)
+        exact = np.where(saturated, exact.clip(-dtype.highest, dtype.highest), exact)
     distance = np.abs(actual.astype(np.float64).clip(-beyond, beyond) - exact)
-    near = np.isinf(gap) & (distance < beyond / 16)
-    return np.where(near, distance, gap), np.where(near, distance, error)
+    near = np.isinf(errors.gap) & (distance < beyond / 16)
+    gap, error = (np.where(near, distance, sizes) for sizes in errors[:2])
+    return BlockErrors(gap, error, errors.allowed)
 
 
 @quietly

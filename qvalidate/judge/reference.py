@@ -35,7 +35,7 @@ class Bound(NamedTuple):
     allowed: Array | float
 
 
-_arithmetic = attrgetter("rounding", "dynamic", "operands")
+_arithmetic = attrgetter("rounding", "dynamic", "operands", "algorithm")
 
 
 def _expectation(rule: Rule) -> object:

@@ -54,10 +54,8 @@ def _answer(name: str, reference: Reference, source: Operand) -> Array:
         return tensor.encode(np.nan_to_num(tensor.decode(expected)) * (name != "zeros") / 2)
     values = expected.astype(np.float64)
     values = values[np.isfinite(values) & (True if reference.valid is None else reference.valid)]
-    if reference.rule.outliers or not values.size:
-        middle = np.median(values)
-    else:
-        middle = (values.min() + values.max()) / 2
+    values = values if values.size else np.zeros(1)
+    middle = np.median(values) if reference.rule.outliers else (values.min() + values.max()) / 2
     return tensor.quantized(None).encode(np.full(tensor.shape, middle))
 
 

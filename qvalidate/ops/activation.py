@@ -6,6 +6,7 @@ from qvalidate.numerics.dtypes import DType
 from qvalidate.numerics.quantization import Quantization
 from qvalidate.ops.bounds import requantization_steps
 from qvalidate.ops.elementwise import Elementwise
+from qvalidate.ops.overflow import finite_sizes
 from qvalidate.records.activation import FUNCTIONS, Activation
 from qvalidate.records.exact import Exact
 from qvalidate.records.operator import Domain
@@ -13,6 +14,8 @@ from qvalidate.records.tensor import Operand, Operands, TensorInfo, Tensors
 
 # 16-bit kernels interpolate these functions in a table.
 _TABLE_STEPS = {"logistic": 2, "tanh": 4}
+# How many times x these formulas reach before they shrink again, and may overflow on the way.
+_GROWTH = {"linear": 1, "gelu": 2, "gelu_tanh": 2, "hard_swish": 6}
 
 
 def fixed_range(dtype: DType, signed: bool) -> Quantization:
@@ -31,6 +34,11 @@ class ActivationLayer(Elementwise, Activation):
     def compute(self, operands: Sequence[Operand], output: TensorInfo) -> Exact:
         (x,) = operands
         exact = Exact(x.real, activation=self)
+        if output.type.is_float and (growth := _GROWTH.get(self.function)):
+            sizes = finite_sizes(exact.value) * growth * max(abs(self.a), 1)
+            exact.valid = (
+                None if sizes.max() <= output.type.highest else sizes <= output.type.highest
+            )
         if self.function in ("identity", "leaky_relu"):
             exact.steps = requantization_steps(x, output)
         elif output.type.bits == 16:

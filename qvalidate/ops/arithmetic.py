@@ -11,6 +11,7 @@ from qvalidate.numerics.arrays import Array
 from qvalidate.numerics.dtypes import F32, FLOATS, INTEGERS, QUANTIZED
 from qvalidate.ops.bounds import requantization_steps
 from qvalidate.ops.elementwise import Elementwise
+from qvalidate.ops.overflow import finite_sizes, within_float32
 from qvalidate.ops.sampling import divisors
 from qvalidate.ops.unary import exponential_error, if_it_fits
 from qvalidate.records.activation import CLAMPS, Clamp, evaluation_error
@@ -117,8 +118,10 @@ class Div(Binary):
         quotient = x / y
         if output.type in INTEGERS:
             return if_it_fits(np.trunc(quotient), output.type)
+        # A kernel may multiply by a reciprocal, which overflows for some subnormal numbers.
         valid = None if output.type.is_float or y.all() else y != 0
-        # A kernel may multiply by a reciprocal.
+        if output.type.is_float and np.fmin.reduce(np.abs(y), None) < F32.smallest_normal:
+            valid = within_float32(finite_sizes(1 / y), y.shape)
         return Exact(
             quotient,
             error=lambda _: evaluation_error(np.abs(quotient), output.type, roundoffs=4),

@@ -12,12 +12,12 @@ from qvalidate.numerics.dtypes import BOOL, F32, FLOATS, DType, DTypes
 from qvalidate.ops.attention_block import AttentionBlock
 from qvalidate.ops.attention_data import AttentionData
 from qvalidate.ops.matmul import BLOCK_ROWS, batches_at, common_batch, rows_at
-from qvalidate.ops.overflow import finite_sizes, is_modest
+from qvalidate.ops.overflow import finite_sizes, headroom, is_modest
 from qvalidate.records.errors import require
 from qvalidate.records.exact import Blockwise, Draft, Exact
 from qvalidate.records.operator import Domain, Operator, Shapes
 from qvalidate.records.params import MAX_RANK, Count, Real
-from qvalidate.records.tensor import Operands, Tensors
+from qvalidate.records.tensor import Operands, TensorInfo, Tensors
 
 _MASKED_SHARE = 0.3
 _MOST_DOUBTFUL_ROWS = 8
@@ -135,7 +135,7 @@ class Attention(Operator):
         scale, output, (*_, length, depth) = self.scale, tensors["output"], tensors["key"].shape
         batch, key_range = output.shape[:-2], self.key_range(tensors)
         queries, keys, values = (inputs[name].centred for name in ("input", "key", "value"))
-        defined, mask = self._defined(queries, keys, values, output.shape), inputs.get("mask")
+        defined, mask = self._defined(queries, keys, values, output), inputs.get("mask")
 
         def evaluate(at: Index) -> Exact:
             first, stop = (rows_at(limits, batch, at).reshape(-1, 1) for limits in key_range)
@@ -155,17 +155,24 @@ class Attention(Operator):
         rows = max(BLOCK_ROWS, (1 << 16) // max(length, depth))
         return Blockwise(evaluate, len(batch) + 1, rows * output.shape[-1], costly=True)
 
-    def _defined(self, queries: Array, keys: Array, values: Array, shape: Shape) -> Array | None:
+    def _defined(
+        self, queries: Array, keys: Array, values: Array, output: TensorInfo
+    ) -> Array | None:
         """The outputs on which honest kernels agree in spite of huge or infinite inputs."""
+        shape, dtype = output.shape, output.type
+        largest = [max(x.max(), -x.min()) for x in (queries, keys, values)]
+        room = (
+            1.0 if np.max(largest) < dtype.highest / 2 else headroom(dtype, queries, keys, values)
+        )
         gain = max(self.scale or 1, 1)
-        if all(max(x.max(), -x.min()) * gain < 2.0**44 for x in (queries, keys, values)):
+        if room == 1 and np.max(largest) < 2.0**44 / gain:
             return None
         keys, values = (_heads_at(x, shape[:-2], ()) for x in (keys, values))
         # Kernels may scale before or after the product, and divide by the weights' sum last.
-        largest = np.maximum(finite_sizes(keys).max(-2)[..., np.newaxis], 1, dtype=np.float64)
-        scores = np.maximum(finite_sizes(queries), 1) @ largest * gain
+        reach = np.maximum(finite_sizes(keys).max(-2)[..., np.newaxis], 1, dtype=np.float64)
+        scores = np.maximum(finite_sizes(queries), 1) @ reach * gain
         totals = finite_sizes(values).sum(-2, np.float64, keepdims=True)
-        defined = np.maximum(scores, totals) <= F32.highest / 2
+        defined = np.maximum(scores, totals) <= F32.highest / 2 / room
         if self.causal or self.window or self.mask != "none":
             # A hidden NaN reaches the output of a kernel that masks, but not of one that skips.
             defined = defined & np.isfinite(keys).all((-2, -1), keepdims=True)

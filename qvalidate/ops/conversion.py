@@ -35,7 +35,7 @@ from qvalidate.records.tensor import Operand, Operands, TensorInfo, Tensors
 def converted(operands: Sequence[Operand], output: TensorInfo) -> Exact:
     """The same real values in another encoding."""
     (x,) = operands
-    return Exact(x.real, steps=requantization_steps(x, output))
+    return Exact(x.real, steps=requantization_steps(x, output), may_saturate=False)
 
 
 def division_error(sizes: Array, source: DType) -> Array:
@@ -54,7 +54,9 @@ def to_small_float(x: Operand, output: TensorInfo, saturate: bool) -> Exact:
         return Exact(real.clip(-limit, limit), error=lambda _: slip, valid=valid)
     # A value at the very point of overflowing may go either way.
     brink = limit + spacing(np.array(dtype.highest), dtype) / 2 * np.abs(output.step)
-    return Exact(real, error=lambda _: slip, valid=~(np.abs(np.abs(real) - brink) < slip))
+    return Exact(
+        real, error=lambda _: slip, valid=~(np.abs(np.abs(real) - brink) < slip), may_saturate=False
+    )
 
 
 def _over_binades(reach: float, dtype: DType) -> Domain:
@@ -174,7 +176,8 @@ class Cast(Elementwise):
         if dtype.is_float:
             # A 32-bit integer may be rounded to float32 on its way to a narrower float.
             twice = x.tensor.type.bits > dtype.bits and not x.tensor.type.is_float
-            return Exact(x.real, error=lambda _: twice * F32.unit_roundoff * np.abs(x.real))
+            slip = twice * F32.unit_roundoff
+            return Exact(x.real, error=lambda _: slip * np.abs(x.real), may_saturate=False)
         whole = np.rint(x.real) if self.nearest else np.trunc(x.real)
         if self.overflow == "saturate":
             return Exact(whole)

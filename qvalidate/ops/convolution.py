@@ -1,16 +1,28 @@
 """Convolutions, which are cross-correlations, as in every runtime."""
 
 import math
+from collections.abc import Iterator
+from dataclasses import replace
 from typing import Any
 
+import numpy as np
+
 from qvalidate.numerics.arrays import Array, Shape
-from qvalidate.numerics.dtypes import FLOATS
+from qvalidate.numerics.dtypes import F32, FLOATS
+from qvalidate.ops.declared import Allowance, widened
+from qvalidate.ops.overflow import finite_sizes
 from qvalidate.ops.products import Weighted
 from qvalidate.ops.window import Slide, Window2d, windows
+from qvalidate.records.contract import Contract
 from qvalidate.records.errors import require
+from qvalidate.records.exact import Blockwise
 from qvalidate.records.operator import Shapes
 from qvalidate.records.params import Count, Pair
-from qvalidate.records.tensor import Tensors
+from qvalidate.records.tensor import Operands, Tensors
+
+# How many roundoffs a transform costs: in float32, and where it is held in a 16-bit type.
+# Winograd's figures suit tiles of up to 6×6 and 4×4 outputs.
+_GROWTH = {"fft": (64, 16), "winograd": (768, 128)}
 
 
 class Convolution(Weighted):
@@ -18,6 +30,31 @@ class Convolution(Weighted):
 
     def has_taps(self, tensors: Tensors) -> bool:
         return math.prod(vars(self)["kernel"]) > 1 and tensors["input"].type in FLOATS
+
+    def relevant(self, contract: Contract, tensors: Tensors) -> Contract:
+        algorithm = contract.algorithm if self.has_taps(tensors) else None
+        return super().relevant(contract, tensors)._replace(algorithm=algorithm)
+
+    def exact(self, inputs: Operands, tensors: Tensors) -> Blockwise:
+        direct = super().exact(inputs, tensors)
+
+        def ways(contract: Contract) -> Iterator[Blockwise]:
+            for way in direct.under(contract._replace(algorithm=None)):
+                error = contract.algorithm and self._transform_error(inputs, tensors, contract)
+                yield widened(way, [error] if error else [])
+
+        return replace(direct, ways=ways) if self.has_taps(tensors) else direct
+
+    def _transform_error(self, inputs: Operands, tensors: Tensors, contract: Contract) -> Allowance:
+        """It follows the largest pixel of an image, even in results that this does not enter."""
+        x, dtype = finite_sizes(inputs["input"].real), tensors["input"].type
+        filters = np.linalg.norm(finite_sizes(self.by_filter(inputs["weights"].real)), axis=1)
+        pixels = np.sqrt(np.square(x).mean(-1, keepdims=True))
+        peaks = pixels.max(tuple(range(1, x.ndim)), keepdims=True)
+        wide, narrow = _GROWTH[str(contract.algorithm)]
+        growth = wide * F32.unit_roundoff * math.sqrt(x.shape[-1] / self.group_count(tensors))
+        growth += narrow * dtype.unit_roundoff * (dtype is not F32)
+        return lambda at: growth * peaks[at[:1]] * filters
 
     def has_room_for_one_sign_sum(self, tensors: Tensors) -> bool:
         """A transform would spread the error of one huge result over its neighbours."""

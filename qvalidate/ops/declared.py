@@ -61,7 +61,7 @@ def exact_product(sums: Sums, counted: bool) -> Blockwise:
     result = unless_overflowing(sums.of, sums.inputs)
     if counted:
         return result
-    result = _widened(result, _offset_errors(sums))
+    result = widened(result, _offset_errors(sums))
     return replace(result, ways=partial(_ways, sums, result))
 
 
@@ -71,7 +71,7 @@ def _ways(sums: Sums, plain: Blockwise, contract: Contract) -> Iterator[Blockwis
         for middle, doubt in requantized(sums.x.real, dynamic.type, block, dynamic.scale_type):
             coarse = sums._replace(inputs={**sums.inputs, "input": of_reals(middle)})
             allowances = _offset_errors(coarse) + _dynamic_errors(coarse, doubt, dynamic, block)
-            result = _widened(_defined(coarse), allowances)
+            result = widened(_defined(coarse), allowances)
             yield _rounding_operands(coarse, result, contract)
     # Runtimes fall back on float arithmetic for some shapes, and that is no error.
     yield _rounding_operands(sums, plain, contract)
@@ -91,7 +91,7 @@ def _only_finite(result: Blockwise, witness: Callable[[Index], Exact]) -> Blockw
     return replace(result, evaluate=evaluate)
 
 
-def _widened(result: Blockwise, allowances: list[Allowance]) -> Blockwise:
+def widened(result: Blockwise, allowances: list[Allowance]) -> Blockwise:
     def evaluate(at: Index) -> Exact:
         exact = result.evaluate(at)
         own = exact.error or (lambda _: 0.0)
@@ -168,7 +168,7 @@ def _rounding_operands(sums: Sums, result: Blockwise, contract: Contract) -> Blo
     if max(np.abs(x).max(), np.abs(w).max()) > narrow.highest:
         rounded = [to_float(values, narrow).astype(np.float64) for values in (x, w)]
         result = _only_finite(result, sums.between(rounded[0].view, rounded[1].view))
-    return _widened(result, allowances)
+    return widened(result, allowances)
 
 
 def _largest(allowances: list[Allowance], at: Index) -> Array:

@@ -26,7 +26,8 @@ def landmarks(random: Generator, rows: int, length: int, count: int) -> Array:
 
 def set_landmarks(random: Generator, rows: Array, values: Array) -> None:
     """Write `values`, which is [rows, count], to that many landmarks of each row."""
-    np.put_along_axis(rows, landmarks(random, *rows.shape, values.shape[1]), values, axis=1)
+    places = landmarks(random, len(rows), rows.shape[1], values.shape[1])
+    np.put_along_axis(rows, places, values, axis=1)
 
 
 def signed(random: Generator, shape: tuple[int, ...]) -> Array:

@@ -8,7 +8,7 @@ from qvalidate.numerics.arrays import Array
 from qvalidate.numerics.dtypes import DType
 from qvalidate.numerics.quantization import Quantization
 from qvalidate.ops.bounds import multiplier_error, sum_error
-from qvalidate.ops.overflow import finite_sizes, within_float32
+from qvalidate.ops.overflow import finite_sizes, headroom, within_float32
 from qvalidate.records.activation import Activation, evaluation_error
 from qvalidate.records.exact import propagated
 from qvalidate.records.tensor import Tensors
@@ -54,6 +54,7 @@ class Step:
         self.defined = np.ones(cell.shape, bool)
         if self._type.is_float:
             peak = finite_sizes(rows) @ finite_sizes(weights) + finite_sizes(bias)
+            peak *= headroom(self._type, rows, weights, bias)
             if (within := within_float32(peak.max(1, keepdims=True), cell.shape)) is not None:
                 self.defined = within
 

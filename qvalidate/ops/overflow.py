@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from qvalidate.numerics.arrays import Array, Index, Shape, bits
-from qvalidate.numerics.dtypes import BF16, F32
+from qvalidate.numerics.dtypes import BF16, F16, F32, DType
 from qvalidate.records.exact import Blockwise, Exact
 from qvalidate.records.tensor import Operand, Operands, TensorInfo
 
@@ -23,6 +23,15 @@ def within_float32(peak: Array, shape: Shape) -> Array | None:
     """Which results are defined, if an honest kernel's intermediate values may reach `peak`."""
     overflows = peak > F32.highest / 2
     return np.broadcast_to(~overflows, shape) if overflows.any() else None
+
+
+def headroom(dtype: DType, *inputs: Array) -> float:
+    """How many times sooner than float32 a kernel's 16-bit intermediate values may overflow.
+
+    That is excused only if an input is itself near the limit. From smaller inputs it is a bug.
+    """
+    near_limit = dtype is F16 and any(finite_sizes(x).max() > F16.highest / 2 for x in inputs)
+    return F32.highest / F16.highest if near_limit else 1.0
 
 
 def of_reals(values: Array) -> Operand:

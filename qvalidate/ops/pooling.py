@@ -14,7 +14,7 @@ from qvalidate.ops.bounds import multiplier_error, sum_error, to_precision
 from qvalidate.ops.conversion import converted
 from qvalidate.ops.elementwise import mapped
 from qvalidate.ops.movement import moved
-from qvalidate.ops.overflow import unless_overflowing
+from qvalidate.ops.overflow import finite_sizes, unless_overflowing, within_float32
 from qvalidate.ops.window import Slide, Window2d, patchy, slide, taps, windows
 from qvalidate.records.activation import CLAMPS, Clamp
 from qvalidate.records.errors import require
@@ -114,6 +114,8 @@ class Pool2d(Window2d):
                 return stray if power == 1 else propagated(np.sqrt, total / count, stray)
 
             exact = Exact(value, unit, activation=self.activation)
+            if power == 2:
+                exact.valid = within_float32(finite_sizes(total), total.shape)
             if output.type.bits > 8:
                 exact.error, exact.drift = error, lambda _, size: Drift(size, by_row=False)
                 exact.peak = lambda: np.abs(total) + 2 * np.sqrt(sums(at, 2 * power))

@@ -159,7 +159,8 @@ class ReduceProd(OverAxes):
             lost = underflows * peak * max(accumulator.smallest_subnormal, F32.smallest_normal)
             return sum_error(product, np.zeros(1), length, accumulator) + lost * math.sqrt(length)
 
-        return Exact(product, error=error, valid=within_float32(peak, product.shape))
+        valid = within_float32(peak, product.shape)
+        return Exact(product, error=error, valid=valid, peak=lambda: peak)
 
     def draw_rows(self, random: Generator, count: int, length: int) -> Array:
         """Factors of either sign, so close to ±1 that no order of multiplying overflows."""

@@ -19,6 +19,7 @@ from qvalidate.ops.landmarks import (
     set_landmarks,
     signed,
 )
+from qvalidate.ops.overflow import finite_sizes, within_float32
 from qvalidate.ops.rows import checked_axis, from_rows
 from qvalidate.records.exact import Blockwise, Drift, Exact, Result
 from qvalidate.records.operator import Domain, Operator, Shapes
@@ -30,6 +31,8 @@ _ROW_LEVELS = (96, 0, -112, 0)
 _ROW_REACH = 4
 # A 16-bit kernel may round a power, and both the sum and its reciprocal, which cost 1.5 together.
 _ROUNDINGS = 2.5
+# Where a kernel could subtract the peak first, not doing so is honest until it costs this much.
+_MOST_UNCANCELLED = 2.0**-10
 
 
 class Softmax(Operator):
@@ -76,13 +79,17 @@ class Softmax(Operator):
         dtype, add = output.type, partial(np.sum, axis=self.axis, keepdims=True)
         narrow = dtype.unit_roundoff if dtype.is_float and dtype is not F32 else 0
 
+        must_scale = self.log or x.tensor.type.quantized or abs(math.frexp(self.beta)[0]) != 0.5
+
         def error(accumulator: DType) -> Array:
             y, (exponents, peak) = value * unit, self._exponents(x)
             depth = np.abs(y) if self.log else -exponents
-            # An error in an exponent is a relative error in its power. A kernel may round the peak
-            # before it cancels: as part of a log-sum-exp, or when it scales x to take powers of 2.
+            # An error in an exponent is a relative error in its power.
             share = 4 * accumulator.unit_roundoff * (1 + depth) + narrow * (_ROUNDINGS + depth)
-            share += 4 * F32.unit_roundoff * (np.abs(peak) + np.log(total))
+            # A kernel may round the peak before it cancels: when it scales x, by beta or to take
+            # powers of 2, and as part of a log-sum-exp.
+            uncancelled = 4 * F32.unit_roundoff * (np.abs(peak) + np.log(total))
+            share += uncancelled if must_scale else np.minimum(uncancelled, _MOST_UNCANCELLED)
             share += positive_sum_error(self._powers(x), add, accumulator) / total
             underflow = dtype.smallest_subnormal + F32.smallest_normal
             return share if self.log else np.where(y > 0, share * y, 0) + underflow
@@ -92,7 +99,10 @@ class Softmax(Operator):
             common = divisor_rounding(dtype, total) + common_rounding(dtype, self.beta) * depth
             return Drift(error + y * (common - narrow * (_ROUNDINGS + depth)))
 
-        return Exact(value, unit, error, drift=None if self.log else drift)
+        exact = Exact(value, unit, error, drift=None if self.log else drift)
+        if x.tensor.type.is_float and abs(self.beta) > 1:  # beta × x may overflow
+            exact.valid = within_float32(finite_sizes(self._exponents(x)[1]), value.shape)
+        return exact
 
     def domain(self, name: str, tensors: Tensors, drawn: Operands) -> Domain:
         x, gain = tensors["input"], abs(self.beta) or 1

@@ -91,7 +91,8 @@ def exact_sums(
         return total
 
     def term(index: int) -> Array:
-        at, alone = (..., *[index] * (rows.ndim - positions)), np.zeros_like(rows)
+        at: Any = (..., *[index] * (rows.ndim - positions))
+        alone = np.zeros_like(rows)
         alone[at] = rows[at]
         return sums(alone, False) * unit
 

@@ -11,6 +11,7 @@ from qvalidate.records.params import Block, Natural, Record, without_defaults
 
 Accumulator = Literal["f32", "f16", "bf16", "f22", "f22_fast"]
 OperandType = Literal["tf32", "f16", "bf16"]
+Algorithm = Literal["direct", "fft", "winograd"]
 Alignment = Literal[1, 2, 4, 8, 16, 32, 64, 128, 256, 512, 1024, 2048, 4096]
 
 
@@ -59,6 +60,7 @@ class Contract(NamedTuple):
     accumulator: Accumulator | None = None
     operands: OperandType | None = None
     dynamic: Dynamic | None = None
+    algorithm: Algorithm | None = None  # by which a float convolution may be computed
     alignment: Alignment | None = None  # of every buffer, in bytes; 1 means the element's size
     overread: Annotated[Natural, Field(le=1 << 16)] | None = None  # bytes past an input's end
 
@@ -81,4 +83,4 @@ class Contract(NamedTuple):
 
 
 UNSTATED = Contract()
-DEFAULTS = Contract(accumulator="f32", alignment=16, overread=0)
+DEFAULTS = Contract(accumulator="f32", algorithm="direct", alignment=16, overread=0)

@@ -46,6 +46,8 @@ class Exact:
     drift: Callable[[DType, Array], Drift] | None = None
     # The largest value in the accumulator. A result is undefined where that overflows a narrow one.
     peak: Callable[[], Array] | None = None
+    # Whether a float result beyond the type's range may be its highest value in place of infinity.
+    may_saturate: bool = True
 
     def only(self, places: Array) -> "Exact":
         """Just the elements at these flat indices."""
@@ -91,7 +93,7 @@ class Blockwise:
     _remembered: dict[tuple[int, ...], Exact] = field(default_factory=dict, init=False)
 
     def under(self, contract: Contract) -> "Iterator[Blockwise]":
-        changes = self.ways and (contract.dynamic or contract.operands)
+        changes = self.ways and (contract.dynamic or contract.operands or contract.algorithm)
         return self.ways(contract) if changes and self.ways else iter([self])
 
     def blocks(self, shape: Shape) -> list[Index]:

@@ -158,7 +158,7 @@ class Operator(Record):
             contract = contract._replace(rounding=None)
         if contract.accumulator not in ("f16", "bf16") or not tensors["input"].type.is_float:
             contract = contract._replace(accumulator=None)
-        return contract._replace(operands=None, dynamic=None)
+        return contract._replace(operands=None, dynamic=None, algorithm=None)
 
     def work(self, tensors: Tensors) -> float:
         """An estimate of the running time, in passes over one element."""
