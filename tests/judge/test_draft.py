@@ -81,6 +81,7 @@ def test_a_sound_kernel_needs_no_exact_reference(fields, monkeypatch):
 
 
 def test_a_case_whose_real_bound_passes_anything_is_still_weak():
-    fill = {"input": {"uniform": [-3000, 3000]}, "value": {"uniform": [-1, 1]}}
-    case = spec(op="attention", shape=[300, 64], dtype="bf16", fill=fill)
+    fill = {"input": {"uniform": [1, 1.0001]}, "other": {"values": [1, -1]}}
+    shape = {"input": [30, 1024], "other": [1024, 3]}
+    case = spec(op="matmul", shape=shape, dtype="f32", fill=fill)
     assert run_case(case).status == "weak"
