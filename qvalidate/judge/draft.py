@@ -4,14 +4,17 @@ Its bounds are lower limits of the real ones, with room left for its own error, 
 would pass those too. Anything else is judged again by the exact reference.
 """
 
+import math
+
 import numpy as np
 
-from qvalidate.judge.reference import Reference
+from qvalidate.judge.reference import Bound, Reference
 from qvalidate.numerics.arrays import Array, Index, quietly
-from qvalidate.numerics.dtypes import FLOATS
+from qvalidate.numerics.dtypes import F32, FLOATS
+from qvalidate.numerics.rounding import spacing, to_float
 from qvalidate.records.exact import Draft, Exact
 from qvalidate.records.operator import Operator
-from qvalidate.records.tensor import Operands, Tensors
+from qvalidate.records.tensor import Operands, TensorInfo, Tensors
 from qvalidate.records.tolerance import Rule
 
 # In passes over one element. A smaller case takes a few milliseconds in float64.
@@ -21,14 +24,31 @@ _LEAST_WORK = 4_000_000
 class DraftReference(Reference):
     result: Draft
 
+    def _rounded(self, exact: Exact, tensor: TensorInfo) -> tuple[Array, Array | None]:
+        return to_float(exact.value, tensor.type), exact.valid
+
+    def _bound(self, at: Index) -> Bound:
+        """In float32 too."""
+        exact = self.result.at(at)
+        assert exact.error
+        allowed = exact.error(F32) + spacing(exact.value, self.tensor.type) / 2
+        if not math.isfinite(allowed.max()):
+            allowed = np.where(np.isfinite(allowed), allowed, 0)
+        return Bound(exact.value, exact.value, allowed)
+
     def sharpen(self, at: Index, doubtful: Array) -> bool:
         """Give these elements of a block their exact values and bounds, unless they are many."""
         corner = [part.start for part in at] + [0] * (doubtful.ndim - len(at))
-        places = np.ravel_multi_index(corner, self.tensor.shape) + np.flatnonzero(doubtful)
+        local = np.flatnonzero(doubtful)
+        places = np.ravel_multi_index(corner, self.tensor.shape) + local
         if not (exact := self.result.exactly(places)):
             return False
-        for draft, sharp in zip(self.bound(at), self._float_bound(exact, self.tensor), strict=True):
-            np.place(draft, doubtful, sharp)
+        _, centre, allowed = self.bound(at)
+        _, value, honest = self._float_bound(exact, self.tensor)
+        centre.put(local, value)
+        np.put(
+            np.asarray(allowed), local, honest * (1 - 2.0**-22) - abs(centre.take(local) - value)
+        )
         self.expected.put(places, self.tensor.encode(exact.value))
         return True
 

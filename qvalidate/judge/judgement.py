@@ -77,7 +77,7 @@ def why_weak(trial: Trial) -> str | None:
     """Why a pass would prove little: no output varies, or a trivial answer passes for one."""
     if trial.spec.allow_weak:
         return None
-    references = list(trial.references.values())
+    references = [reference.quickest for reference in trial.references.values()]
     reasons = [weakness(r) for r in [r for r in references if r.compared] or references]
     if all(reasons):
         return reasons[0]

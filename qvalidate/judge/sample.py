@@ -91,7 +91,7 @@ def _sample(got: Array, reference: Reference, at: Index, first_row: int) -> Samp
     places = np.flatnonzero(kept)
 
     def picked(values: Array | float) -> Array:
-        return np.broadcast_to(values, exact.shape).ravel().take(places)
+        return np.broadcast_to(values, exact.shape).ravel().take(places).astype(float, copy=False)
 
     # A row is what an operator cannot compute in parts. One that never says has its last axis.
     axes = reference.result.axes or (0 if reference.result.at(at).drift else exact.ndim - 1)

@@ -13,6 +13,7 @@ Index = tuple[slice, ...]
 # Long enough to hide the cost of calling NumPy, and short enough for temporaries to stay in cache.
 BLOCK_ELEMENTS = 1 << 16
 
+_HALF_INFINITY = 0x7C00
 _UNSIGNED = {size: np.dtype(f"u{size}") for size in (1, 2, 4, 8)}
 
 
@@ -37,6 +38,22 @@ def blocks(shape: Shape, axes: int | None = None, elements: int = BLOCK_ELEMENTS
 def bits(values: Array) -> Array:
     """The same memory as unsigned integers, which compare quickly and let a NaN equal itself."""
     return values.view(_UNSIGNED[values.itemsize])
+
+
+def peak_pattern(halves: Array) -> int:
+    """The bits of the largest magnitude among 16-bit floats, which compare as integers do."""
+    return max(int(halves.view(np.int16).max()), int(bits(halves).max()) & 0x7FFF)
+
+
+def as_singles(values: Array) -> Array:
+    """In float32. Shifting the bits of finite float16 values is far faster than NumPy's cast."""
+    if values.dtype != np.float16 or values.size < 4096 or peak_pattern(values) >= _HALF_INFINITY:
+        return values.astype(np.float32, copy=False)
+    patterns = np.left_shift(values.view(np.int16), 13, dtype=np.int32)
+    patterns &= ~0x7000_0000  # copies of the sign
+    singles = patterns.view(np.float32)
+    singles *= 2.0**112  # the difference between the two exponents' biases
+    return singles
 
 
 def same_bits(a: Array, b: Array) -> bool:

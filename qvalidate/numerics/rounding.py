@@ -12,7 +12,7 @@ TIE_GUARD = 1 + 2.0**-49
 
 # Adding this rounds a float64 to an integer, and leaves that integer in its lowest bits.
 _NO_FRACTION = 1.5 * 2.0**52
-_EXPONENT_BITS = np.uint64(0x7FF0_0000_0000_0000)
+_EXPONENT_BITS = {8: np.uint64(0x7FF0_0000_0000_0000), 4: np.uint32(0x7F80_0000)}  # by item size
 
 
 def round_half_away(values: Array | float) -> Array:
@@ -64,8 +64,8 @@ def held_in(values: Array, dtype: DType) -> Array:
 
 
 def spacing(values: Array, dtype: DType) -> Array:
-    """The gap between neighbours of `dtype` at each float64 value."""
-    power_of_two = (bits(values) & _EXPONENT_BITS).view(np.float64)
+    """The gap between neighbours of `dtype` at each float64 or float32 value."""
+    power_of_two = (bits(values) & _EXPONENT_BITS[values.itemsize]).view(values.dtype)
     return np.maximum(power_of_two, dtype.smallest_normal) * (2 * dtype.unit_roundoff)
 
 

@@ -25,7 +25,7 @@ def sum_error(total: Array, squares: Array, terms: int | Array, accumulator: DTy
     if accumulator in (F22, F22_FAST):
         truncation = _truncation_error(total, squares, int(np.max(terms)), accumulator)
         return truncation + sum_error(total, squares, terms, F32)
-    error = np.sqrt(terms) * (_SPREAD[accumulator] * u * partial + _underflow(accumulator))
+    error = terms**0.5 * (_SPREAD[accumulator] * u * partial + _underflow(accumulator))
     if accumulator is F32:
         return error
     return error + np.abs(total) * _stalling(np.fmin(total**2 / squares, terms) * terms * u**2)

@@ -4,7 +4,7 @@ from itertools import product
 
 import numpy as np
 
-from qvalidate.numerics.arrays import Array, Index, Shape, blocks
+from qvalidate.numerics.arrays import Array, Index, Shape, as_singles, blocks
 from qvalidate.numerics.dtypes import F32, FLOATS
 from qvalidate.numerics.threads import each
 from qvalidate.ops.bounds import sum_error
@@ -26,7 +26,7 @@ def can_be_drafted(inputs: Operands) -> bool:
 def product_draft(rows: Array, columns: Array, shape: Shape, bias: Array | None = None) -> Draft:
     """Of rows [..., M, K] × columns [..., K, N] + bias, which has `shape` as an output."""
     *_, terms, width = columns.shape
-    rows = rows.astype(np.float32, copy=False)
+    rows = as_singles(rows)
     rows = rows.reshape(-1, terms) if columns.ndim == 2 else rows
     batch = np.broadcast_shapes(rows.shape[:-2], columns.shape[:-2])
     rows, columns = (np.broadcast_to(x, (*batch, *x.shape[-2:])) for x in (rows, columns))
@@ -36,7 +36,7 @@ def product_draft(rows: Array, columns: Array, shape: Shape, bias: Array | None 
 
     def multiply(tile: tuple[Index, slice]) -> None:
         at, filters = tile
-        x, w = rows[at], columns[at[: len(batch)]][..., filters].astype(np.float32, copy=False)
+        x, w = rows[at], as_singles(columns[at[: len(batch)]][..., filters])
         np.matmul(x, w, out=totals[at][..., filters])
         np.matmul(x[..., ::step] ** 2, w[..., ::step, :] ** 2, out=squares[at][..., filters])
 

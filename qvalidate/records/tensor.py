@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from qvalidate.numerics.arrays import Array, Index, Shape
+from qvalidate.numerics.arrays import Array, Index, Shape, as_singles
 from qvalidate.numerics.dtypes import DType
 from qvalidate.numerics.quantization import (
     Blocking,
@@ -174,7 +174,7 @@ class Operand(NamedTuple):
     def centred(self) -> Array:
         """stored − offset, in the narrowest fast type that holds it exactly."""
         if self.tensor.type.is_float:
-            return self.stored.astype(np.float32, copy=False)
+            return as_singles(self.stored)
         if levels := self.tensor.type.format.levels:
             return np.array(levels, np.float32).take(self.stored)
         if self.tensor.has_fractional_offsets:

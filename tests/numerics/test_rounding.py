@@ -3,7 +3,7 @@ from fractions import Fraction
 import numpy as np
 import pytest
 
-from qvalidate.numerics.arrays import blocks
+from qvalidate.numerics.arrays import as_singles, blocks
 from qvalidate.numerics.dtypes import BF16, F16, FLOATS
 from qvalidate.numerics.rounding import to_float
 from tests.oracle import nearest_float
@@ -37,3 +37,9 @@ def test_blocks_cover_every_element_once():
             assert visits[at].shape[axes:] == shape[axes:]
             visits[at] += 1
         assert (visits == 1).all()
+
+
+def test_every_half_widens_as_numpy_widens_it():
+    halves = np.arange(1 << 16, dtype=np.uint16).view(np.float16)
+    for values in (halves, halves[np.isfinite(halves)], halves[np.isfinite(halves)][::-2]):
+        assert as_singles(values).tobytes() == values.astype(np.float32).tobytes()
