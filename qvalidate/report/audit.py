@@ -1,14 +1,15 @@
 """What `audit` prints."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from itertools import groupby
 
 from rich.console import Console
 
-from qvalidate.assess.audit.result import AuditResult, Coverage
+from qvalidate.assess.audit.result import AuditResult, Coverage, UncoveredPairs
 from qvalidate.kernels.fault import FAULTS, Injection
 from qvalidate.report.console import labelled, say, table
-from qvalidate.report.wording import counted
+from qvalidate.report.wording import counted, first_few
 
 _TESTS_NAMED = 3
 
@@ -23,6 +24,7 @@ def print_audit(console: Console, findings: AuditResult, targets: Sequence[str])
     for (target, op, _), misses in groups.items():
         say(console, ("MISSED    ", "bold red"), (op, "bold"), on(target))
         _print_misses(console, misses)
+    _print_uncovered(console, findings.uncovered, on)
     for label, remarks in (("WEAK", findings.weak), ("LOOSE", findings.loose)):
         for remark in remarks:
             say(console, (f"{label:<10}", "bold yellow"), (remark.test, "bold"), on(remark.target))
@@ -35,10 +37,43 @@ def print_audit(console: Console, findings: AuditResult, targets: Sequence[str])
     for fault, advice in {c.fault: c.advice for c in findings.faults if c.caught}.items():
         if advice:
             say(console, f"{fault}: {advice}")
+    _print_targets(console, findings)
     missed, total = len(findings.missed), counted(len(findings.faults), "fault")
-    verdict = ("FAIL", "bold red") if missed else ("PASS", "bold green")
+    verdict = ("PASS", "bold green") if findings.passes else ("FAIL", "bold red")
     count = f"{missed:,} of {total} missed" if missed else f"{total} caught and none missed"
-    say(console, verdict, f"  {count}, under the rules for {', '.join(targets)}")
+    pairs = sum(len(gap.pairs) for gap in findings.uncovered)
+    more = f"; {counted(pairs, 'pair')} of traits uncovered" if findings.asked else ""
+    more += f"; no case of {first_few(findings.untested)} runs" * bool(findings.untested)
+    say(console, verdict, f"  {count}, under the rules for {', '.join(targets)}{more}")
+
+
+def _print_targets(console: Console, findings: AuditResult) -> None:
+    for asked in findings.asked:
+        idle = f", and none of {first_few(asked.idle)}" if asked.idle else ""
+        say(
+            console, f"{asked.target} takes {asked.taken:,} of {counted(asked.cases, 'case')}{idle}"
+        )
+    for reason in findings.not_asked:
+        say(console, (f"No target was asked, so every case counts: {reason}", "yellow"))
+
+
+def _print_uncovered(
+    console: Console, uncovered: Sequence[UncoveredPairs], on: Callable[[str], str]
+) -> None:
+    for (target, op), group in groupby(uncovered, lambda gap: (gap.target, gap.op)):
+        gaps = sorted(group, key=lambda gap: -len(gap.pairs))
+        pairs = counted(sum(len(gap.pairs) for gap in gaps), "pair")
+        say(
+            console, ("UNCOVERED ", "bold yellow"), (op, "bold"), f"  {pairs} of traits", on(target)
+        )
+        for gap in gaps[:_TESTS_NAMED]:
+            named = [" with ".join(map(" ".join, pair.items())) for pair in gap.pairs]
+            labelled(console, "Pairs", first_few(named))
+            labelled(console, "Add", gap.test, wrap=False)
+        if rest := len(gaps[_TESTS_NAMED:]):
+            advice = f"--json lists them, and `qvalidate cover --op {op}` writes a whole suite."
+            labelled(console, "More", f"The other pairs take {counted(rest, 'test')}. {advice}")
+        console.print()
 
 
 def _name(miss: Coverage) -> str:

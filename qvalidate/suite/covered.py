@@ -58,7 +58,7 @@ def _label(drawn: Drawn) -> str:
 
 class Made(NamedTuple):
     specs: list[Spec]
-    words: Mapping[str, set[str]]  # the values of each trait, whether or not they were covered
+    words: Mapping[str, Iterable[str]]  # the values of each trait, whether or not they were covered
     refusal: str  # why there is no case, if there is none
 
 

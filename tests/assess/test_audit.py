@@ -17,7 +17,7 @@ RELU = {"op": "activation", "function": "relu", "dtype": "qasymm8"}
 
 def audited(*specs, target="builtin"):
     findings = AuditResult()
-    for subject in subjects(specs, [TargetSpec.parse(target)], range(1)):
+    for subject in subjects(specs, TargetSpec.parse(target), range(1)):
         findings.add(audit(subject))
     return findings
 

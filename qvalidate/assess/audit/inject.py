@@ -25,19 +25,16 @@ class Subject(NamedTuple):
     """The cases of one operator, as they run on one target."""
 
     specs: Sequence[Spec]
-    target: TargetSpec  # never started: it only picks rules and exclusions
+    target: TargetSpec  # here it only picks rules and exclusions
     seeds: range
 
 
-def subjects(specs: Sequence[Spec], targets: Sequence[TargetSpec], seeds: range) -> list[Subject]:
-    groups: dict[tuple[TargetSpec, str], list[Spec]] = defaultdict(list)
-    for target in targets:
-        for spec in specs:
-            if runs_on(spec, target):
-                groups[target, spec.op.name].append(spec)
-    if not groups:
-        raise InputError("nothing selected: every case is excluded on these targets")
-    return [Subject(cases, target, seeds) for (target, _), cases in groups.items()]
+def subjects(specs: Sequence[Spec], target: TargetSpec, seeds: range) -> list[Subject]:
+    groups: dict[str, list[Spec]] = defaultdict(list)
+    for spec in specs:
+        if runs_on(spec, target):
+            groups[spec.op.name].append(spec)
+    return [Subject(cases, target, seeds) for cases in groups.values()]
 
 
 def audit_all(

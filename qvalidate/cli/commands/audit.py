@@ -2,16 +2,21 @@
 
 import sys
 from collections.abc import Sequence
+from contextlib import ExitStack
 
 import click
 
 from qvalidate.assess.audit.inject import audit_all, subjects
+from qvalidate.assess.audit.pairs import ask_target
+from qvalidate.assess.audit.result import AuditResult
 from qvalidate.cli.options import SELECTING, Options, with_options
+from qvalidate.explore.shrink.suite import check_live
 from qvalidate.records.case import Spec
 from qvalidate.records.errors import InputError
 from qvalidate.report.audit import print_audit
 from qvalidate.report.console import new_console, progress
 from qvalidate.report.json_file import write_document
+from qvalidate.runner.pool import Pool
 from qvalidate.runner.session import Setup
 from qvalidate.targets.registry import KINDS, TargetSpec
 
@@ -25,30 +30,52 @@ class _OnlyNamed(TargetSpec):
 
 
 @click.command()
-@with_options(*SELECTING, "target", "seed", "seeds", "jobs", "json_file")
+@with_options(*SELECTING, "target", "seed", "seeds", "jobs", "timeout", "json_file")
 def command(options: Options) -> None:
-    """List the known faults that suites would miss.
+    """List the known faults, and the pairs of traits, that suites would miss.
 
-    Each fault is injected into the built-in kernels. --target only picks whose tolerances and
-    exclusions apply; no target is started.
+    Each fault is injected into the built-in kernels. With --target, only the cases that the target
+    takes count, under its tolerances, and the pairs of traits that they leave out are listed.
     """
     specs = options.specs()
+    is_named = bool(options.target or options.named_targets)
     options.named_targets |= {
         name: _OnlyNamed(name, name)
         for name in _names_in_rules(specs) & set(options.target)
         if name not in options.named_targets and name.partition(":")[0] not in KINDS
     }
-    targets = [setup.target for setup in options.setups()]
-    work = subjects(specs, targets, options.seed_range())
+    setups, findings, work = options.setups(), AuditResult(), []
+    for setup in setups:
+        counted = _taken(setup, specs, options.jobs, findings) if is_named else specs
+        work += subjects(counted, setup.target, options.seed_range())
+    if not (work or findings.uncovered):
+        raise InputError("nothing selected: every case is excluded on these targets, or declined")
     builtin = Setup(TargetSpec.parse("builtin"), plugins=options.plugin)
     with progress(len(work)) as advance:
-        findings = audit_all(work, builtin, options.jobs, lambda op: advance(1, op))
-    if not findings.faults:
+        findings.add(audit_all(work, builtin, options.jobs, lambda op: advance(1, op)))
+    if not (findings.faults or findings.asked):
         raise InputError("nothing to audit: no selected operator has a built-in kernel")
     if options.json_file:
         write_document(options.json_file, **vars(findings))
-    print_audit(new_console(), findings, [target.name for target in targets])
-    sys.exit(bool(findings.missed))
+    print_audit(new_console(), findings, [setup.target.name for setup in setups])
+    sys.exit(not findings.passes)
+
+
+def _taken(setup: Setup, specs: list[Spec], jobs: int, findings: AuditResult) -> list[Spec]:
+    """The cases that count for a target. All do if it cannot be asked, and `findings` says so."""
+    with ExitStack() as stack:
+        try:
+            if isinstance(setup.target, _OnlyNamed):
+                raise InputError(f"{setup.target.name} is only a name in the suites' rules")
+            check_live([setup])
+            pool = stack.enter_context(Pool(setup, jobs))
+        except InputError as error:
+            findings.not_asked.append(str(error.args[0]).partition("\n")[0])
+            return specs
+        advance = stack.enter_context(progress(len({spec.op.name for spec in specs})))
+        taken, asked, uncovered = ask_target(pool, specs, lambda op: advance(1, op))
+    findings.add(AuditResult(asked=[asked], uncovered=uncovered))
+    return taken
 
 
 def _names_in_rules(specs: Sequence[Spec]) -> set[str]:

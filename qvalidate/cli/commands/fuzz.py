@@ -104,7 +104,20 @@ def command(
     print_shrunk(console, named, origins, out, setups)
     print_coverage(console, campaigns)
     idle = [name for name, campaign in campaigns.items() if campaign.is_idle]
-    status = 130 if run.interrupted else 2 if idle else int(bool(findings))
+    problems = [f"{', '.join(idle)} declined every case"] if idle else []
+    # An operator that was asked for by name must not pass by never running.
+    for name, campaign in campaigns.items() if ops and not (idle or case) else ():
+        if unrun := [
+            op for op in names if set(campaign.coverage.get(op, ())) <= {Status.UNSUPPORTED}
+        ]:
+            problems.append(f"no case of {', '.join(unrun)} ran on {name}")
+    status = (
+        130
+        if run.interrupted
+        else 2
+        if idle or (problems and not findings)
+        else int(bool(findings))
+    )
     verdict = "INTERRUPTED" if run.interrupted else "FAIL" if status else "PASS"
     kept = f"; {out} is {'written' if findings else 'left alone'}" if out else ""
     say(
@@ -115,6 +128,6 @@ def command(
         f" on {', '.join(campaigns)}, seed {options.first_seed},",
         f" in {time.monotonic() - start:.1f} s{kept}",
     )
-    if idle and not run.interrupted:
-        raise InputError(f"{', '.join(idle)} declined every case")
+    if status == 2:
+        raise InputError(*problems)
     sys.exit(status)

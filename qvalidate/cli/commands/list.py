@@ -3,6 +3,8 @@
 import click
 
 from qvalidate.cli.options import SELECTING, Options, with_options
+from qvalidate.ops import OPERATORS
+from qvalidate.records.errors import InputError, unknown
 from qvalidate.report.catalogue import describe_faults, describe_operators
 from qvalidate.report.console import labelled, new_console, say
 from qvalidate.report.json_file import write_document
@@ -13,7 +15,7 @@ from qvalidate.targets.registry import KINDS, how_to_install
 
 @click.group()
 def command() -> None:
-    """Show the cases, operators, targets or faults that there are."""
+    """Show the cases, operators, traits, targets or faults that there are."""
 
 
 @command.command()
@@ -56,6 +58,22 @@ def faults(options: Options) -> None:
         labelled(console, "Fix", fault.fix)
     if options.json_file:
         write_document(options.json_file, faults=described)
+
+
+@command.command()
+@with_options("plugin", "config")
+@click.argument("names", nargs=-1, metavar="[OP]...")
+def traits(options: Options, names: tuple[str, ...]) -> None:
+    """The traits of each operator, or of those named, with their values, the usual one first."""
+    from qvalidate.suite.traits.covering import known_values  # no other listing needs it
+
+    if wrong := [unknown("operator", name, OPERATORS) for name in names if name not in OPERATORS]:
+        raise InputError(*wrong)
+    console = new_console()
+    for name in names or sorted(OPERATORS):
+        say(console, (name, "bold"))
+        for trait, values in known_values(OPERATORS[name]).items():
+            labelled(console, "", f"{trait}: {', '.join(values)}")
 
 
 @command.command()

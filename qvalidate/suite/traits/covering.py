@@ -7,6 +7,7 @@ values are those that close the most.
 
 from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
+from pathlib import Path
 from random import Random
 from typing import Any
 
@@ -15,7 +16,7 @@ from qvalidate.records.errors import CaseError, InvalidCase
 from qvalidate.records.operator import Operator
 from qvalidate.suite.traits.draw import Drawn, Value, draw_case
 from qvalidate.suite.traits.experience import Chooser, Experience
-from qvalidate.suite.traits.scope import Scope
+from qvalidate.suite.traits.scope import Reach, Scope
 from qvalidate.suite.traits.trait import Trait
 
 Pair = tuple[Value, Value]  # a value that is paired with itself stands alone
@@ -43,7 +44,8 @@ class Covering:
         self.random, self.experience = Random(seed), Experience()
         self.offered: dict[Value, set[Value]] = defaultdict(set)  # with what each value can go
         self.open: dict[Value, set[Value]] = defaultdict(set)  # and with what it has yet to
-        self.words: dict[str, set[str]] = defaultdict(set)  # each trait's, in the scope or not
+        # Each trait's values in the order of their first offer, whether in the scope or not.
+        self.words: dict[str, dict[str, None]] = defaultdict(dict)
         self.is_started = False  # some case has been accepted
         self.tries: Counter[Pair] = Counter()
         self.refusal: InvalidCase | None = None  # why the last invalid case was
@@ -123,6 +125,14 @@ class Covering:
         return min(first, second), max(first, second)
 
 
+def known_values(kind: type[Operator]) -> dict[str, list[str]]:
+    """The values of each trait that has several, found by making a case of each."""
+    covering = Covering(kind, Origin(Path(), 1, "", ""), kind.name, Scope(others=Reach("once")))
+    while drawn := covering.propose():
+        covering.accept(drawn)
+    return {trait: list(words) for trait, words in covering.words.items() if len(words) > 1}
+
+
 class Builder(Chooser):
     """Chooses the values of one case around those that are wanted."""
 
@@ -142,7 +152,7 @@ class Builder(Chooser):
     def __call__(self, trait: Trait, values: Sequence[str]) -> str:
         covering, name = self._covering, trait.name
         allowed = covering.scope.reach(name).among(values)
-        covering.words[name].update(values)
+        covering.words[name].update(dict.fromkeys(values))
         if not allowed:
             raise CaseError(f"{name} can only be {', '.join(values)} here", "cover")
         if len(allowed) == 1:  # it comes with every case that gets this far

@@ -1,6 +1,7 @@
 """A selector's `traits`, which picks cases by what they are like."""
 
-from typing import Any, NamedTuple
+from dataclasses import dataclass
+from typing import Any
 
 from qvalidate.ops import OPERATORS
 from qvalidate.records.case import Spec
@@ -9,7 +10,8 @@ from qvalidate.suite.traits.draw import traits_of
 from qvalidate.suite.traits.scope import words
 
 
-class Having(NamedTuple):
+@dataclass(frozen=True)
+class Having:
     wanted: tuple[tuple[str, tuple[str, ...]], ...]  # each trait, with the values that match
 
     def __call__(self, spec: Spec) -> bool:
