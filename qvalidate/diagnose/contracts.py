@@ -50,24 +50,45 @@ def declarations(case: Case) -> Iterator[Declaration]:
     """What this case's kernel might be doing. Of one field, the strictest value comes first."""
     for rule in case.op.roundings(case.tensors):
         yield Declaration(rule, {"rounding": rule}, meaning_of(rule))
-    for name in ("f22", "f16", "bf16"):
+    source = case.tensors["input"].type
+    if source.is_float and source.bits <= 8:
+        meaning = "An fp8 tensor core truncates the running sum to 22 bits"
+        yield Declaration(PRECISION_LOST, {"accumulator": "f22"}, f"{meaning}, in short runs.")
+        meaning += " throughout, which is called fast accumulation."
+        yield Declaration("fast_accumulation", {"accumulator": "f22_fast"}, meaning)
+    for name in ("f16", "bf16"):
         meaning = f"The running sum is rounded to {name}, although {case.accumulator} is declared."
         fault = "f16_accumulation" if name == "f16" else PRECISION_LOST
-        if name != "f22" or case.tensors["input"].type.bits == 8:
-            yield Declaration(fault, {"accumulator": name}, meaning)
+        yield Declaration(fault, {"accumulator": name}, meaning)
     for name in ("tf32", "f16", "bf16"):
-        fault = (
-            "reduced_precision_operands" if case.tensors["input"].type is F32 else PRECISION_LOST
-        )
+        fault = "reduced_precision_operands" if source is F32 else PRECISION_LOST
         yield Declaration(fault, {"operands": name}, f"The operands are rounded to {name}.")
-    blocks = {tensor.block[-1] for tensor in case.tensors.values() if tensor.blocking}
-    for dtype in ("qsymm8", "qasymm8", "qasymm8_signed", "f8_e4m3"):
-        for block in dict.fromkeys(["row", "tensor", *sorted(blocks), 32, 128, 256]):
-            each = f"each block of {block}" if isinstance(block, int) else f"each {block}"
-            meaning = f"The kernel first quantizes its input to {dtype}, with a scale for {each}."
-            for scales in [{}, {"scale_dtype": "f16"}][: 1 + isinstance(block, int)]:
-                terms = {"dtype": dtype, "block": block, **scales}
-                yield Declaration(PRECISION_LOST, {"dynamic": terms}, meaning)
+    for dynamic in _quantizations(case):
+        yield Declaration(PRECISION_LOST, {"dynamic": dynamic}, f"{_quantizes(dynamic)}.")
+    if any(tensor.has_blocks for tensor in case.tensors.values()):  # as XNNPACK does
+        by_row = {"dtype": "qasymm8", "block": "row"}
+        meaning = f"{_quantizes(by_row)}, and rounds the scales of its weights to bf16."
+        yield Declaration(PRECISION_LOST, {"dynamic": by_row, "operands": "bf16"}, meaning)
+
+
+def _quantizations(case: Case) -> Iterator[dict[str, Any]]:
+    """The ways in which kernels are known to quantize an input, as `dynamic` spells them."""
+    scaled = [tensor for tensor in case.tensors.values() if tensor.type.takes_scales]
+    own = [max(tensor.block) for tensor in scaled if tensor.has_blocks]
+    small_floats = any(tensor.type.is_float for tensor in scaled)
+    for dtype in ("qsymm8", "qasymm8", *["f8_e4m3"] * small_floats):
+        for block in dict.fromkeys(["row", "tensor", *own, 32, 64, 128, 256]):
+            yield {"dtype": dtype, "block": block}
+            if dtype == "qsymm8" and block in (32, *own):
+                yield {"dtype": dtype, "block": block, "scale_dtype": "f16"}
+    yield from ({"dtype": scheme} for scheme in ("mxfp8", "mxfp4", "nvfp4") if small_floats)
+
+
+def _quantizes(dynamic: dict[str, Any]) -> str:
+    claim = f"The kernel first quantizes its input to {dynamic['dtype']}"
+    if not (block := dynamic.get("block")):
+        return claim
+    return f"{claim}, with a scale for each {'block of ' * isinstance(block, int)}{block}"
 
 
 def undeclared(observed: Observation, *fields: str) -> Iterator[Declaration]:

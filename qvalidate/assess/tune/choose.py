@@ -14,12 +14,13 @@ from qvalidate.assess.tune.evidence import (
 from qvalidate.assess.tune.fit import allowed, fitted
 from qvalidate.kernels.fault import FAULTS
 from qvalidate.records.case import Spec
-from qvalidate.records.contract import Contract
+from qvalidate.records.contract import UNSTATED, Contract
 from qvalidate.records.tolerance import AUTO, EXACT, Rule
 from qvalidate.records.verdict import FAMILIES, PRECISION_LOST
 
-# A fault only while it is undeclared.
+# Faults only while they are undeclared.
 HALF_SUMS = "f16_accumulation"
+UNDECLARED = (HALF_SUMS, "fast_accumulation", "reduced_precision_operands", PRECISION_LOST)
 # Apart from exact ties, these differ only by the 32nd bit of the multiplier.
 _TWINS = {"single", "float_away"}
 # A number that is already there stays if errors use no more of it than this, and if it is no
@@ -38,9 +39,9 @@ class Choice:
 
 
 def is_bug(cause: str) -> bool:
-    if cause in FAMILIES:
-        return cause != PRECISION_LOST
-    return bool(cause) and cause != HALF_SUMS and not FAULTS[cause][0].is_variation
+    if not cause or cause in UNDECLARED:
+        return False
+    return cause in FAMILIES or not FAULTS[cause][0].is_variation
 
 
 def choose(output: str, cases: list[tuple[Spec, CaseEvidence]], present: set[Rule]) -> Choice:
@@ -49,12 +50,14 @@ def choose(output: str, cases: list[tuple[Spec, CaseEvidence]], present: set[Rul
         errors.add(evidence.outputs[output])
     tightest, specs = fitted(errors), [spec for spec, _ in cases]
     # Sums in an order of the kernel's own are recognized in some runs only, so any run will do.
-    half = any(r.contract.accumulator for r in present) or any(
+    half = any(r.contract.accumulator == "f16" for r in present) or any(
         e.causes[HALF_SUMS] for _, e in cases
     )
     objection = _unexplained(output, cases, HALF if half else WIDE)
+    declared = any(rule.contract != UNSTATED for rule in present)
+    is_diagnosed = declared or any(evidence.cause in UNDECLARED for _, evidence in cases)
 
-    if derived := _derived(errors, specs, present, half):
+    if derived := _derived(errors, specs, present, half, is_diagnosed):
         rule, reason = derived
         width = errors.derived[rule].allowed
         objection = objection if rule == HALF else ""
@@ -82,11 +85,16 @@ def _is_adequate(errors: Errors, present: set[Rule], width: float) -> bool:
 def _contract(present: set[Rule], half: bool) -> Contract:
     """What numbers must declare besides, since they are distances from the present reference."""
     roundings = {rule.contract.rounding for rule in present}
-    return Contract(roundings.pop() if len(roundings) == 1 else None, "f16" if half else None)
+    dynamics = {rule.contract.dynamic for rule in present}
+    return Contract(
+        roundings.pop() if len(roundings) == 1 else None,
+        "f16" if half else None,
+        dynamic=dynamics.pop() if len(dynamics) == 1 else None,
+    )
 
 
 def _derived(
-    errors: Errors, specs: list[Spec], present: set[Rule], half: bool
+    errors: Errors, specs: list[Spec], present: set[Rule], half: bool, is_diagnosed: bool
 ) -> tuple[Rule, str] | None:
     """The tightest rule that holds and follows from arithmetic rather than from these seeds."""
     holding = [rule for rule, score in errors.derived.items() if not score.failures]
@@ -100,6 +108,11 @@ def _derived(
     if WIDE in holding:
         rivals = f"; {', '.join(names)} all match, and more seeds may tell them apart"
         return WIDE, f"the derived bound holds{rivals if names else ''}"
+    # A contract that merely holds might be wide enough to hide a bug, so it must be the cause too.
+    kept = [rule for rule in holding if is_diagnosed and rule in (errors.kept or ())]
+    tightest = min(kept, key=lambda rule: errors.derived[rule].allowed, default=None)
+    if tightest and not (half and HALF in holding):
+        return tightest, "the errors fit a kernel that does this"
     # Outputs in f16 cannot show how they were summed, but half precision is the likely answer.
     if HALF in holding and (half or specs[0].tensors["input"].type.name == "f16"):
         return HALF, "the errors fit sums in half precision"

@@ -9,12 +9,13 @@ from typing import NamedTuple
 import numpy as np
 
 from qvalidate.assess.limits import plausible_error
+from qvalidate.diagnose.contracts import declarations
 from qvalidate.judge.compare import compare, measure
 from qvalidate.judge.reference import Reference
 from qvalidate.numerics.arrays import Array, quietly
 from qvalidate.numerics.requantize import RULES
-from qvalidate.records.case import Spec
-from qvalidate.records.contract import Contract
+from qvalidate.records.case import Case, Spec
+from qvalidate.records.contract import UNSTATED, Contract
 from qvalidate.records.selector import Selector
 from qvalidate.records.tolerance import Rule
 from qvalidate.records.verdict import Status
@@ -66,6 +67,8 @@ class Errors:
     bands: dict[int, Band] = field(default_factory=dict)  # of floats
     present: Score = field(default_factory=Score)
     derived: dict[Rule, Score] = field(default_factory=dict)
+    # The contracts that hold in every run that the usual bound fails; None if it fails none.
+    kept: set[Rule] | None = None
 
     def add(self, other: "Errors") -> None:
         self.runs += other.runs
@@ -78,6 +81,8 @@ class Errors:
         self.present.add(other.present)
         for rule, score in other.derived.items():
             self.derived.setdefault(rule, Score()).add(score)
+        if other.kept is not None:
+            self.kept = other.kept if self.kept is None else self.kept & other.kept
 
     def add_band(self, exponent: int, band: Band) -> None:
         size, gap, relative = self.bands.get(exponent, Band())
@@ -139,11 +144,24 @@ def observe(session: Session, job: Job) -> CaseEvidence:
         errors = found.outputs[name] = judge.errors()
         errors.present = judge.score(spec.rule(names, name))
         errors.derived = {r: judge.score(in_force(spec, r)) for r in (WIDE, HALF, *ROUNDINGS)}
+        if errors.derived[WIDE].failures:
+            scores = {r: judge.score(in_force(spec, r)) for r in _contracts(judgement.trial.case)}
+            errors.kept = {rule for rule, score in scores.items() if not score.failures}
+            errors.derived |= {rule: scores[rule] for rule in scores if rule in errors.kept}
         if judgement.comparisons[name].unwritten:
             found.problem = f"`{name}` is partly unwritten with seed {seed}"
         elif math.isinf(errors.largest):
             found.problem = f"`{name}` has a wrong NaN or infinity with seed {seed}"
     return found
+
+
+def _contracts(case: Case) -> Iterator[Rule]:
+    """Those that the kernel may keep without saying so, besides the ones that every run tries."""
+    for declaration in declarations(case):
+        contract = declaration.over(UNSTATED)
+        rule = Rule(contract=contract)
+        if rule not in (HALF, *ROUNDINGS) and case.op.relevant(contract, case.tensors) == contract:
+            yield rule
 
 
 class _Judge:
@@ -160,7 +178,7 @@ class _Judge:
         return self._scores[rule]
 
     def _score(self, rule: Rule) -> Score:
-        reference, score = self._reference.under(rule), Score()
+        reference, score = self._reference.under(rule).nearest_to(self._got), Score()
         for at in reference.blocks():
             _, error, allowed = measure(self._got, reference, rule, at)
             score.allowed += float(np.nansum(np.broadcast_to(allowed, error.shape)))

@@ -5,22 +5,14 @@ from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 from qvalidate.assess.experiment import Experiment
-from qvalidate.assess.tune.choose import HALF_SUMS
+from qvalidate.assess.tune.choose import HALF_SUMS, UNDECLARED
 from qvalidate.kernels.registry import KERNELS
 from qvalidate.records.case import Spec
 from qvalidate.runner.session import Session
 
 SEEDS = 4
 # These are the size of a rounding, so any room for rounding may hide them. All others are gross.
-_SUBTLE = frozenset(
-    (
-        "truncation",
-        "half_added_twice",
-        "narrow_range_clamp",
-        "reduced_precision_operands",
-        HALF_SUMS,
-    )
-)
+_SUBTLE = frozenset(("truncation", "half_added_twice", "narrow_range_clamp", *UNDECLARED))
 
 
 class Attempt(NamedTuple):

@@ -47,10 +47,11 @@ class DrawRequest(NamedTuple):
     seed: int
     number: int
     blame: Blame
+    target: tuple[str, ...]  # its names
 
     def draw(self) -> tuple[Job, Fields, dict[str, str]]:
         name, seed = f"{self.op}_{self.number}", f"{self.seed}/{self.number}"
-        fields, spec, traits = random_case(OPERATORS[self.op], name, seed, self.blame)
+        fields, spec, traits = random_case(OPERATORS[self.op], name, seed, self.blame, self.target)
         return Job(spec, self.seed + self.number), fields, traits
 
 
@@ -122,11 +123,11 @@ class Campaign:
         random = Random(f"{seed}/round/{self._drawn}")
         odds = [self._odds(OPERATORS[name]) for name in operators]
         blame = {name: self._experience[name].summary() for name in operators}
-        requests = []
+        requests, target = [], self._pool.setup.target.names
         for number in range(self._drawn, self._drawn + size):
             is_first = number < len(operators)
             name = operators[number] if is_first else random.choices(operators, odds)[0]
-            requests.append(DrawRequest(name, seed, number, blame[name]))
+            requests.append(DrawRequest(name, seed, number, blame[name], target))
         return requests
 
     def _odds(self, op: type[Operator]) -> float:

@@ -264,7 +264,7 @@ class FastAccumulation(Fault):
 
     name = "fast_accumulation"
     shows_with = "long sums of fp8 products, the more so if they have one sign"
-    fix = "Turn off fast accumulation; if it is intended, declare `accumulator: f22_fast`."
+    fix = "This is no bug if fast accumulation is intended: then declare `accumulator: f22_fast`."
 
     @staticmethod
     def applies(case: Case) -> bool:

@@ -49,7 +49,7 @@ class F16AccumulationFusedBiasLast(F16AccumulationBiasLast, F16AccumulationFused
 class Bf16Accumulation(F16Accumulation):
     """The running sum is rounded to bf16, although f32 is declared."""
 
-    fix = "Sum in float32; if bf16 is intended, declare `accumulator: bf16`."
+    fix = "This is no bug if it is intended: then declare `accumulator: bf16`. Or sum in float32."
 
     def accumulator(self) -> np.dtype[Any]:
         return BF16.storage
@@ -65,15 +65,19 @@ class F16Mean(F16Accumulation):
         return counted.astype(np.float16).astype(np.float32)
 
 
+def _unless_intended(operands: str) -> str:
+    return (
+        f"This is no bug if it is intended: then declare `operands: {operands}`. Otherwise turn "
+        "off TF32 or fast-math products (in PyTorch: torch.backends.cudnn.allow_tf32)."
+    )
+
+
 class ReducedPrecisionOperands(Fault):
     """float32 operands are cut to the 10 mantissa bits of TF32 or the 7 of bf16."""
 
     name = "reduced_precision_operands"
     shows_with = "f32 products"
-    fix = (
-        "Turn off TF32 or fast-math products (in PyTorch: torch.backends.cudnn.allow_tf32); if "
-        "they are intended, declare `operands: tf32` or `operands: bf16`."
-    )
+    fix = _unless_intended("tf32")
     _dropped_bits = 13
 
     @staticmethod
@@ -103,6 +107,7 @@ class Tf32Truncated(ReducedPrecisionOperands):
 class Bf16Rounded(ReducedPrecisionOperands):
     """float32 operands are rounded to the 7 mantissa bits of bf16."""
 
+    fix = _unless_intended("bf16")
     _dropped_bits = 16
 
 
