@@ -128,7 +128,8 @@ class Options(Config):
         return [Setup(target, self.timeout, self.plugin, known, against) for target in targets]
 
     def _target(self, name: str) -> TargetSpec:
-        return self.named_targets.get(name) or TargetSpec.parse(name)
+        target = self.named_targets.get(name) or TargetSpec.parse(name)
+        return target._replace(rejudge=self.rejudge)
 
 
 def _configured_target(name: str, stated: NamedTarget, config: Path) -> TargetSpec:
@@ -150,6 +151,8 @@ def merged(given: dict[str, Any], path: Path | None, accepted: Collection[str]) 
         wanted = config.targets if "target" in given or not loose else loose | config.targets
         named = {name: _configured_target(name, stated, path) for name, stated in wanted.items()}
     settings = {k: v for k, v in settings.items() if k in accepted}
+    if "rejudge" not in accepted:  # such as `tune`, which studies answers and passes no board
+        settings["rejudge"] = True
     return Options.model_construct(**(settings | given), named_targets=named)
 
 

@@ -15,7 +15,7 @@ from qvalidate.numerics.arrays import Array
 from qvalidate.records.case import Case, Spec
 from qvalidate.records.errors import InputError
 from qvalidate.suite.files import check_writable, write_atomically
-from qvalidate.targets.arguments import arguments_of
+from qvalidate.targets.arguments import arguments_of, packed_inputs
 from qvalidate.targets.base import Outputs, Target
 from qvalidate.targets.buffers import Buffers
 from qvalidate.targets.call import call
@@ -29,6 +29,7 @@ from qvalidate.targets.exchange import (
     read_manifest,
     stated_data,
 )
+from qvalidate.targets.ledger import note_export
 
 INDEX = "cases.h"
 
@@ -43,7 +44,7 @@ class _Listener(Target):
 
 def _argument(name: str, value: Any) -> Array:
     array = np.asarray(value)
-    if name.endswith("_scale"):
+    if name.endswith("_scale") or (name.endswith("_offset") and array.dtype.kind == "f"):
         return array.astype(np.float32)
     fits = array.dtype.kind in "biu" and (array.astype(np.int32) == array).all()
     return array.astype(np.int32) if fits else array
@@ -53,7 +54,8 @@ def _contents(spec: Spec, seed: int, target: Collection[str]) -> tuple[Exported,
     """A case's entry in the manifest, and all its values in the board's layout."""
     trial, board = prepare(spec, seed, target), _Listener()
     call(board, trial)
-    tensors = dict(board.inputs)
+    packed = {f"{name}_packed": values for name, values in packed_inputs(board.case).items()}
+    tensors = {**board.inputs, **packed}
     for name, reference in trial.references.items():
         for kind, array in (("expected", reference.expected), ("valid", reference.valid)):
             if array is not None:
@@ -94,8 +96,11 @@ def export(
     target: Collection[str],
     folder: Path,
     on_case: Callable[[], None],
-) -> None:
-    """`target` holds the names by which the suites' rules know the board. Nothing is deleted."""
+) -> int:
+    """Returns how many answers of earlier exports there are. Nothing is deleted.
+
+    `target` holds the names by which the suites' rules know the board.
+    """
     _check_ours(folder)
     entries = []
     for spec, seed in product(specs, seeds):
@@ -108,3 +113,4 @@ def export(
     write_atomically(folder / INDEX, map(str.encode, c_source.index(entries)))
     manifest = Manifest(format=1, qvalidate=__version__, cases=entries)
     write_atomically(folder / MANIFEST, [manifest.model_dump_json(indent=1).encode()])
+    return note_export(folder)

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 from operator import attrgetter
-from typing import Any, Self
+from typing import Any, NamedTuple, Self
 
 from qvalidate.records.verdict import Verdict
 
@@ -18,6 +18,13 @@ class Seconds:
         return Seconds, (self.fill, self.reference, self.target, self.compare)
 
 
+class Witness(NamedTuple):
+    """By which a resumed run tells whether an entry still holds."""
+
+    outputs: int  # their checksum
+    loaded: dict[str, str]  # the fingerprints of files that the worker has loaded since its last
+
+
 @dataclass(slots=True, kw_only=True)
 class Entry(Verdict):
     id: str
@@ -28,6 +35,7 @@ class Entry(Verdict):
     seed: int
     seconds: Seconds
     reproduce: str
+    witness: Witness | None = None  # only until its run has finished
 
     @classmethod
     def of(cls, verdict: Verdict, **circumstances: Any) -> Self:

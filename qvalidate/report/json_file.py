@@ -52,6 +52,8 @@ def entry_line(entry: Entry) -> bytes:
     fields["quantization"] = {
         tensor: {"scale": scale, "offset": offset} for tensor, scale, offset in entry.quantization
     }
+    if not entry.witness:
+        del fields["witness"]
     return encoded(fields)
 
 

@@ -79,6 +79,8 @@ def run_job(session: Session, job: Job, diagnosed: bool = True) -> tuple[Entry, 
     entry = new_entry(session.setup, job, judgement.verdict, seconds)
     if entry.causes and entry.causes[0].fault == STALE_STATE:
         entry.reproduce = _command(session.setup, job.spec, max(job.seed - 1, 0), seeds=2)
+    if session.witnesser:
+        entry.witness = session.witnesser.of(judgement)
     return entry, judgement
 
 

@@ -1,11 +1,12 @@
 """Running cases on targets."""
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, nullcontext, suppress
 from pathlib import Path
 from typing import Any, Protocol
 
 from qvalidate.records.entry import Entry, Seconds
+from qvalidate.records.errors import InputError
 from qvalidate.records.run import Run
 from qvalidate.records.verdict import Verdict
 from qvalidate.runner.execute import Job, execute, new_entry
@@ -15,6 +16,7 @@ from qvalidate.runner.saved import execute_and_pack, pack_inputs, save
 from qvalidate.runner.session import Session, Setup
 from qvalidate.runner.worker import Lost
 from qvalidate.suite.known import mark_known, tally_known
+from qvalidate.targets.ledger import note_judged
 
 
 class Workers(Protocol):
@@ -88,9 +90,22 @@ def run_plan(
                 save(failures_folder, lost[job.spec.id, job.seed], packed)
 
 
+def note_boards(setups: Iterable[Setup], run: Run) -> None:
+    """A finished run uses up the answers of boards."""
+    for setup in () if run.interrupted else setups:
+        for side in (setup.target, setup.against):
+            if side and side.answers_folder:
+                judged = {(e.id, e.seed) for e in run.entries if e.target == setup.target.name}
+                # With --rejudge, a folder that cannot be written can still be judged.
+                with suppress(InputError) if side.rejudge else nullcontext():
+                    note_judged(side.answers_folder, judged)
+
+
 def conclude(run: Run, plan: Plan) -> None:
     """Put the entries in the order of the suites, and see how each known failure fared."""
     run.entries.sort(key=plan.rank)
+    for entry in () if run.interrupted else run.entries:
+        entry.witness = None
     if run.shard:
         run.ranks = list(map(plan.rank, run.entries))
     outcomes = ((plan.spec_of(e), plan.target_of(e).names, e.status) for e in run.entries)

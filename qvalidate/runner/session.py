@@ -15,6 +15,7 @@ from qvalidate.records.case import Case, Spec
 from qvalidate.records.errors import InputError
 from qvalidate.runner.questioning import Questioning
 from qvalidate.runner.repeats import Repeats
+from qvalidate.runner.witness import Witnesser
 from qvalidate.suite.config import DEFAULT_TIMEOUT
 from qvalidate.suite.known import KnownFailure
 from qvalidate.suite.plugins import import_file
@@ -40,6 +41,7 @@ class Setup:
     plugins: tuple[Path, ...] = ()
     known: tuple[KnownFailure, ...] = ()
     against: TargetSpec | None = None  # whose outputs the target's must equal
+    resumable: bool = False  # its entries need a witness
 
     @property
     def most_jobs(self) -> int | None:
@@ -52,6 +54,8 @@ class Setup:
         words = self.target.arguments
         if self.against:
             words += ["--against", self.against.arguments[1]]
+        if any(side and side.answers_folder for side in (self.target, self.against)):
+            words += ["--rejudge"]
         for plugin in self.plugins:
             words += ["--plugin", str(plugin)]
         if self.timeout != DEFAULT_TIMEOUT:
@@ -76,6 +80,7 @@ class Session(Target):
         self.seconds = 0.0  # in the last kernel
         self.returned: Outputs | None = None  # by the last kernel, before any check
         self._clock = c_double() if clock is None else clock
+        self.witnesser = Witnesser() if setup.resumable else None
         for plugin in setup.plugins:
             import_file(plugin)
         self._target = target or setup.target.start()

@@ -69,7 +69,7 @@ def serve(
     try:
         session = Session(setup, clock)
     except InputError as error:
-        connection.send((Lost(Status.CRASHED, str(error)), ""))
+        connection.send((Lost(Status.CRASHED, "\n".join(map(str, error.args))), ""))
         return
     clock.value = 0
     session.questioning.fatal = fatal

@@ -97,6 +97,7 @@ class Config(Record):
     baseline: Annotated[File, Option("Fail only for what is new since that run.", "JSON")] = None
     shard: Annotated[Name | None, Option("Run the Ith of N parts of equal cost.", "I/N")] = None
     resume: Annotated[bool, Option("Carry on with the run that was to write --json.")] = False
+    rejudge: Annotated[bool, Option("Accept a board's answers that were judged before.")] = False
     save_failures: Annotated[File, Option("Keep each failure's tensors as a suite.", "DIR")] = None
     scheduler: Annotated[Name | None, Option("Run the cases on this Dask cluster.", "ADDRESS")] = (
         None

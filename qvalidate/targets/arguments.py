@@ -31,6 +31,8 @@ def arguments_of(case: Case) -> dict[str, Any]:
         }
         if tensor.has_blocks:
             values[f"{name}_block"] = tensor.block
+        if tensor.quantization and tensor.has_fractional_offsets:
+            values[f"{name}_addend"] = tensor.quantization.addend
         if _is_narrow(tensor.type):  # its storage type does not say what it is
             values[f"{name}_type"] = tensor.type.name
     for name, value in case.params.items():

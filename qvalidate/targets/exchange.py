@@ -13,7 +13,7 @@ from qvalidate.records.case import Case, Spec
 from qvalidate.records.errors import InputError
 from qvalidate.records.params import Record, without_defaults
 
-MANIFEST, CASES, RESULTS = "manifest.json", "cases", "results"
+MANIFEST, CASES, RESULTS, JUDGED = "manifest.json", "cases", "results", "judged"
 
 
 class Exported(Record):

@@ -10,7 +10,7 @@ import numpy as np
 
 from qvalidate.data.files import as_input, read_archive
 from qvalidate.numerics.arrays import Array, same_bits
-from qvalidate.numerics.quantization import Quantization
+from qvalidate.numerics.quantization import Quantization, grid_of
 from qvalidate.records.case import Case, Spec
 from qvalidate.records.contract import Contract
 from qvalidate.records.errors import CaseError
@@ -43,11 +43,27 @@ class ExportedCase:
         return spec._replace(tensors=tensors, arrays=arrays)
 
     def _quantized(self, name: str, tensor: TensorInfo) -> TensorInfo:
-        if tensor.quantization or not tensor.type.quantized:
+        if tensor.quantization or not (tensor.type.quantized or tensor.blocking):
             return tensor
-        scale, offset = self._values[f"{name}_scale"], self._values[f"{name}_offset"].item()
+        scale, offset = self._values[f"{name}_scale"], self._values[f"{name}_offset"]
+        if f"{name}_block" in self._values:
+            return tensor.quantized(self._by_block(name, tensor))
         scales = tuple(scale.tolist()) if tensor.type.per_channel else scale.item()
-        return tensor.quantized(Quantization(scales, offset))
+        return tensor.quantized(Quantization(scales, offset.item()))
+
+    def _by_block(self, name: str, tensor: TensorInfo) -> Quantization:
+        scale, offset, block = (self._values[f"{name}_{of}"] for of in ("scale", "offset", "block"))
+        if offset.dtype.kind == "f":  # saved as float32, which only the addend is
+            offset = -self._values[f"{name}_addend"].astype(np.float64) / scale
+        held = Quantization(scale, offset, tuple(block.tolist()))
+        held = (
+            held.transposed(TO_NHWC) if self._entry.layout == "nchw" and scale.ndim == 4 else held
+        )
+        if not tensor.blocking or held.block != tensor.blocking.block:
+            raise ValueError("its blocks have changed")
+        if held.scale.shape != grid_of(tensor.shape, held.block):
+            raise ValueError("its shape has changed")
+        return held
 
     def _input(self, name: str, tensor: TensorInfo) -> Array:
         array = self._values[name]

@@ -9,21 +9,30 @@ import numpy as np
 
 from qvalidate.data.files import as_saved, read_archive, read_array
 from qvalidate.numerics.arrays import Array
+from qvalidate.numerics.packing import unpack_bits
 from qvalidate.records.case import Case, Spec
-from qvalidate.records.errors import CaseError, InputError, KernelCrash, KernelFailure, Unsupported
+from qvalidate.records.errors import (
+    CaseError,
+    InputError,
+    KernelCrash,
+    KernelFailure,
+    Refused,
+    Unsupported,
+)
 from qvalidate.records.tensor import TensorInfo
 from qvalidate.targets.base import Outputs, Target
 from qvalidate.targets.buffers import Buffers
 from qvalidate.targets.exchange import RESULTS, Exported, name_of, read_manifest
 from qvalidate.targets.exported import ExportedCase
+from qvalidate.targets.ledger import why_old
 
 
 class Recorded(Target):
     questions = "none"
 
-    def __init__(self, folder: str = "") -> None:
+    def __init__(self, folder: str = "", rejudge: bool = False) -> None:
         """`folder` is one that `qvalidate export` made."""
-        self._answers = _Results(Path(folder)) if folder else _in_data_file
+        self._answers = _Results(Path(folder), rejudge) if folder else _in_data_file
         self.follows_layout = bool(folder)
         self.details = f"outputs from {Path(folder, RESULTS) if folder else 'the data files'}"
 
@@ -46,8 +55,8 @@ def _in_data_file(case: Case, inputs: Mapping[str, Array]) -> Mapping[str, Array
 
 
 class _Results:
-    def __init__(self, folder: Path) -> None:
-        self._folder = folder / RESULTS
+    def __init__(self, folder: Path, rejudge: bool) -> None:
+        self._folder, self._rejudge = folder / RESULTS, rejudge
         self._exported: dict[str, dict[int, Exported]] = defaultdict(dict)
         for entry in read_manifest(folder).cases:
             self._exported[entry.id][entry.seed] = entry
@@ -78,7 +87,7 @@ class _Results:
             raise KernelFailure(f"{self._folder} has several answers to {name}; keep one")
         if answers:
             return dict(answers)
-        if (self._folder / f"{name}.unsupported").exists():
+        if self._has(self._folder / f"{name}.unsupported"):
             raise Unsupported("the board declined the case")
         # A board that died halfway must not pass, so silence is no way to decline.
         exported = self._exported[case.id]
@@ -87,27 +96,35 @@ class _Results:
                 f"no answer: {self._folder / name}.{case.op.outputs[0]}.bin is missing"
             )
         if not exported:
-            raise KernelFailure(
-                "refused: this case was not exported; export again, or use --filter"
-            )
+            raise Refused("this case was not exported; export again, or use --filter")
         cause = "the suite or its data has changed; export again"
         if case.seed not in exported:
             cause = f"they were made with --seed {min(exported)}"
-        raise KernelFailure(f"refused: the exported inputs differ from this case's, as {cause}")
+        raise Refused(f"the exported inputs differ from this case's, as {cause}")
+
+    def _has(self, answer: Path) -> bool:
+        """Raises Refused for one that may be an earlier build's."""
+        exists = answer.exists()
+        if exists and not self._rejudge and (reason := why_old(self._folder.parent, answer)):
+            raise Refused(f"the answer {reason}; run the board again, or use --rejudge")
+        return exists
 
     def _read(self, name: str, case: Case) -> Iterator[tuple[str, Array]]:
         archive = self._folder / f"{name}.npz"
-        saved = read_archive(archive) if archive.exists() else {}
+        saved = read_archive(archive) if self._has(archive) else {}
         for output in case.op.outputs:
             if output in saved:
                 yield output, saved[output]
-            if (file := self._folder / f"{name}.{output}.npy").exists():
+            if self._has(file := self._folder / f"{name}.{output}.npy"):
                 yield output, read_array(file)
-            if (file := self._folder / f"{name}.{output}.bin").exists():
+            if self._has(file := self._folder / f"{name}.{output}.bin"):
                 yield output, _raw(file, case.tensors[output])
 
 
 def _raw(file: Path, tensor: TensorInfo) -> Array:
-    if (size := file.stat().st_size) != tensor.nbytes:
+    size = file.stat().st_size
+    if size != tensor.nbytes and size == -(-tensor.size * tensor.type.bits // 8):
+        return unpack_bits(file.read_bytes(), tensor.type, tensor.shape)
+    if size != tensor.nbytes:
         raise KernelFailure(f"{file} holds {size:,} bytes, not {tensor.nbytes:,}")
     return np.fromfile(file, tensor.dtype).reshape(tensor.shape)

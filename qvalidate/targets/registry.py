@@ -96,6 +96,7 @@ class TargetSpec(NamedTuple):
     variant: str = ""  # the argument of the target's constructor
     jobs: int | None = None
     inject: str = ""
+    rejudge: bool = False  # a board's old answers count
 
     @classmethod
     def parse(cls, text: str) -> "TargetSpec":
@@ -129,6 +130,11 @@ class TargetSpec(NamedTuple):
         return (self.name, self.text, self.kind, *file_name, *default)
 
     @property
+    def answers_folder(self) -> Path | None:
+        """The export whose answers it judges, if it is a board."""
+        return Path(self.variant) if self.kind == "recorded" and self.variant else None
+
+    @property
     def arguments(self) -> list[str]:
         """The command-line words that ask for this target, with no need of a config."""
         words = ["--target", self.text if self.name == self.text else f"{self.name}={self.text}"]
@@ -144,4 +150,6 @@ class TargetSpec(NamedTuple):
         if not kind.is_installed:
             raise InputError(f"it is not installed: {how_to_install(self.kind)}")
         target = getattr(import_module(f"{__package__}.{module}"), class_name)
+        if self.answers_folder:
+            return target(self.variant, self.rejudge)
         return target(argument) if (argument := self.inject or self.variant) else target()

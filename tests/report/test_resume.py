@@ -10,24 +10,29 @@ SUITE = (
 )
 KERNELS = """
 import os, time
+import helper
 def add(case, input, other):
     if len(input) == 8 and os.path.exists("hang"):
         time.sleep(200)
     with open("calls", "a") as calls:
         print(len(input), file=calls)
-    return input + other + (len(input) == 15)
+    return helper.add(input, other) + (len(input) == 15) + os.path.exists("off")
 """
 RUN = ("run", "s.yaml", "--target", "k.py", "--jobs", "1", "--json", "out.json")
 
 
 def calls(here):
-    return sorted(map(int, (here.folder / "calls").read_text().split()))
+    """Which cases ran since the last look."""
+    lengths = set(map(int, (here.folder / "calls").read_text().split()))
+    here.write("calls", "")
+    return lengths
 
 
 def stop_midway(here, *options, how="kill"):
     """Twelve of the twenty cases end."""
     here.write("s.yaml", SUITE)
     here.write("k.py", KERNELS)
+    here.write("helper.py", "def add(a, b): return a + b")
     hang, journal = here.write("hang", ""), here.folder / "out.json.journal"
     with subprocess.Popen([*QVALIDATE, *RUN, *options], env=ENVIRONMENT) as process:
         try:
@@ -35,16 +40,17 @@ def stop_midway(here, *options, how="kill"):
         finally:
             getattr(process, how)()
     hang.unlink()
+    calls(here)
     return journal
 
 
-def test_a_killed_run_resumes_without_repeating_a_case(here):
+def test_a_killed_run_repeats_only_a_sample(here):
     journal = stop_midway(here, "--seed", "random")
     assert not (here.folder / "out.json").exists()
     journal.write_bytes(journal.read_bytes()[:-40])  # the twelfth entry is torn
     outcome = invoke(*RUN, "--seed", "random", "--resume")
     assert (outcome.code, "11 of 20" in outcome.err, journal.exists()) == (1, True, False)
-    assert calls(here) == sorted([*range(1, 21), 9])
+    assert calls(here) == {*range(1, 10), 10}
     resumed = timeless(here.folder / "out.json")
     invoke(*RUN, "--seed", resumed["cases"][0]["seed"])
     assert timeless(here.folder / "out.json") == resumed
@@ -57,7 +63,23 @@ def test_an_interrupted_run_resumes_from_its_report(here):
     stop_midway(here, "--resume", how="terminate")
     assert invoke("report", "out.json").code == 130
     assert invoke(*RUN, "--resume").code == 1
-    assert calls(here) == list(range(1, 21))
+    assert calls(here) == {*range(1, 9), 9}
+    assert timeless(here.folder / "out.json")["summary"] == {"passed": 19, "failed": 1}
+
+
+def test_no_pass_of_changed_code_is_kept(here):
+    stop_midway(here)
+    here.write("helper.py", "def add(a, b): return a + b + (len(a) == 20)")
+    outcome = invoke(*RUN, "--resume")
+    assert (outcome.code, "helper.py, which k.py had loaded" in outcome.err) == (2, True)
+
+    here.write("helper.py", "def add(a, b): return a + b")
+    here.write("off", "")  # a change that no loaded file shows
+    assert "starts again" in invoke(*RUN, "--resume").err
+    assert timeless(here.folder / "out.json")["summary"] == {"failed": 20}
+
+    (here.folder / "off").unlink()
+    invoke(*RUN, "--resume")  # a finished run is not replayed
     assert timeless(here.folder / "out.json")["summary"] == {"passed": 19, "failed": 1}
 
 

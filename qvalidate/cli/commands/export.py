@@ -29,14 +29,14 @@ def command(options: Options, out: Path) -> None:
     PATHS are suite files, or folders of them. `run --target recorded:DIR` judges the answers.
     """
     # The suites' rules may know the board by the name that a config gives it.
-    named = [t for t in options.named_targets.values() if t.kind == "recorded" and t.variant]
-    named = [t for t in named if Path(t.variant).resolve() == out.resolve()]
+    boards = [t for t in options.named_targets.values() if t.answers_folder]
+    named = [t for t in boards if t.answers_folder.resolve() == out.resolve()]
     board = named[0] if named else TargetSpec.parse(f"recorded:{out}")
     specs, seeds = [spec for spec in options.specs() if runs_on(spec, board)], options.seed_range()
     if not (total := len(specs) * len(seeds)):
         raise InputError(f"nothing selected: every case is excluded on {board.name}")
     with progress(total) as advance:
-        export(specs, seeds, board.names, out, lambda: advance(1, "exporting"))
+        old = export(specs, seeds, board.names, out, lambda: advance(1, "exporting"))
 
     words = ["qvalidate", "run", *map(str, options.paths), *board.arguments]
     given = {
@@ -49,5 +49,7 @@ def command(options: Options, out: Path) -> None:
         words += [option, str(value)] if value else []
     console = new_console()
     say(console, f"Exported {counted(total, 'case')}; include {out / INDEX} in your program.")
+    if old:
+        say(console, f"{out / RESULTS} holds {counted(old, 'old answer')}, which will be refused.")
     say(console, f"Save its answers as {out / RESULTS}/NAME.OUTPUT.bin, then judge them:")
     say(console, f"  {shlex.join(words)}")

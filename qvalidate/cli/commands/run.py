@@ -1,6 +1,7 @@
 """qvalidate run"""
 
 import sys
+from dataclasses import replace
 from time import perf_counter
 
 import click
@@ -15,10 +16,11 @@ from qvalidate.runner.compact import compact
 from qvalidate.runner.environment import environment
 from qvalidate.runner.identity import identify
 from qvalidate.runner.plan import Plan
-from qvalidate.runner.run import conclude, run_plan, started
+from qvalidate.runner.resume import still_holds
+from qvalidate.runner.run import Workers, conclude, note_boards, run_plan, started
 from qvalidate.suite.files import check_writable
 
-_NIGHTLY = ("known_failures", "shard", "resume", "save_failures", "scheduler")
+_NIGHTLY = ("known_failures", "shard", "resume", "rejudge", "save_failures", "scheduler")
 _LARGE_RUN = 10_000  # entries; fewer are not worth the time that compacting takes
 
 
@@ -31,6 +33,7 @@ def command(options: Options) -> None:
     """
     start = perf_counter()
     setups, shard = options.setups(), options.part()
+    setups = [replace(setup, resumable=bool(options.json_file)) for setup in setups]
     earlier = _resumed(options)
     plan = Plan(options.specs(), options.seed_range(), setups, shard)
     if options.save_failures:
@@ -52,6 +55,7 @@ def command(options: Options) -> None:
         write_reports(options, run)
         if journal := journal_of(options.json_file):
             journal.unlink(missing_ok=True)
+        note_boards(setups, run)
     finally:
         print_report(new_console(), run, perf_counter() - start, verbose=options.verbose)
     sys.exit(run.exit_status)
@@ -59,11 +63,19 @@ def command(options: Options) -> None:
 
 def _resumed(options: Options) -> Run | None:
     earlier = earlier_run(options.json_file) if options.resume else None
+    if earlier and earlier.identity and not earlier.interrupted:
+        return None  # that run is over, and says nothing about the code of today
     if earlier and earlier.identity and options.seed == "random":
-        if not earlier.interrupted:  # that was another night's run, and this one wants new data
-            return None
         options.seed = str(earlier.identity.first_seed)
     return earlier
+
+
+def _drop_outdated(run: Run, plan: Plan, pool: Workers) -> None:
+    name = pool.setup.target.name
+    entries = [entry for entry in run.entries if entry.target == name]
+    if entries and not still_holds(entries, plan, pool):
+        click.echo(f"{name} no longer gives the same outputs, so it starts again.", err=True)
+        run.entries = [entry for entry in run.entries if entry.target != name]
 
 
 def _fill(run: Run, plan: Plan, earlier: Run | None, options: Options) -> None:
@@ -71,6 +83,8 @@ def _fill(run: Run, plan: Plan, earlier: Run | None, options: Options) -> None:
     with started(plan.setups, run.environment, options.jobs, options.scheduler) as pools:
         if earlier:
             check_resumable(earlier, run)
+            for pool in pools:
+                _drop_outdated(run, plan, pool)
             click.echo(f"Resuming: {len(run.entries):,} of {plan.size:,} are done.", err=True)
         failures = sum(entry.status.is_failure for entry in run.entries)
         with (
