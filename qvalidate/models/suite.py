@@ -1,8 +1,10 @@
-"""From a model's file to the files of its suite."""
+"""From a model's graph to the files of its suite."""
 
-import re
-from collections.abc import Callable, Mapping
+import filecmp
+import shutil
+from collections.abc import Callable
 from dataclasses import dataclass, field
+from hashlib import blake2b
 from pathlib import Path
 from typing import NamedTuple
 
@@ -10,12 +12,13 @@ import numpy as np
 
 from qvalidate.data.files import archived
 from qvalidate.models.fills import suitable_fills
-from qvalidate.models.layer import CONSTANT, Model, Node
+from qvalidate.models.model import Graph, Model
+from qvalidate.models.node import Node
 from qvalidate.models.translate import Translated, translated
 from qvalidate.records.errors import InputError, Unsupported
-from qvalidate.suite.files import check_writable, write_atomically
+from qvalidate.suite.files import check_writable
+from qvalidate.suite.quantization import scales_apart
 from qvalidate.suite.write import COMMENT, Fields, dump_suite, fields_of
-from qvalidate.targets.registry import KINDS, how_to_install
 
 _NAME_WIDTH = 70
 
@@ -28,98 +31,88 @@ class LayerNote(NamedTuple):
 
 @dataclass
 class Imported:
-    name: str
     notes: list[str]  # on the whole model
     layers: int = 0  # that have a test, perhaps a shared one
-    tests: list[Fields] = field(default_factory=list)
-    files: dict[str, bytes] = field(default_factory=dict)
+    tests: dict[str, Fields] = field(default_factory=dict)
     skipped: list[LayerNote] = field(default_factory=list)
     changed: list[LayerNote] = field(default_factory=list)
 
 
-def read_model(path: Path, lengths: Mapping[str, int]) -> Model:
-    try:
-        content = path.read_bytes()
-    except OSError as error:
-        raise InputError(f"cannot read {path}: {error.strerror}") from None
-    is_tflite = content[4:8] == b"TFL3"
-    if not is_tflite and path.suffix.lower() != ".onnx":
-        raise InputError(f"{path} is not a model: it neither starts as TFLite nor is named .onnx")
-    form, extra = ("TFLite", "litert") if is_tflite else ("ONNX", "onnxruntime")
-    if not KINDS[extra].is_installed:
-        raise InputError(f"reading {form} needs an extra: {how_to_install(extra)}")
-    if is_tflite and lengths:
-        raise InputError("--dim is for ONNX models; a .tflite file states every shape")
-    try:
-        with np.errstate(all="ignore"):
-            if is_tflite:
-                from qvalidate.models import tflite_model
-
-                return tflite_model.read(content)
-            from qvalidate.models import onnx_model
-
-            return onnx_model.read(content, path.parent, lengths)
-    except InputError as error:
-        raise InputError(f"{path}: {error}") from None
-    except Exception as error:  # neither parser checks a file first, so damage can raise anything
-        reason = f"{type(error).__name__}: {error}".splitlines()[0]
-        raise InputError(f"{path} is damaged, or is not a model in {form} ({reason})") from None
-
-
-def _test(part: Translated, node: Node, imported: Imported) -> Fields:
-    spec, name = part.spec, f"{part.spec.op.name}_{node.index}"
-    while any(test["name"] == name for test in imported.tests):
-        name += "_"
-    fills = suitable_fills(spec._replace(arrays=part.constants))
+def _filled(test: Fields, part: Translated, notes: list[str]) -> Fields:
+    """With inputs that suit it."""
+    fills = suitable_fills(part.spec._replace(arrays=part.arrays()))
     if fills is None:
-        part.notes.append("with allow_weak, as no input that was tried varies its output")
-    test = {"name": name, **fields_of(spec._replace(fills=fills or {}, allow_weak=fills is None))}
-    if part.constants:
-        test["data"] = f"{imported.name}_data/{name}.npz"
-    if "quantization" in test:  # last, for its long lists of scales
-        test["quantization"] = test.pop("quantization")
-    origin = f"Layer {node.index}, {node.kind}: {node.name[:_NAME_WIDTH]}"
-    return test | {COMMENT: "\n".join([origin, *(f"Imported {note}." for note in part.notes)])}
+        notes.append("with allow_weak, as no input that was tried varies its output")
+    spec = part.spec._replace(fills=fills or {}, allow_weak=fills is None)
+    return test | fields_of(spec, scales_apart(spec.tensors)[0])
+
+
+class _Writer:
+    def __init__(self, name: str, folder: Path, imported: Imported) -> None:
+        self._name, self._folder, self._imported = name, folder, imported
+        self._seen: dict[bytes, Fields] = {}
+
+    def add(self, node: Node, part: Translated) -> list[str]:
+        """Returns how the test differs from the layer."""
+        notes = [part.layer.note] * bool(part.layer.note)
+        tensors, scales = scales_apart(part.spec.tensors)
+        data = archived(arrays := part.arrays() | scales)
+        key = blake2b(repr(fields_of(part.spec, tensors)).encode() + data).digest()
+        if twin := self._seen.get(key):
+            twin[COMMENT] += f"\nLayer {node.index} is the same."
+            return notes
+        name = f"{part.spec.op.name}_{node.index}"
+        while name in self._imported.tests:
+            name += "_"
+        test = self._seen[key] = self._imported.tests[name] = _filled({"name": name}, part, notes)
+        if "tolerance" in part.layer.params:
+            test["tolerance"] = part.layer.params["tolerance"]
+        if arrays:
+            test["data"] = f"{self._name}_data/{name}.npz"
+            (self._folder / test["data"]).parent.mkdir(exist_ok=True)
+            (self._folder / test["data"]).write_bytes(data)
+        if "quantization" in test:  # last, for its long lists of scales
+            test["quantization"] = test.pop("quantization")
+        origin = f"Layer {node.index}, {node.kind}: {node.name[:_NAME_WIDTH]}"
+        test[COMMENT] = "\n".join([origin, *(f"Imported {note}." for note in notes)])
+        return notes
 
 
 @np.errstate(all="ignore")
-def import_model(path: Path, model: Model, on_layer: Callable[[], None]) -> Imported:
-    imported = Imported(re.sub(r"[^\w-]+", "_", path.stem)[:100], list(model.notes))
-    if constant := sum(node.problem == CONSTANT for node in model.nodes):
-        imported.notes.append(f"nodes that only compute shapes or constants: {constant:,}")
-    seen: dict[tuple[str, bytes], Fields] = {}
-    for node in model.nodes:
+def import_model(
+    model: Model, graph: Graph, folder: Path, on_layer: Callable[[], None] = lambda: None
+) -> Imported:
+    """Writes into an empty folder, layer by layer, so that memory holds one layer's weights."""
+    imported = Imported(list(graph.notes))
+    if graph.folded:
+        imported.notes.append(f"nodes that only compute shapes or constants: {graph.folded:,}")
+    writer = _Writer(model.name, folder, imported)
+    for node in graph.nodes:
         on_layer()
-        if node.problem == CONSTANT:
-            continue
         try:
-            parts = translated(node, model.translations)
+            parts = translated(node)
         except Unsupported as reason:
             imported.skipped.append(LayerNote(node.index, node.kind, str(reason)))
             continue
         imported.layers += 1
         for part in parts:
-            data = archived(part.constants)
-            if twin := seen.get(key := (repr(fields_of(part.spec)), data)):
-                twin[COMMENT] += f"\nLayer {node.index} is the same."
-            else:
-                imported.tests.append(test := seen.setdefault(key, _test(part, node, imported)))
-                if "data" in test:
-                    imported.files[test["data"]] = data
-            imported.changed += [LayerNote(node.index, node.kind, note) for note in part.notes]
-    lines = [f"The layers of {path.name}, from `qvalidate import`.", *imported.notes]
+            notes = writer.add(node, part)
+            imported.changed += [LayerNote(node.index, node.kind, note) for note in notes]
+    lines = [f"The layers of {model.path.name}, from `qvalidate import`.", *imported.notes]
     lines += [f"Skipped layer {index}, {kind}: {why}." for index, kind, why in imported.skipped]
-    imported.files[f"{imported.name}.yaml"] = dump_suite(imported.tests, "\n".join(lines)).encode()
+    suite = dump_suite(imported.tests.values(), "\n".join(lines))
+    (folder / f"{model.name}.yaml").write_bytes(suite.encode())
     return imported
 
 
-def save(files: Mapping[str, bytes], folder: Path) -> None:
-    """Writes nothing if that would change a file."""
-    paths = {folder / name: content for name, content in files.items()}
-    for path, content in reversed(paths.items()):
-        if path.exists() and not (path.is_file() and path.read_bytes() == content):
+def move_into_place(draft: Path, folder: Path) -> None:
+    """Moves nothing if that would change a file. The suite comes after its data."""
+    files = [*sorted(draft.glob("*/*.npz")), *draft.glob("*.yaml")]
+    places = {file: folder / file.relative_to(draft) for file in files}
+    for file, path in reversed(places.items()):
+        if path.exists() and not filecmp.cmp(file, path, shallow=False):
             raise InputError(f"{path} exists and differs; move it, or choose another --out")
-    for path in paths:
+    for path in places.values():
         check_writable(path)
-    for path, content in paths.items():
-        write_atomically(path, [content])
+    for file, path in places.items():
+        shutil.move(file, path)

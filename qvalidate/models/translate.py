@@ -1,55 +1,73 @@
-"""From a model's node to checked tests."""
+"""From a model's node to checked cases."""
 
 from collections.abc import Iterator, Mapping
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from qvalidate.models.layer import Layer, ModelTensor, Node, Translation
+from qvalidate.models.dtypes import dtype_of, is_counted, stated_quantization
+from qvalidate.models.node import Layer, Node
+from qvalidate.models.tensor import ModelTensor
 from qvalidate.numerics.arrays import Array
-from qvalidate.numerics.dtypes import FLOATS, INTEGERS
 from qvalidate.ops import OPERATORS
+from qvalidate.ops.mixed import Product
 from qvalidate.ops.normalization import Normalization
 from qvalidate.ops.products import Weighted
 from qvalidate.records.activation import Activation
 from qvalidate.records.case import Spec
 from qvalidate.records.errors import InvalidCase, Unsupported
-from qvalidate.suite.build import spec_of
+from qvalidate.suite.build import operator_of, spec_of
 from qvalidate.targets.table import decline_unless
 
-_PLAIN = {dtype.storage_name: dtype.name for dtype in (*INTEGERS, *FLOATS)} | {"bool": "bool"}
-_QUANTIZED = {
-    "uint8": "qasymm8",
-    "int8": "qasymm8_signed",
-    "uint16": "qasymm16",
-    "int16": "qsymm16",
-}
+_INDICES = ("indices", "positions")
 
 
 class Translated(NamedTuple):
     spec: Spec
-    constants: dict[str, Array]
-    notes: list[str]
+    layer: Layer
+
+    @property
+    def inputs(self) -> dict[str, ModelTensor]:
+        return {name: self.layer.tensors[name] for name in self.spec.inputs}
+
+    @property
+    def outputs(self) -> dict[str, ModelTensor]:
+        tensors = self.layer.tensors
+        return {name: tensors[name] for name in self.spec.op.outputs if name in tensors}
+
+    def arrays(self, values: Mapping[str, Array] = {}) -> dict[str, Array]:
+        """The case's inputs that are constants, or among these values of the model's tensors."""
+        found = {
+            name: x.from_model(values[x.name]) if x.data is None else x.data
+            for name, x in self.inputs.items()
+            if x.data is not None or x.name in values
+        }
+        tensors = self.spec.tensors
+        return {n: np.ascontiguousarray(array, tensors[n].dtype) for n, array in found.items()}
 
 
-def translated(node: Node, translations: Mapping[str, Translation]) -> list[Translated]:
+def translated(node: Node) -> list[Translated]:
     """Raises Unsupported with the reason why a node is skipped."""
+    if not node.translation:
+        raise Unsupported("qvalidate has no such operator")
     decline_unless(not node.problem, node.problem)
-    decline_unless(node.kind in translations, "qvalidate has no such operator")
     try:
-        layer = translations[node.kind](node)
+        layer = node.translation(node)
+        node.require_all_read()
         return [_checked(_with_usual_types(part)) for part in _activated(layer, node.activation)]
+    except InvalidCase as invalid:
+        raise Unsupported(str(invalid.errors[0])) from None
     except (LookupError, ValueError, TypeError, AttributeError, ArithmeticError) as error:
         raise Unsupported(f"it is malformed ({type(error).__name__}: {error})") from None
 
 
 def _activated(layer: Layer, activation: Activation | None) -> Iterator[Layer]:
     """The layer with its fused activation, or followed by it where our operator has none."""
-    if "activation" in OPERATORS[layer.op].model_fields:
-        yield layer._replace(
-            params={**layer.params, "activation": activation and activation.model_dump()}
-        )
-    elif not activation or _saturates_first(layer.tensors["output"], activation):
+    if not activation:
+        yield layer
+    elif "activation" in OPERATORS[layer.op].model_fields:
+        yield layer._replace(params={**layer.params, "activation": activation.model_dump()})
+    elif _saturates_first(layer.tensors["output"], activation):
         yield layer
     else:
         yield layer._replace(note=f"with its fused {activation.function} as a test of its own")
@@ -59,9 +77,9 @@ def _activated(layer: Layer, activation: Activation | None) -> Iterator[Layer]:
 
 def _saturates_first(output: ModelTensor, activation: Activation) -> bool:
     """Whether the output's range lies within a clamp's, which then does nothing."""
-    if not (output.scales and activation.bounds):
+    if not ((quantization := output.quantization) and activation.bounds):
         return False
-    low, high = np.round(np.divide(activation.bounds, output.scales[0])) + output.offsets[0]
+    low, high = np.round(np.divide(activation.bounds, quantization.scale)) + quantization.offset
     limits = np.iinfo(output.storage)
     return bool(low <= limits.min and high >= limits.max)
 
@@ -71,67 +89,59 @@ def _with_usual_types(layer: Layer) -> Layer:
     tensors, kind, note = dict(layer.tensors), OPERATORS[layer.op], layer.note
     source = tensors["input"]
     coefficients = kind.coefficients if issubclass(kind, Normalization) else ()
+    only_floats = source.is_float and not issubclass(kind, Product)
     for name, value in layer.tensors.items():
-        is_weights = (
-            name in ("weights", "recurrent_weights", "bias", "other") and value.data is not None
-        )
-        if value.scales and (name in coefficients or (is_weights and "float" in source.storage)):
-            tensors[name] = value.as_float("float32" if source.scales else source.storage)
+        needs_floats = name in coefficients or (only_floats and value.data is not None)
+        if value.quantization and needs_floats:
+            tensors[name] = value.as_float(source.storage if source.is_float else "float32")
             note = note or "with its constants dequantized"
-        elif name == "indices":
-            data = None if value.data is None else value.data.astype(np.int32)
-            tensors[name] = ModelTensor(value.shape, "int32", data)
-    if issubclass(kind, Weighted) and source.scales and "bias" in tensors:
-        unit = source.scales[0] * np.array(tensors["weights"].scales)
-        tensors["bias"] = _in_counts(tensors["bias"], unit)
+        elif name in _INDICES:
+            tensors[name] = value.plain("int32")
+    if issubclass(kind, Weighted) and (bias := tensors.get("bias")):
+        weights, output = tensors["weights"], tensors["output"]
+        if is_counted(source) and is_counted(weights) and not output.is_float:
+            tensors["bias"] = _in_counts(bias, _scales(source) * _scales(weights))
+        elif bias.quantization:
+            tensors["bias"] = bias.as_float(output.storage if output.is_float else "float32")
     return layer._replace(tensors=tensors, note=note)
+
+
+def _scales(tensor: ModelTensor) -> Array:
+    assert tensor.quantization
+    return np.ravel(tensor.quantization.scale)
 
 
 def _in_counts(bias: ModelTensor, unit: Array) -> ModelTensor:
     """In counts of the accumulator, as a runtime converts a bias that is not."""
-    if bias.data is None:
-        return ModelTensor(bias.shape, "int32")
-    as_stored = "int" in bias.storage and np.allclose(bias.scales or unit, unit, rtol=1e-3, atol=0)
-    counts = bias.data if as_stored else np.rint(bias.real / unit)
+    own = _scales(bias) if bias.quantization else unit
+    if "int" in bias.storage and np.allclose(own, unit, rtol=1e-3, atol=0):
+        return bias.plain("int64" if bias.storage == "int64" else "int32")
+    counts = np.rint(bias.real / unit)
     decline_unless((counts.astype(np.int32) == counts).all(), "its bias needs over 32 bits")
     return ModelTensor.of(counts.astype(np.int32))
 
 
-def _dtype(value: ModelTensor) -> str:
-    if len(value.scales) > 1:
-        symmetric = value.storage == "int8" and not any(value.offsets)
-        decline_unless(symmetric, "only symmetric int8 may be quantized by channel")
-        return "qsymm8_per_channel"
-    decline_unless(len(set(value.offsets)) < 2, "it has an offset for each channel")
-    names = _QUANTIZED if value.scales else _PLAIN
-    what = "quantized " * bool(value.scales) + value.storage
-    decline_unless(value.storage in names, f"qvalidate has no {what} tensors")
-    return names[value.storage]
-
-
 def _checked(layer: Layer) -> Translated:
     tensors = {name: x if x.shape else x.reshaped(1) for name, x in layer.tensors.items()}
-    inputs = {name: x for name, x in tensors.items() if not name.startswith("output")}
-    fields: dict[str, Any] = {
-        "shape": {name: x.shape for name, x in inputs.items()},
-        "dtype": {name: _dtype(x) for name, x in tensors.items()},
-        "quantization": {
-            name: {"scale": x.scales if len(x.scales) > 1 else x.scales[0], "offset": x.offsets[0]}
-            for name, x in tensors.items()
-            if x.scales
-        } or "auto",
-    }  # fmt: skip
-    try:
-        spec = spec_of({"name": "layer", "op": layer.op, **fields, **layer.params})
-    except InvalidCase as invalid:
-        raise Unsupported(str(invalid.errors[0])) from None
+    fields: dict[str, Any] = {"op": layer.op, **layer.params}
+    op = operator_of(fields)
+    source = dtype_of(tensors["input"], op.input_types, op.channel_axis("input"))
+    dtypes = {
+        name: dtype_of(x, op.type_choices(name, source), op.channel_axis(name))
+        for name, x in tensors.items()
+        if name != "input"
+    } | {"input": source}
+    quantization, scales = stated_quantization(tensors, dtypes)
+    fields |= {
+        "shape": {name: x.shape for name, x in tensors.items() if name not in op.outputs},
+        "dtype": {name: dtype.name for name, dtype in dtypes.items()},
+        "quantization": quantization or "auto",
+    }
+    spec = spec_of(fields, scales=scales)
     for name, modelled in tensors.items():
-        ours = spec.tensors[name]
+        ours = spec.tensors[name].shape
         # Scalars, and axes that a slice drops, have length 1 here.
-        same = [n for n in ours.shape if n != 1] == [n for n in modelled.shape if n != 1]
-        shapes = f"{list(ours.shape)}, but the model says {list(modelled.shape)}"
+        same = [n for n in ours if n != 1] == [n for n in modelled.shape if n != 1]
+        shapes = f"{list(ours)}, but the model says {list(modelled.shape)}"
         decline_unless(same, f"its {name} would have shape {shapes}")
-        by_channel = len(modelled.scales) < 2 or modelled.axis == ours.axis % len(ours.shape)
-        decline_unless(by_channel, f"the scales of its {name} do not run along the channels")
-    constants = {name: x.data for name, x in inputs.items() if x.data is not None}
-    return Translated(spec, constants, [layer.note] * bool(layer.note))
+    return Translated(spec, layer._replace(tensors=tensors))

@@ -3,9 +3,9 @@ from functools import partial
 
 import pytest
 import yaml
+from qvalidate.explore.fuzz.suspects import first_that_fits
 
 from qvalidate.explore.fuzz.draw import random_case
-from qvalidate.explore.fuzz.suspects import first_that_fits
 from qvalidate.ops import OPERATORS
 from qvalidate.runner.execute import Job
 from tests.support import run_case, session, spec

@@ -1,18 +1,27 @@
 """Importing a model in this process, and holding the result to the model's own runtime."""
 
+import tempfile
+from pathlib import Path
+
 import numpy as np
 
-from qvalidate.models.suite import import_model, read_model, save
+from qvalidate.models.model import read_model
+from qvalidate.models.suite import import_model
 from qvalidate.records.errors import InputError
 from qvalidate.suite.load import load_suites
 from tests.support import judged, solved
 
 
+def graph_of(path, **lengths):
+    model = read_model(path)
+    return model, model.graph(model.stand_ins(model.lengths(lengths)))
+
+
 def imported(path, **lengths):
     """(what the import reports, the cases of the suite that it writes)"""
-    result = import_model(path, read_model(path, lengths), lambda: None)
-    save(result.files, path.parent / "out")
-    return result, load_suites([path.parent / "out"]) if result.tests else []
+    out = Path(tempfile.mkdtemp(dir=path.parent))
+    result = import_model(*graph_of(path, **lengths), out)
+    return result, load_suites([out]) if result.tests else []
 
 
 def assert_same_function(path, op, run):
@@ -40,7 +49,7 @@ def assert_survives_damage(folder, name, content, rounds=150):
         (path := folder / str(attempt) / name).parent.mkdir()
         path.write_bytes(damaged)
         try:
-            read_model(path, {})
+            graph_of(path)
         except InputError:
             refused += 1
         else:

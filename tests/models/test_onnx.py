@@ -119,10 +119,10 @@ def test_a_float_layer_computes_what_the_model_does(tmp_path, row):
     check(tmp_path, op, inputs, f"{rest.get('outputs', 'y')} = {node}", channels, **rest)
 
 
-@pytest.mark.parametrize(("op", "gates", "states"), [("rnn", 1, "h"), ("lstm", 4, "hc")])
-def test_a_recurrent_layer_is_one_step(tmp_path, op, gates, states):
+@pytest.mark.parametrize(("op", "gates", "states"), [("rnn", 1, "h"), ("lstm_sequence", 4, "hc")])
+def test_a_recurrent_layer(tmp_path, op, gates, states):
     inputs = ", ".join(["float[1,3,7] x", *(f"float[1,3,6] {state}" for state in states)])
-    body = f"y = {op.upper()}<hidden_size=6>(x, w, r, b, , {', '.join(states)})"
+    body = f"y = {op.split('_')[0].upper()}<hidden_size=6>(x, w, r, b, , {', '.join(states)})"
     weights = {"w": floats(1, 6 * gates, 7), "r": floats(1, 6 * gates, 6)}
     check(tmp_path, op, inputs, body, b=floats(1, 12 * gates), **weights)
 
@@ -171,11 +171,11 @@ def test_codes_keep_their_quantization_between_qlinear_nodes(tmp_path):
 def test_shapes_follow_open_axes_through_the_graph(cli):
     body = """
         s = Shape<end=2>(x)  none = Slice(s, one, one)  t = Concat<axis=0>(s, none, heads)  a = Reshape(x, t)
-        b = Relu(a)  c = Relu(b)  d = Erf(c)  y = Softmax(d)
+        b = Relu(a)  c = Relu(b)  d = Tan(c)  y = Softmax(d)
     """
     model(cli.folder, "float[batch,tokens,8] x", body, heads=[2, -1], one=[1])
     outcome = cli("import", "m.onnx", "--out", "out", "--dim", "tokens=5")
-    assert "Erf (layer 6): qvalidate has no such operator" in outcome.out
+    assert "Tan (layer 6): qvalidate has no such operator" in outcome.out
     assert "batch=1, tokens=5" in outcome.out
     assert "Imported 4 of 5 layers as 3 tests" in outcome.out
     assert "shape: [1, 5, 2, 4]" in (cli.folder / "out/m.yaml").read_text()

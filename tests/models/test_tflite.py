@@ -119,7 +119,7 @@ LAYERS = [
     ("fully_connected", ("FULLY_CONNECTED", [X, floats(5, 168), None], [T(1, 5)], "FullyConnected", {})),
     ("matmul", ("BATCH_MATMUL", [X, T(5, 4)], [T(1, 7, 6, 5)], "BatchMatMul", {"adjY": True})),
     ("rnn", ("RNN", [T(3, 7), floats(5, 7), floats(5, 5), floats(5), T(3, 5, state=True)], [T(3, 5)], "RNN", {"fusedActivationFunction": 4})),
-    ("lstm", ("UNIDIRECTIONAL_SEQUENCE_LSTM", [T(3, 1, 7), *GATES], [T(3, 1, 5)], "UnidirectionalSequenceLSTM", {"fusedActivationFunction": 4})),
+    ("lstm_sequence", ("UNIDIRECTIONAL_SEQUENCE_LSTM", [T(3, 1, 7), *GATES], [T(3, 1, 5)], "UnidirectionalSequenceLSTM", {"fusedActivationFunction": 4})),
     ("pool2d", ("AVERAGE_POOL_2D", [Q], [int8(1, 4, 6, 4)], "Pool2D", STEPS | {"filterHeight": 3, "filterWidth": 2})),
     ("softmax", ("SOFTMAX", [int8(1, 1001, scale=0.1)], [int8(1, 1001, scale=1 / 256, offset=-128)], "Softmax", {"beta": 1})),
     ("activation", ("LEAKY_RELU", [X], [T(1, 7, 6, 4)], "LeakyRelu", {"alpha": 0.3})),
@@ -170,28 +170,23 @@ def test_inputs_are_narrowed_until_a_layer_does_not_saturate(tmp_path):
 
 
 def test_every_difference_from_the_model_is_reported(tmp_path):
+    rest = floats(5, 5), floats(5), T(3, 5, state=True)
     result, cases = imported(
         model(
             tmp_path,
-            ("ADD", [X, X], [T(1, 7, 6, 4)], "Add", {"fusedActivationFunction": 3}),
-            (
-                "FULLY_CONNECTED",
-                [T(4, 7), codes(5, 7, scale=0.01)],
-                [T(4, 5)],
-                "FullyConnected",
-                {},
-            ),
+            ("DIV", [X, X], [T(1, 7, 6, 4)], "Div", {"fusedActivationFunction": 3}),
+            ("RNN", [T(3, 7), codes(5, 7, scale=0.01), *rest], [T(3, 5)], "RNN", {}),
             ("RELU", [Q], [int8(1, 7, 6, 4, scale=1000)]),
-            ("COS", [X], [T(1, 7, 6, 4)]),
+            ("SIGN", [X], [T(1, 7, 6, 4)]),
             ("TILE", [T(5), T(1, dtype="int32")], [T(10)]),
             ("NEG", [T(5, dtype="int64")], [T(5, dtype="int64")]),
             ("NEG", [T(5)], [T(6)]),
         )
     )
-    names = ["add", "activation", "fully_connected", "activation"]
+    names = ["div", "activation", "rnn", "activation"]
     assert [(c.op.name, run_case(c).status.value) for c in cases] == [(n, "passed") for n in names]
     remarks = [remark.text for remark in result.changed + result.skipped]
-    parts = "bounded_relu", "dequantized", "allow_weak", "no such", "run time", "int64", "says [6]"
+    parts = "bounded_relu", "dequantized", "allow_weak", "no such", "run time", "s64", "says [6]"
     assert all(part in remark for part, remark in zip(parts, remarks, strict=True)), remarks
 
 

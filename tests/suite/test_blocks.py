@@ -3,9 +3,9 @@
 import ml_dtypes
 import numpy as np
 import pytest
+from qvalidate.explore.shrink.frozen import as_test, freeze
 
 import qvalidate
-from qvalidate.explore.shrink.frozen import as_test, freeze
 from qvalidate.records.errors import InputError
 from qvalidate.suite.load import load_suites
 from qvalidate.suite.write import fields_of

@@ -1,6 +1,5 @@
 """LiteRT's activations, arithmetic and conversions."""
 
-import math
 from collections.abc import Sequence
 from functools import partial
 from typing import Any
@@ -16,26 +15,9 @@ from qvalidate.records.activation import Activation
 from qvalidate.records.errors import Unsupported
 from qvalidate.records.operator import Operator
 from qvalidate.records.tensor import TensorInfo
+from qvalidate.targets.litert import names
 from qvalidate.targets.litert.graph import TABLE, Graph, Value
 from qvalidate.targets.table import clamp_of, decline_saturation, decline_unless, one_storage
-
-CLAMPS: dict[tuple[float, float] | None, str] = {
-    (0, math.inf): "RELU",
-    (0, 6): "RELU6",
-    (-1, 1): "RELU_N1_TO_1",
-}
-_UNARY_CLAMPS = CLAMPS | {(0, 1): "RELU_0_TO_1"}  # it cannot fuse the last
-# By (function, a, b).
-_FUNCTIONS: dict[tuple[str, float, float], str] = {
-    ("abs", 0, 0): "ABS",
-    ("square", 0, 0): "SQUARE",
-    ("sqrt", 0, 0): "SQRT",
-    ("elu", 1, 0): "ELU",
-    ("logistic", 0, 0): "LOGISTIC",
-    ("tanh", 1, 1): "TANH",
-    ("hard_swish", 0, 0): "HARD_SWISH",
-    ("gelu", 0, 0): "GELU",
-}
 
 
 def activated(graph: Graph, x: Value, f: Activation) -> Value:
@@ -45,7 +27,7 @@ def activated(graph: Graph, x: Value, f: Activation) -> Value:
     def times(value: Value, factor: float) -> Value:
         return op("MUL", value, graph.scalar(factor, to))
 
-    if name := _UNARY_CLAMPS.get(f.bounds) or _FUNCTIONS.get((f.function, f.a, f.b)):
+    if name := names.CLAMPS.get(f.bounds) or names.FUNCTIONS.get((f.function, f.a, f.b)):
         # SQUARE is for floats.
         return op("MUL", x, x) if name == "SQUARE" and to.type.quantized else op(name, x)
     if f.function == "identity":
@@ -79,8 +61,10 @@ def fused(
     to: TensorInfo | None = None,
 ) -> Value:
     """A node and its activation, which follows it if it cannot be fused."""
-    if f and f.bounds in CLAMPS:
-        options.fusedActivationFunction = getattr(schema.ActivationFunctionType, CLAMPS[f.bounds])
+    if f and f.bounds in names.FUSED_CLAMPS:
+        options.fusedActivationFunction = getattr(
+            schema.ActivationFunctionType, names.CLAMPS[f.bounds]
+        )
         f = None
     elif f and graph.output.type is not F32:
         clamp_of(f)
@@ -113,7 +97,9 @@ def arithmetic(graph: Graph, op: Arithmetic) -> Value:
     if dtype in INTEGERS:
         wraps = dtype.bits == 32
         decline_unless(wraps == (op.overflow == "wrap"), f"its {dtype} does not {op.overflow}")
-        decline_unless(not op.activation or op.activation.bounds in CLAMPS, "it has no such clamp")
+        decline_unless(
+            not op.activation or op.activation.bounds in names.FUSED_CLAMPS, "it has no such clamp"
+        )
         if not wraps:  # narrow integers are quantized ones of scale 1
             tensors = {name: tensor.rescaled(scale=1.0) for name, tensor in tensors.items()}
     # As in converted models, 16-bit scales need not be powers of two.
@@ -164,8 +150,7 @@ def neg(graph: Graph, op: Operator) -> Value:
     return graph.op("NEG", graph.input())
 
 
-@TABLE("div", "squared_difference", "pow", "prelu", "exp", "log", "rsqrt", "floor", "round")
-@TABLE("sin", "cos")
+@TABLE(*names.UNARY, *names.BINARY, "prelu")
 def same_name(graph: Graph, op: Elementwise) -> Value:
     dtype = graph.output.type
     if op.name == "prelu" and dtype is QSYMM16:
@@ -193,7 +178,7 @@ def choice(graph: Graph, op: Elementwise) -> Value:
     return graph.op(op.name.upper(), *operands)
 
 
-@TABLE("equal", "not_equal", "less", "less_equal", "greater", "greater_equal")
+@TABLE(*names.COMPARISONS)
 def comparison(graph: Graph, op: Elementwise) -> Value:
     tensors = {name: graph.case.tensors[name] for name in op.operands}
     if tensors["input"].type in INTEGERS and tensors["input"].type.bits < 32:

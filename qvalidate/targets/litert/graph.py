@@ -20,7 +20,7 @@ class Value(NamedTuple):
     tensor: TensorInfo
 
 
-class _Buffer(schema.BufferT):  # type: ignore[misc]
+class AlignedBuffer(schema.BufferT):  # type: ignore[misc]
     def Pack(self, builder: flatbuffers.Builder) -> int:
         builder.Prep(16, len(self.data))  # kernels read constants in place, as vectors
         return super().Pack(builder)
@@ -54,7 +54,7 @@ class Graph:
     def constant(self, values: Array, like: TensorInfo, quantization: Any = None) -> Value:
         """`quantization` is LiteRT's own record, for one that `like` cannot give."""
         bits = like.type.bits if like.type.bits < 8 else 8 * values.itemsize
-        self._buffers.append(_Buffer(np.frombuffer(pack_bits(values, bits), np.uint8)))
+        self._buffers.append(AlignedBuffer(np.frombuffer(pack_bits(values, bits), np.uint8)))
         storage = f"int{bits}" if bits < 8 else values.dtype.name
         value = self.declare(like._replace(shape=values.shape), storage)
         self._tensors[-1].buffer = len(self._buffers) - 1

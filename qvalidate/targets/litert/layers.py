@@ -20,6 +20,7 @@ from qvalidate.records.tensor import TensorInfo
 from qvalidate.targets.litert.elementwise import fused
 from qvalidate.targets.litert.graph import TABLE, Graph, Value
 from qvalidate.targets.litert.movement import padded
+from qvalidate.targets.litert.names import POOLS
 from qvalidate.targets.table import decline_unless, one_storage
 
 
@@ -152,7 +153,7 @@ def pool2d(graph: Graph, op: Pool2d) -> Value:
     else:
         decline_unless(source.encodes_like(graph.output), "its means keep the input's encoding")
         x, padding = _averaged(graph, op, slides)
-    name = {"max": "MAX_POOL_2D", "avg": "AVERAGE_POOL_2D", "l2": "L2_POOL_2D"}[op.function]
+    name = POOLS[op.function]
     options = schema.Pool2DOptionsT(padding, *op.stride[::-1], *op.kernel[::-1])
     if op.activation:
         decline_unless(source.encodes_like(graph.output), "it clamps in the input's encoding")

@@ -9,6 +9,7 @@ from qvalidate.ops.softmax import Softmax
 from qvalidate.ops.top_k import TopK
 from qvalidate.targets.litert.elementwise import conventional_output
 from qvalidate.targets.litert.graph import TABLE, Graph, Value
+from qvalidate.targets.litert.names import REDUCTIONS
 from qvalidate.targets.table import decline_unless, one_storage
 
 
@@ -38,14 +39,13 @@ def l2_norm(graph: Graph, op: L2Norm) -> Value:
     )
 
 
-@TABLE("reduce_sum", "reduce_mean", "reduce_prod", "reduce_min", "reduce_max")
+@TABLE(*REDUCTIONS)
 def reduction(graph: Graph, op: OverAxes) -> Value:
     x, axes, options = graph.input(), graph.integers(op.axes), schema.ReducerOptionsT(op.keep_dims)
     if op.name in ("reduce_min", "reduce_max"):
-        return graph.requantized(graph.move(op.name.upper(), x, axes, options=options))
+        return graph.requantized(graph.move(REDUCTIONS[op.name], x, axes, options=options))
     one_storage(graph.case)
-    name = {"reduce_sum": "SUM", "reduce_mean": "MEAN", "reduce_prod": "REDUCE_PROD"}[op.name]
-    return graph.op(name, x, axes, options=options)
+    return graph.op(REDUCTIONS[op.name], x, axes, options=options)
 
 
 @TABLE("argmin", "argmax")

@@ -1,23 +1,23 @@
 """ONNX's operators on [N, C, ...], with their channels moved to the end."""
 
-from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
-from qvalidate.models.layer import Layer, ModelTensor, Node, Translation
+from qvalidate.models.node import Layer, Node
+from qvalidate.models.onnx.layers import TABLE, parameter
+from qvalidate.models.tensor import ModelTensor
 from qvalidate.ops.window import slide
-from qvalidate.targets.table import Table, decline_unless
+from qvalidate.targets.table import decline_unless
 
-SPATIAL: Table[Translation] = Table()
-
+_RULES = ("NOTSET", "VALID", "SAME_UPPER", "SAME_LOWER")
 _POOLS = {"MaxPool": "max", "AveragePool": "avg"}
 
 
 def _channels_last(value: ModelTensor) -> ModelTensor:
     """A signal becomes an image of one row."""
     if len(value.shape) == 3:
-        value = value.reshaped(*value.shape[:2], 1, -1, axis=value.axis)
+        value = value.reshaped(*value.shape[:2], 1, -1)
     return value.transposed(0, *range(2, len(value.shape)), 1)
 
 
@@ -38,7 +38,9 @@ def _stated_sides(node: Node) -> list[tuple[int, int]]:
 
 def _window(node: Node, kernel: list[int]) -> dict[str, Any]:
     stride, dilation = _per_axis(node, "strides", 1), _per_axis(node, "dilations", 1)
-    sides, rule = _stated_sides(node), node.options.get("auto_pad", "")
+    sides, rule = _stated_sides(node), node.options.get("auto_pad", "NOTSET")
+    decline_unless(rule in _RULES, f"qvalidate has no {rule} padding")
+    node.disregard("kernel_shape")
     if rule.startswith("SAME"):
         axes = zip(_channels_last(node[0]).shape[1:-1], kernel, stride, dilation, strict=True)
         slides = [slide(*axis, None) for axis in axes]
@@ -49,7 +51,7 @@ def _window(node: Node, kernel: list[int]) -> dict[str, Any]:
     return {"kernel": kernel, "stride": stride, "padding": padding, "dilation": dilation}
 
 
-@SPATIAL("Conv")
+@TABLE("Conv")
 def convolution(node: Node) -> Layer:
     weights, groups = _channels_last(node[1]), node.options.get("group", 1)
     filters, *kernel, depth = weights.shape
@@ -62,21 +64,16 @@ def convolution(node: Node) -> Layer:
     return node.weighted(f"conv{len(kernel)}d", tensors, filters=filters, groups=groups, **window)
 
 
-@SPATIAL("ConvTranspose")
+@TABLE("ConvTranspose")
 def transposed_convolution(node: Node) -> Layer:
     rule, groups = node.options.get("auto_pad", ""), node.options.get("group", 1)
-    decline_unless(
-        rule != "SAME_LOWER" and "output_shape" not in node.options, "its padding is implicit"
-    )
+    decline_unless(rule != "SAME_LOWER", "qvalidate has no SAME_LOWER padding here")
     channels, _, *rest = node[1].shape
     kernel = [1] * (len(rest) == 1) + rest
     # From [groups × channels, filters, ...] to [groups × filters, ..., channels].
-    grouped = node[1].reshaped(groups, channels // groups, -1, *kernel, axis=node[1].axis + 1)
+    grouped = node[1].reshaped(groups, channels // groups, -1, *kernel)
     decline_unless(len(kernel) == 2, "it has over two spatial axes")
     weights = grouped.transposed(0, 2, 3, 4, 1).reshaped(-1, *kernel, channels // groups)
-    if len(weights.scales) > 1:
-        decline_unless(node[1].axis == 1, "its weights' scales are not by filter")
-        weights = replace(weights, scales=weights.scales * groups)
     window = _window(node, kernel) | {"output_padding": _per_axis(node, "output_padding", 0)}
     if rule == "SAME_UPPER":
         window["padding"] = "same"
@@ -86,7 +83,7 @@ def transposed_convolution(node: Node) -> Layer:
     )
 
 
-@SPATIAL(*_POOLS, *(f"Global{kind}" for kind in _POOLS))
+@TABLE(*_POOLS, *(f"Global{kind}" for kind in _POOLS))
 def pool(node: Node) -> Layer:
     decline_unless(len(node[0].shape) <= 4, "it has over two spatial axes")
     whole = list(_channels_last(node[0]).shape[1:3])
@@ -94,28 +91,38 @@ def pool(node: Node) -> Layer:
     decline_unless(window.pop("dilation") == [1, 1], "it is dilated")
     window["count_padding"] = bool(node.options.get("count_include_pad"))
     window["ceil_mode"] = bool(node.options.get("ceil_mode"))
+    node.disregard("storage_order")  # of the indices, which are left to the runtime
     function = _POOLS[node.kind.removeprefix("Global")]
     return node.layer("pool2d", _ends(node), function=function, **window)
 
 
-@SPATIAL("BatchNormalization", "InstanceNormalization")
+@TABLE("BatchNormalization", "InstanceNormalization")
 def normalization(node: Node) -> Layer:
-    decline_unless(not node.options.get("training_mode"), "it is in training mode")
-    tensors = _ends(node) | dict(
-        zip(("gamma", "beta", "mean", "variance"), node.inputs[1:], strict=False)
-    )
+    decline_unless(not any(node.outputs[1:]), "it is in training mode")
+    node.disregard("momentum", "is_test")
+    statistics = zip(("gamma", "beta", "mean", "variance"), node.operands[1:], strict=False)
     op = f"{node.kind.removesuffix('Normalization').lower()}_norm"
-    return node.layer(op, tensors, epsilon=node.options.get("epsilon", 1e-5))
+    return node.layer(op, _ends(node) | dict(statistics), epsilon=node.options["epsilon"])
 
 
-@SPATIAL("SpaceToDepth", "DepthToSpace")
+@TABLE("GroupNormalization")
+def group_normalization(node: Node) -> Layer:
+    groups, channels = node.options["num_groups"], node[0].shape[1]
+    tensors = _ends(node) | {"gamma": node[1], "beta": node[2]}
+    if node.version < 21:  # it had one gamma and one beta for each group
+        for position, name in ((1, "gamma"), (2, "beta")):
+            tensors[name] = ModelTensor.of(node[position].constant.repeat(channels // groups))
+    return node.layer("group_norm", tensors, groups=groups, epsilon=node.options["epsilon"])
+
+
+@TABLE("SpaceToDepth", "DepthToSpace")
 def depth(node: Node) -> Layer:
     op = "space_to_depth" if node.kind == "SpaceToDepth" else "depth_to_space"
     mode = node.options.get("mode", "DCR").lower()
     return node.layer(op, _ends(node), block=node.options["blocksize"], mode=mode)
 
 
-@SPATIAL("Resize", "Upsample")
+@TABLE("Resize", "Upsample")
 def resize(node: Node) -> Layer:
     options, old, new = node.options, node[0].shape, node.output.shape
     decline_unless(len(old) == 4, "its input is not an image")
@@ -123,19 +130,23 @@ def resize(node: Node) -> Layer:
     ends = _ends(node) if old[1] == new[1] else {"input": node[0], "output": node.output}
     spatial = slice(2, 4) if old[1] == new[1] else slice(1, 3)
     ratios = np.divide(new, old)
-    scales = node.optional(2 if options["opset"] > 10 else 1)
-    if scales and scales.numbers:
-        exact = np.allclose(scales.numbers, ratios[options.get("axes", slice(None))])
+    mode, modern = options["mode"], node.version > 10
+    # The output's shape shows the sizes. The rest matter only to modes that are declined below.
+    node.disregard(3, "cubic_coeff_a", "exclude_outside", "extrapolation_value", "nearest_mode")
+    node.disregard(*[1] * modern)
+    axes = options.get("axes", slice(None))
+    if scales := parameter(node, 1 + modern, "scales"):
+        # It maps positions by the stated scale, and ours by the ratio of the sizes.
+        exact = np.allclose(scales, ratios[axes], rtol=2**-22, atol=0)
         decline_unless(exact, "its scales do not give whole sizes")
-
-    mode, modern = options.get("mode", "nearest"), options["opset"] > 10
     stated = options.get("coordinate_transformation_mode", "half_pixel") if modern else "asymmetric"
     coordinates = (
         "half_pixel" if stated == "pytorch_half_pixel" and min(new[spatial]) > 1 else stated
     )
-    decline_unless(mode != "cubic" and not options.get("antialias"), "it is cubic or antialiased")
+    decline_unless(mode in ("nearest", "linear"), f"qvalidate has no {mode} resizing")
     if mode == "nearest":
-        rounding = options.get("nearest_mode", "round_prefer_floor") if modern else "floor"
+        # Before it had this option, it rounded down when enlarging and up when shrinking.
+        rounding = options["nearest_mode"] if modern else "floor" if min(ratios) >= 1 else "ceil"
         # Enlarging by a whole factor puts no pixel's centre halfway between two.
         if coordinates == "half_pixel" and not (ratios % 1).any():
             rounding = rounding.replace("prefer_floor", "prefer_ceil")
