@@ -20,6 +20,8 @@ class Trial(NamedTuple):
     case: Case  # in NHWC
     inputs: Operands
     references: Mapping[str, Reference]  # by output, each under its rule
+    # Output buffers are poisoned as if these were expected, to show what their contents do.
+    decoys: Mapping[str, Array] = {}
 
     @property
     def tensors(self) -> Tensors:

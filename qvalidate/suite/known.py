@@ -15,7 +15,7 @@ from qvalidate.records.errors import InputError
 from qvalidate.records.params import NonNegative, Record
 from qvalidate.records.run import KnownTally
 from qvalidate.records.selector import Selector
-from qvalidate.records.verdict import Status
+from qvalidate.records.verdict import FAMILIES, Status
 from qvalidate.suite.document import read_document
 from qvalidate.suite.fields import Name, listed
 from qvalidate.suite.problems import INVALID, Place, Problems, place_of
@@ -24,7 +24,7 @@ from qvalidate.suite.selectors import SelectorField
 
 def _fault(text: str) -> str:
     try:
-        return str(Injection.parse(text))
+        return text if text.removesuffix("@tail") in FAMILIES else str(Injection.parse(text))
     except InputError as error:
         raise ValueError(*error.args) from None
 

@@ -58,6 +58,7 @@ def call(target: Target, trial: Trial, second_placement: bool = False) -> Answer
     if not (target.takes_plugins or case.op.is_shipped()):
         raise Unsupported(f"it has no {case.op.name} that is a plug-in's")
     expected = {name: reference.quickest.expected for name, reference in trial.references.items()}
+    expected |= trial.decoys
     if case.stated_layout == "nchw" and target.follows_layout:
         case = _case_in_nchw(case)
         originals, expected = _arrays_in_nchw(originals, case), _arrays_in_nchw(expected, case)
