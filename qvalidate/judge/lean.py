@@ -18,6 +18,8 @@ from qvalidate.records.verdict import Lean
 # A normal error strays this many deviations once in 80 million tries.
 _DEVIATIONS = 5.7
 _FEWEST_ROWS = 3
+# Noise puts at most four results in five on one side, so chance does not put this many there.
+_FEWEST_ROUNDED, _EXCEPTIONS = 100, 0.02
 # Rounding twice can move results this many ULPs in one direction.
 _DOUBLE_ROUNDING = 0.25
 # Each way of rounding, and the sign of its error for a positive and for a negative result.
@@ -94,19 +96,23 @@ def _regression(sample: Sample, pattern: Array) -> tuple[float, float, int]:
 
 
 def _directed_rounding(sample: Sample) -> Lean | None:
-    """Nearly every result is the neighbour of the exact value on one and the same side."""
-    ulps, count = sample.error / sample.ulp, len(sample.error)
-    # An honest gain, such as a rounded constant's, can look like that for some significands only.
-    significands = np.abs(sample.exact) / sample.ulp
-    apart = float(np.abs(significands / significands.mean() - 1).mean()) / 2
-    least = count * max(apart, 0.3 - float((sample.drift / sample.ulp).mean()))
-    tolerated = min(least - 4.5 * math.sqrt(least), least / 3)
-    for name, signs in _DIRECTED.items() if least > 1 and tolerated >= 0 else ():
-        along = ulps * np.where(sample.exact > 0, *signs)
-        exceptions = int(np.count_nonzero((along < 0) | (along > 1)))
-        if exceptions <= tolerated and (size := float(along.mean())) > 1.5 * _DOUBLE_ROUNDING:
-            text = (
-                f"results are rounded {name}, not to nearest: {count - exceptions:,} of {count:,}"
-            )
+    """Nearly every result that needs rounding is the exact value's neighbour on the same side."""
+    sample = sample.only(np.abs(sample.rounding) > sample.ulp / 64)
+    if (count := len(sample.error)) < _FEWEST_ROUNDED:
+        return None
+    for name, signs in _DIRECTED.items():
+        along = sample.error / sample.ulp * np.where(sample.exact > 0, *signs)
+        agreeing = int(np.count_nonzero(agrees := (along > 0) & (along < 1)))
+        if count - agreeing > (count - _FEWEST_ROUNDED) * _EXCEPTIONS:
+            continue
+        size = float(along.mean())
+        if size > 1.5 * _DOUBLE_ROUNDING and not _is_one_gain(sample.only(agrees)):
+            text = f"results are rounded {name}, not to nearest: {agreeing:,} of {count:,} are"
             return Lean("rounding", size, _DOUBLE_ROUNDING, count, text)
     return None
+
+
+def _is_one_gain(sample: Sample) -> bool:
+    """Whether some factor near 1, such as a rounded constant, and then rounding give them all."""
+    gains, room = sample.error / sample.exact, 0.51 * sample.ulp / np.abs(sample.exact)
+    return bool((gains - room).max() <= (gains + room).min())

@@ -125,12 +125,17 @@ class BatchNorm(Normalization):
             x, gain = source.part(at).real, inverse * gamma
             scaled, radicand = (x - mean) * gain, variance + self.epsilon
 
+            def error(_: DType) -> Array:
+                """A folded gain and its product with x are rounded before the mean cancels."""
+                folded = evaluation_error(np.abs(mean * gain), dtype, roundoffs=0) * 2 / 3
+                return _affine_error(x, mean, gain, beta, dtype) + folded
+
             def drift(_: DType, error: Array) -> Drift:
                 return _drift(error, scaled, beta, radicand, common_rounding(dtype, gain), dtype)
 
             return Exact(
                 scaled + beta,
-                error=lambda _: _affine_error(x, mean, gain, beta, dtype),
+                error=error,
                 drift=drift,
                 activation=self.activation,
                 valid=within_float32(_peak(x, mean, inverse, gamma, beta), x.shape),
@@ -197,6 +202,7 @@ class RowNormalization(Normalization):
                 least = self.radicand(np.maximum(variance - doubt, 0), length)
                 most = 1 / np.sqrt(np.maximum(least, F32.smallest_normal))
                 statistics = (np.abs(centred) * (most - inverse) + shift * most) * np.abs(gamma)
+                statistics += dtype.is_float * dtype.smallest_subnormal * (1 + np.abs(gamma))
                 return statistics + _affine_error(x, mean, inverse * gamma, beta, dtype)
 
             def drift(_: DType, error: Array) -> Drift:

@@ -92,7 +92,11 @@ class Softmax(Operator):
             share += uncancelled if must_scale else np.minimum(uncancelled, _MOST_UNCANCELLED)
             share += positive_sum_error(self._powers(x), add, accumulator) / total
             underflow = dtype.smallest_subnormal + F32.smallest_normal
-            return share if self.log else np.where(y > 0, share * y, 0) + underflow
+            return (
+                share
+                if self.log
+                else np.where(y > 0, np.expm1(share.clip(max=1)) * y, 0) + underflow
+            )
 
         def drift(_: DType, error: Array) -> Drift:
             y, depth = value * unit, -self._exponents(x)[0]
