@@ -114,5 +114,9 @@ def contracts(series: Series) -> Iterator[Hypothesis]:
         return Hypothesis(declaration.fault, claim, declaration.fix, bits, predict)
 
     if not series.first.is_granted:
-        for rank, declaration in enumerate(undeclared(series.first, "operands", "dynamic")):
+        # A tensor core's errors have a direction, so they are not found as noise in the sums.
+        sums = undeclared(series.first, "accumulator")
+        truncating = [one for one in sums if one.terms["accumulator"].startswith("f22")]
+        changing = undeclared(series.first, "operands", "dynamic")
+        for rank, declaration in enumerate([*truncating, *changing]):
             yield keeping(declaration, 5 + rank / 64)
