@@ -68,13 +68,17 @@ class Options(Config):
 
     named_targets: dict[str, Any] = Field({})  # each a TargetSpec
 
+    @property
+    def pattern(self) -> re.Pattern[str] | None:
+        try:
+            return re.compile(self.filter) if self.filter else None
+        except (re.error, OverflowError, RecursionError) as error:
+            raise InputError(f"--filter is not a regular expression: {error}") from None
+
     def specs(self) -> list[Spec]:
         if not self.paths:
             raise InputError("name a suite file or folder, or a --config that lists `suites`")
-        try:
-            pattern = re.compile(self.filter) if self.filter else None
-        except (re.error, OverflowError, RecursionError) as error:
-            raise InputError(f"--filter is not a regular expression: {error}") from None
+        pattern = self.pattern
         loaded = load_suites(self.paths, Wanted(self.tier, pattern), self.jobs)
         if specs := select(loaded, self.tier, pattern):
             return specs

@@ -50,10 +50,11 @@ def dtype_of(tensor: ModelTensor, choices: DTypes, channel_axis: int) -> DType:
         has_offsets = np.any(quantization.offset) and not dtype.scheme
         return dtype.takes_scales and (dtype.takes_offsets or not has_offsets)
 
-    if not (fitting := list(filter(fits, _stored_as(tensor.storage)))):
+    fitting = list(filter(fits, _stored_as(tensor.storage)))
+    if not fitting or (tensor.storage == "int64" and fitting[0] not in choices):
         what = "quantized " * bool(quantization) + tensor.storage
         asymmetric = " with an offset" * bool(quantization and np.any(quantization.offset))
-        raise Unsupported(f"qvalidate has no {what} tensors{asymmetric}")
+        raise Unsupported(f"qvalidate has no {what} tensors{asymmetric} here")
     # An 8-bit tensor whose offset happens to be 0 is still of the usual, asymmetric type.
     symmetric = bool(quantization and quantization.block) or fitting[0].bits < 8
     return min(
@@ -66,7 +67,7 @@ def stated_quantization(
 ) -> tuple[dict[str, Any], dict[str, Array]]:
     """The field `quantization`, and the arrays of any block scales and offsets."""
     stated: dict[str, Any] = {}
-    arrays = {}
+    arrays: dict[str, Array] = {}
     for name, tensor in tensors.items():
         if not (quantization := tensor.quantization):
             continue

@@ -44,6 +44,14 @@ class Graph:
     folded: int = 0  # the nodes that only compute shapes or constants
     notes: list[str] = field(default_factory=list)
     state: dict[str, Array] = field(default_factory=dict)  # its variables, before the first run
+    was_run: bool = False  # to learn its shapes
+
+    @property
+    def may_vary(self) -> bool:
+        """Whether other values of the inputs may give other shapes, as lengths and counts do."""
+        tensors = (x for node in self.nodes for x in (*node.inputs, *node.outputs) if x)
+        integers = (x for x in tensors if "int" in x.storage and not x.quantization)
+        return self.was_run and any(x.data is None for x in integers)
 
 
 class Model:

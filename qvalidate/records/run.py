@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 from qvalidate.records.entry import Entry
+from qvalidate.records.trace import Trace
 from qvalidate.records.verdict import Status
 
 
@@ -72,6 +73,7 @@ class Run:
     shard: Shard | None = None
     ranks: list[int] = field(default_factory=list)  # each entry's place among all the shards'
     known: list[KnownTally] = field(default_factory=list)
+    trace: Trace | None = None  # if the entries are the layers of a model
 
     @property
     def summary(self) -> Counter[Status]:

@@ -61,6 +61,9 @@ def _head(run: Run) -> dict[str, Any]:
     head = {name: value for name, value in vars(run).items() if name != "entries"}
     summary = {status.value: count for status, count in run.summary.items()}
     stale = [{"place": known.place, "reason": known.reason} for known in run.stale()]
+    if head.pop("trace"):
+        failing = (entry.id for entry in run.entries if entry.status.is_failure)
+        head |= {"first_failure": next(failing, None), "trace": run.trace}
     return {"format": FORMAT, **head, "summary": summary, "stale": stale}
 
 

@@ -36,7 +36,7 @@ def print_report(
         _print_changes(console, changes)
     else:
         print_remarks(console, run.entries, verbose)
-    _print_verdict(console, overview, seconds)
+    print_verdict(console, overview, seconds)
 
 
 def _print_failures(console: Console, groups: list[list[Entry]], verbose: bool) -> None:
@@ -123,7 +123,7 @@ def _print_changes(console: Console, changes: Changes) -> None:
         console.print()
 
 
-def _print_verdict(console: Console, overview: Overview, seconds: float | None) -> None:
+def print_verdict(console: Console, overview: Overview, seconds: float | None) -> None:
     for stale in overview.stale:
         say(console, ("STALE", "bold yellow"), "     a known failure is stale")
         labelled(console, "", stale)

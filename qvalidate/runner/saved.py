@@ -10,6 +10,7 @@ import numpy as np
 
 from qvalidate.data.files import archived
 from qvalidate.judge.compare import form_problem
+from qvalidate.judge.judgement import Judgement
 from qvalidate.judge.trial import Trial, prepare
 from qvalidate.numerics.arrays import Array
 from qvalidate.records.entry import Entry
@@ -38,10 +39,12 @@ def _pack(trial: Trial, session: Session, outputs: Mapping[str, Array]) -> Packe
 
 def execute_and_pack(session: Session, job: Job) -> tuple[Entry, Packed | None]:
     entry, found = run_job(session, job)
-    if not entry.status.is_failure:
-        return entry, None
+    return entry, pack(session, found) if entry.status.is_failure else None
+
+
+def pack(session: Session, found: Judgement) -> Packed:
     outputs = found.answer.outputs if found.answer else _misshapen(session, found.trial)
-    return entry, _pack(found.trial, session, outputs)
+    return _pack(found.trial, session, outputs)
 
 
 def _misshapen(session: Session, trial: Trial) -> dict[str, Array]:

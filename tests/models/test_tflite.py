@@ -186,7 +186,7 @@ def test_every_difference_from_the_model_is_reported(tmp_path):
     names = ["div", "activation", "rnn", "activation"]
     assert [(c.op.name, run_case(c).status.value) for c in cases] == [(n, "passed") for n in names]
     remarks = [remark.text for remark in result.changed + result.skipped]
-    parts = "bounded_relu", "dequantized", "allow_weak", "no such", "run time", "s64", "says [6]"
+    parts = "bounded_relu", "dequantized", "allow_weak", "no such", "run time", "int64", "says [6]"
     assert all(part in remark for part, remark in zip(parts, remarks, strict=True)), remarks
 
 

@@ -76,4 +76,4 @@ class OnnxModel(Model):
         wiring = Wiring(survey, self._runtime, self.outputs)
         folded = {s.index for s in survey.steps if s.kind not in ("Constant", QUANTIZE)}
         folded -= {step.index for step in wiring.steps}
-        return Graph(Fusion(wiring).nodes(), len(folded), survey.notes)
+        return Graph(Fusion(wiring).nodes(), len(folded), survey.notes, was_run=survey.was_run)

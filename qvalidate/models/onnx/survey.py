@@ -65,6 +65,7 @@ class Survey:
     def _walk(self, steps: Sequence[Step], inputs: Arrays, running: bool) -> None:
         self.steps: list[Step] = []
         self.notes: list[str] = []
+        self.was_run = running
         self.values = {name: ModelTensor.of(x, name) for name, x in self._constants.items()}
         self.values |= {n: ModelTensor(x.shape, x.dtype.name, n) for n, x in inputs.items()}
         live = {name: x for name, x in inputs.items() if is_runnable(x.shape)} if running else None

@@ -57,12 +57,12 @@ class Survey:
     def graph(self) -> Graph:
         file, graph, operators = self._file, self._graph, self._file.main.operators or []
         endings = last_uses([self._names(x.inputs) + self._names(x.outputs) for x in operators])
-        is_open = any(file.open_axes)
+        graph.was_run = any(file.open_axes)
         for index, operator in enumerate(operators):
             node = self._node(index, operator)
             if node.kind == "DEQUANTIZE" and not node.reads and node[0].data is not None:
                 self._values[node.output.name] = replace(node[0].as_float(), name=node.output.name)
-            elif is_open:
+            elif graph.was_run:
                 self._values |= self._results(node)
                 for name in endings[index]:
                     self._live.pop(name, None)

@@ -9,6 +9,7 @@ from markupsafe import Markup
 
 from qvalidate.records.verdict import Status
 from qvalidate.report import wording
+from qvalidate.report.drift import HEADING, Drifts
 from qvalidate.report.groups import by_test
 from qvalidate.report.overview import Overview, notes
 from qvalidate.report.page.plots import bars, scatters
@@ -54,6 +55,8 @@ def page(overview: Overview) -> Iterator[str]:
         statuses=sorted(run.summary, key=list(Status).index),
         tests=by_test(run.entries),
         rows=_rows(overview),
+        drifts=run.trace and Drifts(run.trace, run.entries),
+        drift_heading=HEADING,
         notes=notes,
         bars=bars,
         scatters=scatters,

@@ -1,0 +1,1 @@
+"""Running a whole model on a target, layer by layer."""

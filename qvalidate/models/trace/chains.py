@@ -1,0 +1,164 @@
+"""Two runs of a model side by side: one on the target, and one on the references.
+
+Each layer is judged on the inputs that the target's own chain gave it, so a wrong layer does not
+make the next ones wrong. The references' chain only measures how far the values have drifted.
+"""
+
+from collections import ChainMap
+from collections.abc import Callable, Iterable
+from contextlib import suppress
+from typing import NamedTuple
+
+import numpy as np
+
+from qvalidate.judge.trial import prepare
+from qvalidate.models.model import Graph, Model, RunFailed
+from qvalidate.models.node import Arrays, Node
+from qvalidate.models.tensor import ModelTensor
+from qvalidate.models.trace.drift import add_answer, distance
+from qvalidate.models.trace.examiner import Examiner
+from qvalidate.models.trace.plan import Stage, stages
+from qvalidate.models.trace.samples import Sample
+from qvalidate.models.translate import Translated
+from qvalidate.numerics.arrays import Array, same_bits
+from qvalidate.records.case import Spec
+from qvalidate.records.errors import InputError
+from qvalidate.records.trace import FinalAnswer, Trace
+
+
+class _Pair(NamedTuple):
+    """Tensors by name. Where the chains agree, both hold the very same array."""
+
+    own: dict[str, Array]
+    ideal: dict[str, Array]
+
+    def agree_on(self, names: Iterable[str]) -> bool:
+        return all(self.own.get(name) is self.ideal.get(name) for name in names)
+
+    def add(self, own: Arrays, ideal: Arrays) -> None:
+        for name, values in ideal.items():
+            is_same = (
+                isinstance(values, np.ndarray)
+                and not values.dtype.hasobject
+                and same_bits(own[name], values)
+            )
+            self.own[name], self.ideal[name] = values if is_same else own[name], values
+
+
+class _Diverged(Exception):
+    """Neither chain gives a result of the shape that the following layers were planned for."""
+
+
+class Chains:
+    def __init__(self, model: Model, examiner: Examiner, declare: Callable[[Spec], Spec]) -> None:
+        self._model, self._examiner, self._declare = model, examiner, declare
+        self._live = _Pair({}, {})
+        self._graph, self._stages, self._shapes = Graph(), list[Stage](), None
+        self._answers = {name: FinalAnswer(name) for name in model.outputs}
+        self._notes: dict[str, None] = {}
+        self._samples = 0
+
+    @property
+    def trace(self) -> Trace:
+        model, examiner = self._model, self._examiner
+        layers = [examiner.layers[id] for id in examiner.entries]
+        answers = [answer for answer in self._answers.values() if answer.drift.elements]
+        return Trace(model.path.name, model.runtime, self._samples, layers, answers, [*self._notes])
+
+    @np.errstate(all="ignore")
+    def run(self, sample: Sample, advance: Callable[[float], None] = lambda share: None) -> Arrays:
+        """Gives the outputs of the target's chain. Variables keep their values for the next run."""
+        self._plan(sample.inputs)
+        live, results = self._live, {}
+        for chain in live:
+            for name in chain.keys() - self._graph.state:
+                del chain[name]
+            chain |= {**self._graph.state, **chain, **sample.inputs}
+        self._samples += 1
+        for stage in self._stages:
+            try:
+                self._take(stage, sample.name)
+            except _Diverged:
+                problem = "gave another shape than in the model's own run, so the trace ends there"
+                self._notes[f"on {sample.name}, {stage.id} {problem}"] = None
+                return {}
+            results |= {n: x for n, x in stage.node.writes.items() if n in self._answers}
+            advance(1 / len(self._stages))
+        for name, tensor in results.items():
+            add_answer(self._answers[name], live.own[name], live.ideal[name], tensor)
+        return {name: live.own[name] for name in results}
+
+    def _plan(self, inputs: Arrays) -> None:
+        shapes = [values.shape for values in inputs.values()]
+        if shapes != self._shapes or self._graph.may_vary:
+            self._graph, self._shapes = self._model.graph(inputs), shapes  # type: ignore[assignment]
+            self._stages = stages(self._model, self._graph, self._declare)
+
+    def _take(self, stage: Stage, sample: str) -> None:
+        node, live, made = stage.node, self._live, _Pair({}, {})
+        for name in {*node.reads} - live.own.keys():
+            raise InputError(
+                f"{self._model.path}: nothing gives {name}, which layer {node.index} reads"
+            )
+        if not stage.parts:
+            self._examiner.pass_over(stage, f"{stage.problem}; {self._model.runtime} computes it")
+        if stage.needs_runtime:
+            made.add(*self._by_runtime(stage))
+        for part in stage.parts:
+            # A variable is read as it was before the layer.
+            seen = _Pair(*(ChainMap(*chain) for chain in zip(live, made, strict=True)))  # type: ignore[arg-type]
+            made.add(*self._by_case(stage, part, seen, sample))
+        layer = self._examiner.layer(stage)
+        for name in made.own:
+            layer.drift |= distance(made.own[name], made.ideal[name], node.writes[name])
+        for chain, results in zip(live, made, strict=True):
+            chain |= results
+            for name in stage.ending:
+                chain.pop(name, None)
+
+    def _by_case(
+        self, stage: Stage, part: Translated, seen: _Pair, sample: str
+    ) -> tuple[Arrays, Arrays]:
+        def by_reference(values: Arrays) -> Arrays:
+            trial = prepare(
+                part.spec._replace(arrays=part.arrays(values)), 0, self._examiner.target.names
+            )
+            return {name: reference.expected for name, reference in trial.references.items()}
+
+        spec = part.spec._replace(arrays=part.arrays(seen.own))
+        got, expected = self._examiner.examine(stage, spec, sample)
+        if not seen.agree_on(x.name for x in part.inputs.values()):
+            own, ideal = got or expected or by_reference(seen.own), by_reference(seen.ideal)
+        else:
+            ideal = expected or by_reference(seen.own)
+            own = got or ideal
+        return _in_model(own, part, stage.node), _in_model(ideal, part, stage.node)
+
+    def _by_runtime(self, stage: Stage) -> tuple[Arrays, Arrays]:
+        """A chain whose values make the layer fail, or change its shape, takes the other's."""
+        node, live = stage.node, self._live
+        try:
+            ideal = node.run(live.ideal)
+        except RunFailed as error:
+            layer = f"layer {node.index}, {node.kind}"
+            problem = f"neither qvalidate nor {self._model.runtime} can compute {layer}: {error}"
+            raise InputError(f"{self._model.path}: {problem}") from None
+        own = ideal if live.agree_on(node.reads) else None
+        with suppress(RunFailed):
+            own = own or node.run(live.own)
+        usable = [results for results in (own, ideal) if results and _fit(results, node)]
+        if not usable:
+            raise _Diverged
+        if len(usable) == 1:
+            problem = "one chain's values changed a shape or made it fail, so both go on alike"
+            self._notes[f"at {stage.id}, {problem}"] = None
+        return usable[0], usable[-1]
+
+
+def _fit(results: Arrays, node: Node) -> bool:
+    return all(not x or results[name].shape == x.shape for name, x in node.writes.items())
+
+
+def _in_model(outputs: Arrays, part: Translated, node: Node) -> Arrays:
+    named: dict[str, ModelTensor] = {n: x for n, x in part.outputs.items() if x.name}
+    return {x.name: x.to_model(outputs[n], node.writes[x.name] or x) for n, x in named.items()}
