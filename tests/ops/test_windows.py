@@ -6,7 +6,7 @@ from itertools import product
 import numpy as np
 import pytest
 
-from tests.oracle import assert_agrees
+from tests.oracle import assert_agrees, fused
 from tests.support import run_case, spec
 
 
@@ -36,6 +36,7 @@ def pool2d(op, input):
             "avg": sum(cells) / count,
             "l2": math.sqrt(sum(cell * cell for cell in cells) / count),
         }[op.function]
+        out[n, i, j, c] = fused(out[n, i, j, c], op.activation)
     return out
 
 
