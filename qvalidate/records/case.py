@@ -74,6 +74,16 @@ class Spec(NamedTuple):
         """Those that are not left at their defaults, which a new parameter does not change."""
         return without_defaults(self.op, dict(self.as_stated))
 
+    def declaring(self, rounding: Rounding | None) -> "Spec":
+        """With that rounding, if it defines this case's result and the case states no other."""
+        if (
+            not rounding
+            or self.contract.rounding
+            or rounding not in self.op.roundings(self.tensors)
+        ):
+            return self
+        return self._replace(contract=self.contract._replace(rounding=rounding))
+
     def facets(self, key: str) -> list[Hashable]:
         """The values that this case answers to under a selector's key."""
         if key in ("suite", "test"):
