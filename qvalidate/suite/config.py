@@ -7,6 +7,7 @@ from typing import Annotated, Any, NamedTuple
 
 from pydantic import AfterValidator, BeforeValidator, Field, model_validator
 
+from qvalidate.numerics.requantize import Rounding
 from qvalidate.records.case import Tier
 from qvalidate.records.errors import InputError
 from qvalidate.records.params import Count, Number, Record
@@ -70,6 +71,9 @@ class Config(Record):
     ] = ()
     against: Annotated[
         Name | None, Option("Also fail where a target differs from B in any bit.", "B")
+    ] = None
+    rounding: Annotated[
+        Rounding | None, Option("Declare it for every case that states none, as in tflite.", "RULE")
     ] = None
     plugin: Annotated[Paths, Option("Your own operators.", "FILE.py")] = ()
     tier: Annotated[
