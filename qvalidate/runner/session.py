@@ -11,6 +11,7 @@ from pathlib import Path
 from qvalidate.judge.judgement import Judgement
 from qvalidate.judge.trial import Trial
 from qvalidate.numerics.arrays import Array
+from qvalidate.numerics.requantize import Rounding
 from qvalidate.records.case import Case, Spec
 from qvalidate.records.errors import InputError
 from qvalidate.runner.questioning import Questioning
@@ -41,6 +42,7 @@ class Setup:
     plugins: tuple[Path, ...] = ()
     known: tuple[KnownFailure, ...] = ()
     against: TargetSpec | None = None  # whose outputs the target's must equal
+    rounding: Rounding | None = None  # declared for the cases that state none
     resumable: bool = False  # its entries need a witness
 
     @property
@@ -56,6 +58,8 @@ class Setup:
             words += ["--against", self.against.arguments[1]]
         if any(side and side.answers_folder for side in (self.target, self.against)):
             words += ["--rejudge"]
+        if self.rounding:
+            words += ["--rounding", self.rounding]
         for plugin in self.plugins:
             words += ["--plugin", str(plugin)]
         if self.timeout != DEFAULT_TIMEOUT:
