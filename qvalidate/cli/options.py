@@ -81,7 +81,7 @@ class Options(Config):
         pattern = self.pattern
         loaded = load_suites(self.paths, Wanted(self.tier, pattern), self.jobs)
         if specs := select(loaded, self.tier, pattern):
-            return specs
+            return [spec.declaring(self.rounding) for spec in specs]
         everything = load_suites(self.paths, Wanted("nightly", pattern))
         if select(everything, "nightly", pattern):
             raise InputError("nothing selected: those cases are nightly, so add --tier nightly")
@@ -129,7 +129,10 @@ class Options(Config):
             targets = [t._replace(inject=fault) if t.kind == "builtin" else t for t in targets]
         known = tuple(load_known(self.known_failures)) if self.known_failures else ()
         against = self._target(self.against) if self.against else None
-        return [Setup(target, self.timeout, self.plugin, known, against) for target in targets]
+        return [
+            Setup(target, self.timeout, self.plugin, known, against, self.rounding)
+            for target in targets
+        ]
 
     def _target(self, name: str) -> TargetSpec:
         target = self.named_targets.get(name) or TargetSpec.parse(name)
