@@ -25,7 +25,9 @@ _LARGE_RUN = 10_000  # entries; fewer are not worth the time that compacting tak
 
 
 @click.command()
-@with_options(*SELECTING, *RUNNING, "against", "seeds", "strict", "verbose", *_NIGHTLY, *REPORTS)
+@with_options(
+    *SELECTING, *RUNNING, "against", "rounding", "seeds", "strict", "verbose", *_NIGHTLY, *REPORTS
+)
 def command(options: Options) -> None:
     """Run suites and print the mismatch report.
 
