@@ -34,6 +34,11 @@ def pairs_in(traits: dict[str, str]) -> set[Pair]:
     return set(combinations_with_replacement(sorted(traits.items()), 2))
 
 
+def says_absent(reason: str, op: str) -> bool:
+    """Whether a target declines the whole operator, as in "it has no kernel for pad"."""
+    return bool(re.search(rf"\bno (\w+ (named|for) )?{re.escape(op)}$", reason))
+
+
 def probe(session: Session, spec: Spec) -> tuple[Status, str]:
     entry, _ = run_job(session, Job(spec, 0), diagnosed=False)
     return entry.status, entry.message
@@ -96,8 +101,7 @@ class Survey(Covering):
             self.experience.decline(drawn.traits.items())
             self.first_reason = self.first_reason or message
             self._declines.append((self._wanted, drawn.traits, message))
-            lacks_it = re.search(rf"\bno (\w+ (named|for) )?{re.escape(self.kind.name)}$", message)
-            self._is_absent = bool(lacks_it) and not self.taken
+            self._is_absent = says_absent(message, self.kind.name) and not self.taken
         # A weak case proves little, so its pairs get a second chance.
         elif (status is not Status.WEAK or self.tries[self._wanted] != 1) and self.accept(drawn):
             self.taken.append((drawn, status))

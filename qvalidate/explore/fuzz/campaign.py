@@ -17,6 +17,7 @@ from zlib import crc32
 from qvalidate.explore.fuzz.draw import random_case
 from qvalidate.explore.fuzz.findings import Findings
 from qvalidate.explore.shrink.search import shrink
+from qvalidate.explore.survey import says_absent
 from qvalidate.ops import OPERATORS
 from qvalidate.records.case import Spec
 from qvalidate.records.entry import Entry
@@ -30,7 +31,7 @@ from qvalidate.runner.session import Session, Setup
 from qvalidate.runner.worker import Lost
 from qvalidate.suite.build import spec_of
 from qvalidate.suite.known import option_for
-from qvalidate.suite.traits.experience import LEAST_PREFERENCE, Blame, Experience
+from qvalidate.suite.traits.experience import LEAST_PREFERENCE, Experience, Lessons
 from qvalidate.suite.write import Fields
 
 _ROUND = 1000
@@ -46,12 +47,14 @@ class DrawRequest(NamedTuple):
     op: str
     seed: int
     number: int
-    blame: Blame
+    lessons: Lessons
     target: tuple[str, ...]  # its names
 
     def draw(self) -> tuple[Job, Fields, dict[str, str]]:
         name, seed = f"{self.op}_{self.number}", f"{self.seed}/{self.number}"
-        fields, spec, traits = random_case(OPERATORS[self.op], name, seed, self.blame, self.target)
+        fields, spec, traits = random_case(
+            OPERATORS[self.op], name, seed, self.lessons, self.target
+        )
         return Job(spec, self.seed + self.number), fields, traits
 
 
@@ -79,6 +82,7 @@ class Campaign:
     def __init__(self, pool: Pool, on_entry: Callable[[Entry], None]) -> None:
         self._pool, self._on_entry = pool, on_entry
         self._experience: dict[str, Experience] = defaultdict(Experience)
+        self._absent: set[str] = set()  # operators that the target says it lacks
         self._drawn = self._effort = 0
         self._deadline = math.inf
         self.findings = Findings()
@@ -122,12 +126,12 @@ class Campaign:
     def _requests(self, operators: Sequence[str], seed: int, size: int) -> list[DrawRequest]:
         random = Random(f"{seed}/round/{self._drawn}")
         odds = [self._odds(OPERATORS[name]) for name in operators]
-        blame = {name: self._experience[name].summary() for name in operators}
+        lessons = {name: self._experience[name].lessons() for name in operators}
         requests, target = [], self._pool.setup.target.names
         for number in range(self._drawn, self._drawn + size):
             is_first = number < len(operators)
             name = operators[number] if is_first else random.choices(operators, odds)[0]
-            requests.append(DrawRequest(name, seed, number, blame[name], target))
+            requests.append(DrawRequest(name, seed, number, lessons[name], target))
         return requests
 
     def _odds(self, op: type[Operator]) -> float:
@@ -137,7 +141,8 @@ class Campaign:
         if counts.total() > (declined := counts[Status.UNSUPPORTED]):
             return ways
         # The target may lack it, or take only a rare kind of case.
-        return ways * max(LEAST_PREFERENCE, 1 / (1 + declined / 4))
+        hope = 0 if op.name in self._absent else 1 / (1 + declined / 40)
+        return ways * max(hope, LEAST_PREFERENCE)
 
     def _run_round(
         self, requests: list[DrawRequest]
@@ -164,6 +169,8 @@ class Campaign:
                 self._investigate(spec_of(fields), entry, shrink_seconds)
         elif not useful:
             self.reasons[entry.message] += 1
+            if says_absent(entry.message, entry.op):
+                self._absent.add(entry.op)
         self.coverage[entry.op][entry.status] += 1
         self._on_entry(entry)
         return useful

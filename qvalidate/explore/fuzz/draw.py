@@ -9,20 +9,24 @@ from qvalidate.records.case import Origin
 from qvalidate.records.errors import InputError, InvalidCase
 from qvalidate.records.operator import Operator
 from qvalidate.suite.traits.draw import Drawn, draw_case
-from qvalidate.suite.traits.experience import Blame, Chooser
+from qvalidate.suite.traits.experience import Chooser, Lessons
 from qvalidate.targets.contracts import known_contract
 
 _ATTEMPTS = 500
 
 
 def random_case(
-    kind: type[Operator], name: str, seed: str, blame: Blame, target: Collection[str] = ()
+    kind: type[Operator],
+    name: str,
+    seed: str,
+    lessons: Lessons | None,
+    target: Collection[str] = (),
 ) -> Drawn:
     """Whatever the operator refuses is drawn again. `target` holds the names of the target."""
     random, origin = Random(seed), Origin(Path("case"), 1, "case", name)
     for _ in range(_ATTEMPTS):
         with suppress(InvalidCase):
-            drawn = draw_case(kind, Chooser(random, blame), random, origin)
+            drawn = draw_case(kind, Chooser(random, lessons or Lessons()), random, origin)
             known = known_contract(target, drawn.spec)
             return drawn._replace(
                 fields={"name": name, "op": kind.name, **drawn.fields, **known.terms},

@@ -15,7 +15,7 @@ from qvalidate.records.case import Origin
 from qvalidate.records.errors import CaseError, InvalidCase
 from qvalidate.records.operator import Operator
 from qvalidate.suite.traits.draw import Drawn, Value, draw_case
-from qvalidate.suite.traits.experience import Chooser, Experience
+from qvalidate.suite.traits.experience import Chooser, Experience, Lessons
 from qvalidate.suite.traits.scope import Reach, Scope
 from qvalidate.suite.traits.trait import Trait
 
@@ -46,7 +46,6 @@ class Covering:
         self.open: dict[Value, set[Value]] = defaultdict(set)  # and with what it has yet to
         # Each trait's values in the order of their first offer, whether in the scope or not.
         self.words: dict[str, dict[str, None]] = defaultdict(dict)
-        self.is_started = False  # some case has been accepted
         self.tries: Counter[Pair] = Counter()
         self.refusal: InvalidCase | None = None  # why the last invalid case was
 
@@ -62,10 +61,11 @@ class Covering:
     def accept(self, drawn: Drawn) -> bool:
         """Close the pairs that a case holds, and say whether any was open."""
         values = drawn.traits.items()
-        is_new = not self.is_started or any(not self.open[v].isdisjoint(values) for v in values)
+        is_new = not self.experience.has_taken or any(
+            not self.open[v].isdisjoint(values) for v in values
+        )
         if is_new:
             self.experience.accept(values)
-            self.is_started = True
             for value in values:
                 self.open[value].difference_update(values)
         return is_new
@@ -108,7 +108,9 @@ class Covering:
             for other in [second] if first != second else list(self.open[first]):
                 self.open[first].discard(other)
                 self.open[other].discard(first)
-        return None if self.is_started or self.tries[ANYTHING] >= _FIRST_TRIES else ANYTHING
+        return (
+            None if self.experience.has_taken or self.tries[ANYTHING] >= _FIRST_TRIES else ANYTHING
+        )
 
     def _most_pressing(self) -> Pair | None:
         """Lone values come first, since the pairs of an impossible one need not be tried."""
@@ -144,7 +146,7 @@ class Builder(Chooser):
         like: Mapping[str, str] = {},
     ) -> None:
         """The other traits follow the case `like`, where they can."""
-        super().__init__(covering.random, covering.experience.blame if is_greedy else {})
+        super().__init__(covering.random, Lessons(covering.experience.blame if is_greedy else {}))
         self._covering, self._wanted, self._like = covering, wanted, like
         self._is_greedy = is_greedy
         self.plainness = self.plainness if is_greedy else _PLAIN

@@ -12,11 +12,12 @@ from qvalidate.suite.traits.trait import Draft, Trait
 
 # There are so many low-bit types that they would crowd out the common ones.
 _ODDS = {dtype.name: 0.15 for dtype in LOW_BIT}
+_COMMONEST = {"qasymm8": 2, "qasymm8_signed": 3, "f32": 2}
 
 
 class InputType(Trait):
     name = field = "dtype"
-    leaning, odds = 0, _ODDS
+    leaning, odds = 0, _ODDS | _COMMONEST
 
     def values(self, draft: Draft) -> Sequence[str]:
         return [dtype.name for dtype in draft.kind.input_types]
@@ -31,10 +32,10 @@ class InputType(Trait):
 class OtherType(Trait):
     """The type of some tensors other than `input`, where it is not the one that they default to."""
 
-    field, leaning, odds = "dtype", 1, _ODDS
+    field, odds = "dtype", _ODDS | {"qsymm8_per_channel": 15}
 
-    def __init__(self, name: str, among: slice, of_outputs: bool = False) -> None:
-        self.name, self._among, self._of_outputs = name, among, of_outputs
+    def __init__(self, name: str, among: slice, leaning: float, of_outputs: bool = False) -> None:
+        self.name, self._among, self.leaning, self._of_outputs = name, among, leaning, of_outputs
 
     def _choices(
         self, op: Operator, names: Iterable[str], source: DType
@@ -101,9 +102,9 @@ def _works_in_place(draft: Draft) -> bool:
 
 
 TYPE_TRAITS = (
-    OtherType("operand_type", slice(0, 1)),  # the weights, or the second operand
-    OtherType("extra_type", slice(1, None)),  # the bias, and any further inputs
-    OtherType("output_type", slice(None), of_outputs=True),
+    OtherType("operand_type", slice(0, 1), 0.6),  # the weights, or the second operand
+    OtherType("extra_type", slice(1, None), 4),  # the bias, and any further inputs
+    OtherType("output_type", slice(None), 4, of_outputs=True),
 )
 MEMORY_TRAITS = (
     Setting("layout", ("nhwc", "nchw"), _has_layout),
