@@ -67,8 +67,8 @@ class Experience:
 class Chooser:
     """Chooses the values of one case at random, and shuns those that are to blame for declines.
 
-    Until a target takes something, only types and shapes vary much. After that a case seldom has two
-    untried values, so that a decline shows which one is at fault.
+    Until a target takes something, only types and shapes vary much. After that a case seldom has
+    two untried values, so that a decline shows which one is at fault.
     """
 
     def __init__(self, random: Random, lessons: Lessons) -> None:
