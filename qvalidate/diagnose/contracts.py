@@ -56,6 +56,9 @@ def declarations(case: Case) -> Iterator[Declaration]:
         yield Declaration(PRECISION_LOST, {"accumulator": "f22"}, f"{meaning}, in short runs.")
         meaning += " throughout, which is called fast accumulation."
         yield Declaration("fast_accumulation", {"accumulator": "f22_fast"}, meaning)
+    for name, method in (("winograd", "Winograd's method"), ("fft", "Fourier transforms")):
+        meaning = f"The errors are of the size that a convolution by {method} makes."
+        yield Declaration(PRECISION_LOST, {"algorithm": name}, meaning)
     for name in ("f16", "bf16"):
         meaning = f"The running sum is rounded to {name}, although {case.accumulator} is declared."
         fault = "f16_accumulation" if name == "f16" else PRECISION_LOST

@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from qvalidate.judge.sample import Sample
+from qvalidate.judge.sample import DOUBLE_ROUNDING, Sample
 from qvalidate.kernels.stages import VECTOR_WIDTHS
 from qvalidate.numerics.arrays import Array
 from qvalidate.records.verdict import Lean
@@ -20,8 +20,6 @@ _DEVIATIONS = 5.7
 _FEWEST_ROWS = 3
 # Noise puts at most four results in five on one side, so chance does not put this many there.
 _FEWEST_ROUNDED, _EXCEPTIONS = 100, 0.02
-# Rounding twice can move results this many ULPs in one direction.
-_DOUBLE_ROUNDING = 0.25
 # Each way of rounding, and the sign of its error for a positive and for a negative result.
 _DIRECTED = {"toward zero": (-1, 1), "down": (-1, -1), "up": (1, 1), "away from zero": (1, -1)}
 
@@ -59,7 +57,7 @@ def _first(sample: Sample) -> Lean | None:
 
 
 def _leans(sample: Sample) -> Iterator[Lean]:
-    size, allowed, rows = _regression(sample, sample.exact)
+    size, allowed, rows = _regression(sample, sample.scaled)
     text = f"results are {abs(size):.2%} too {'large' if size > 0 else 'small'} on average"
     yield Lean("gain", size, allowed, rows, f"{text}; rounding explains {allowed:.2%}")
 
@@ -82,7 +80,7 @@ def _regression(sample: Sample, pattern: Array) -> tuple[float, float, int]:
     size = float(weights @ sample.error) / total
     # Results that lie close together may all be rounded the same way.
     honest = abs(weights @ sample.rounding)
-    honest += np.abs(weights) @ (sample.drift + _DOUBLE_ROUNDING * sample.ulp)
+    honest += np.abs(weights) @ sample.drift
     # A row may share a rounding, and so may a channel. Each counts as one observation.
     residuals, chance, fewest = weights * sample.error - size * information, 0.0, math.inf
     for groups in (sample.row, sample.channel)[: 1 + (sample.channel.max() > 0)]:
@@ -106,9 +104,9 @@ def _directed_rounding(sample: Sample) -> Lean | None:
         if count - agreeing > (count - _FEWEST_ROUNDED) * _EXCEPTIONS:
             continue
         size = float(along.mean())
-        if size > 1.5 * _DOUBLE_ROUNDING and not _is_one_gain(sample.only(agrees)):
+        if size > 1.5 * DOUBLE_ROUNDING and not _is_one_gain(sample.only(agrees)):
             text = f"results are rounded {name}, not to nearest: {agreeing:,} of {count:,} are"
-            return Lean("rounding", size, _DOUBLE_ROUNDING, count, text)
+            return Lean("rounding", size, DOUBLE_ROUNDING, count, text)
     return None
 
 

@@ -72,6 +72,10 @@ class Reference:
     def expected(self) -> Array:
         return (self._solution or self._solved())[0]
 
+    @expected.setter
+    def expected(self, values: Array) -> None:
+        self._solution, self.draft = (values, self.valid), None
+
     @property
     def valid(self) -> Array | None:
         return (self._solution or self._solved())[1]
@@ -193,15 +197,15 @@ class Reference:
         """How far honest errors may lean in one direction, in stored values."""
         exact, step = self.result.at(at), self.tensor.part(at).step
         error = np.asarray(exact.error(self.accumulator) if exact.error else 0.0)
-        size, by_row, terms = (
-            exact.drift(self.accumulator, error) if exact.drift else Drift(error / 2)
-        )
+        drift = exact.drift(self.accumulator, error) if exact.drift else Drift(error / 2)
+        size, by_row, terms, addend = drift
         if function := exact.activation:
-            before, real = exact.before_activation, exact.real
+            before, real, addend = exact.before_activation, exact.real, 0.0
             size = propagated(function, before, size)
             size += function.error(before, real, self.tensor.type) / 2
             terms = {name: real - function(before - term) for name, term in terms.items()}
-        return Drift(size / np.abs(step), by_row, {name: t / step for name, t in terms.items()})
+        terms = {name: term / step for name, term in terms.items()}
+        return Drift(size / np.abs(step), by_row, terms, addend / step)
 
     @quietly
     def bound(self, at: Index) -> Bound:

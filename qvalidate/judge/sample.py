@@ -15,6 +15,8 @@ _MOST_SAMPLED = 1 << 18
 # Errors with a direction move at least this share of the results off their nearest value.
 _MOVED_SHARE = 1 / 8
 _FEWEST_MOVED = 8
+# Rounding twice can move results this many ULPs in one direction.
+DOUBLE_ROUNDING = 0.25
 
 
 class Sample(NamedTuple):
@@ -25,6 +27,7 @@ class Sample(NamedTuple):
     rounding: Array  # the error of the expected value
     allowed: Array
     drift: Array  # the part of `allowed` that honest kernels may use in one direction
+    scaled: Array  # the part of the exact value that a wrong factor would scale
     ulp: Array
     row: Array
     channel: Array
@@ -88,6 +91,7 @@ def _sample(got: Array, reference: Reference, at: Index, first_row: int) -> Samp
     kept &= (np.abs(error) <= allowed) & np.isfinite(rounding + drift.size)
     if reference.valid is not None:
         kept &= reference.valid[at]
+    size = drift.size + DOUBLE_ROUNDING * spacing(exact, dtype)
     places = np.flatnonzero(kept)
 
     def picked(values: Array | float) -> Array:
@@ -97,6 +101,6 @@ def _sample(got: Array, reference: Reference, at: Index, first_row: int) -> Samp
     axes = reference.result.axes or (0 if reference.result.at(at).drift else exact.ndim - 1)
     rows = first_row + places // (math.prod(exact.shape[axes:]) if drift.by_row else 1)
     channels = places % exact.shape[-1] + ((at[-1].start or 0) if len(at) == exact.ndim else 0)
-    columns = list(map(picked, (exact, error, rounding, allowed, drift.size)))
+    columns = list(map(picked, (exact, error, rounding, allowed, size, exact - drift.addend)))
     terms = {name: picked(term) for name, term in drift.terms.items()}
     return Sample._make([*columns, spacing(columns[0], dtype), rows, channels, terms])

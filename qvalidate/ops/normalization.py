@@ -90,7 +90,7 @@ def _drift(
     common += common_rounding(dtype, radicand) / 2
     common += divisor_rounding(dtype, np.sqrt(to_precision(radicand, dtype)))
     undirected = evaluation_error(np.abs(scaled) + np.abs(beta), dtype, roundoffs=0)
-    return Drift(error - undirected + common * np.abs(scaled))
+    return Drift(error - undirected + common * np.abs(scaled), addend=beta)
 
 
 def _peak(x: Array, mean: Array, inverse: Array, gamma: Array, beta: Array) -> Array:
@@ -207,6 +207,9 @@ class RowNormalization(Normalization):
 
             def drift(_: DType, error: Array) -> Drift:
                 constants = common_rounding(dtype, variance * length, 1 / length) / 2
+                # Rounding a row's mean has a direction only if the rows' means are alike.
+                undirected = dtype.unit_roundoff - common_rounding(dtype, mean)
+                error = error - undirected * np.abs(mean * inverse * gamma)
                 return _drift(error, centred * inverse * gamma, beta, radicand, constants, dtype)
 
             valid = None  # looked into only for extreme values, since it is slow

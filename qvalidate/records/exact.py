@@ -25,6 +25,7 @@ class Drift(NamedTuple):
     size: Array | float  # the part of an honest error that may have one direction throughout
     by_row: bool = True  # whether a row's results share a rounding, such as a denominator's
     terms: Mapping[str, Array] = {}  # what single terms of a sum add to it, by name
+    addend: Array | float = 0.0  # the part of a result that a wrong factor would not scale
 
 
 @dataclass(slots=True)

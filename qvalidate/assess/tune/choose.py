@@ -68,12 +68,37 @@ def choose(output: str, cases: list[tuple[Spec, CaseEvidence]], present: set[Rul
         reason = f"covers {' and '.join(causes) or 'the errors seen'}, with a margin"
     if rule == WIDE and not any(spec.contract.accumulator for spec in specs):
         rule = AUTO if width else EXACT
+    if not (rule.contract.rounding and rule.is_auto):
+        objection = _systematic(output, cases) or objection
+    rule = _keeping_memory_terms(rule, present)
 
     if present == {in_force(spec, rule) for spec in specs}:
         return Choice(errors, tightest, None, reason, objection)
     if _is_adequate(errors, present, width):
         return Choice(errors, tightest, None, "it holds, and is not too wide", objection)
     return Choice(errors, tightest, rule, reason, objection)
+
+
+def _keeping_memory_terms(rule: Rule, present: set[Rule]) -> Rule:
+    """What the present rules say about buffers is not for tuning to decide."""
+    needs = {
+        key: max((getattr(old.contract, key) or 0 for old in present), default=0) or None
+        for key in ("alignment", "overread")
+    }
+    contract = rule.contract.over(Contract(**needs))
+    return rule if contract == rule.contract else rule._replace(contract=contract)
+
+
+def _systematic(output: str, cases: list[tuple[Spec, CaseEvidence]]) -> str:
+    """A bias is excused only by a named way of computing that is no bug."""
+    named = {cause for _, evidence in cases for cause in +evidence.causes} - {"", PRECISION_LOST}
+    if not all(map(is_bug, named)):
+        return ""
+    for spec, evidence in cases:
+        errors = evidence.outputs[output]
+        if bias := errors.bias.in_words(within_auto=not errors.derived[WIDE].failures):
+            return f"The errors of {spec.id} are systematic: {bias}. That is no rounding noise."
+    return ""
 
 
 def _is_adequate(errors: Errors, present: set[Rule], width: float) -> bool:

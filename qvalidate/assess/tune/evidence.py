@@ -9,6 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from qvalidate.assess.limits import plausible_error
+from qvalidate.assess.tune.bias import Bias
 from qvalidate.diagnose.contracts import declarations
 from qvalidate.judge.compare import compare, measure
 from qvalidate.judge.reference import Reference
@@ -69,6 +70,7 @@ class Errors:
     derived: dict[Rule, Score] = field(default_factory=dict)
     # The contracts that hold in every run that the usual bound fails; None if it fails none.
     kept: set[Rule] | None = None
+    bias: Bias = field(default_factory=Bias)
 
     def add(self, other: "Errors") -> None:
         self.runs += other.runs
@@ -79,6 +81,7 @@ class Errors:
         for exponent, band in other.bands.items():
             self.add_band(exponent, band)
         self.present.add(other.present)
+        self.bias.add(other.bias)
         for rule, score in other.derived.items():
             self.derived.setdefault(rule, Score()).add(score)
         if other.kept is not None:
@@ -126,9 +129,10 @@ def in_force(spec: Spec, rule: Rule) -> Rule:
 @quietly
 def observe(session: Session, job: Job) -> CaseEvidence:
     (spec, seed), names = job, session.names
-    # Under `auto`, so that a fault is diagnosed even where the suite's own rule forgives it.
-    strict = only(spec, {name: spec.rule(names, name).automatic for name in spec.op.outputs})
-    strict = strict._replace(contract=spec.contract._replace(accumulator=None))
+    # Under the narrowest `auto`, so that a fault is diagnosed even where the suite forgives it.
+    contracts = {name: _without_room(spec.rule(names, name).contract) for name in spec.op.outputs}
+    strict = only(spec, {name: Rule(contract=contract) for name, contract in contracts.items()})
+    strict = strict._replace(contract=_without_room(spec.contract))
     entry, judgement = run_job(session, Job(strict, seed))
     references, answer = judgement.trial.references, judgement.answer
     found = CaseEvidence()
@@ -142,6 +146,7 @@ def observe(session: Session, job: Job) -> CaseEvidence:
         got = answer.outputs[name]
         judge = _Judge(got, reference)
         errors = found.outputs[name] = judge.errors()
+        errors.bias = Bias.of(got, reference)
         errors.present = judge.score(spec.rule(names, name))
         errors.derived = {r: judge.score(in_force(spec, r)) for r in (WIDE, HALF, *ROUNDINGS)}
         if errors.derived[WIDE].failures:
@@ -153,6 +158,10 @@ def observe(session: Session, job: Job) -> CaseEvidence:
         elif math.isinf(errors.largest):
             found.problem = f"`{name}` has a wrong NaN or infinity with seed {seed}"
     return found
+
+
+def _without_room(contract: Contract) -> Contract:
+    return contract._replace(accumulator=None, algorithm=None)
 
 
 def _contracts(case: Case) -> Iterator[Rule]:
@@ -189,7 +198,12 @@ class _Judge:
                     excess = error / plausible_error(reference, at)
                     score.excess = float(np.fmax.reduce(excess, axis=None, initial=score.excess))
         if rule.outliers:
-            score.failures, score.allowed = not compare(self._got, reference).passed, math.inf
+            score.allowed = math.inf
+        # Outliers are counted, and the direction of float errors is judged, over the whole output.
+        if rule.outliers or (
+            rule.is_auto and reference.tensor.type.is_float and not score.failures
+        ):
+            score.failures = not compare(self._got, reference).passed
         return score
 
     def errors(self) -> Errors:
