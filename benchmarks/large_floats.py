@@ -9,6 +9,7 @@ import os
 import subprocess
 import sys
 import tempfile
+import time
 from functools import partial
 from pathlib import Path
 
@@ -23,6 +24,8 @@ from qvalidate.judge.trial import trial_of
 from qvalidate.runner.worker import keep_freed_memory
 from qvalidate.suite.build import spec_of
 from qvalidate.targets.foreign import to_numpy, to_torch
+
+on_one_thread = partial(fastest, clock=time.process_time)
 
 
 def matmul(rows, terms, columns, dtype="bf16"):
@@ -63,15 +66,18 @@ def references(_):
         def judged(spec=spec, inputs=inputs, answer=answer):
             assert judge(trial_of(spec, 0, inputs), answer).verdict.status == "passed"
 
-        ours, theirs = fastest(judged), fastest(partial(peer, *(x.double() for x in tensors)))
+        ours, theirs = (
+            on_one_thread(judged),
+            on_one_thread(partial(peer, *(x.double() for x in tensors))),
+        )
         row(label, f"{ours * 1e3:.0f}", f"{theirs * 1e3:.0f}", f"{theirs / ours:.1f}×")
 
 
 def fills(_):
     heading("Filling", "Ours (ms)", "`torch.rand` (ms)", "Ratio")
     spec = spec_of(matmul(1, 14336, 4096)[1])
-    ours = fastest(lambda: draw(spec, 0))
-    theirs = fastest(lambda: torch.rand(14336, 4096, dtype=torch.bfloat16))
+    ours = on_one_thread(lambda: draw(spec, 0))
+    theirs = on_one_thread(lambda: torch.rand(14336, 4096, dtype=torch.bfloat16))
     row("14336×4096 bf16", f"{ours * 1e3:.0f}", f"{theirs * 1e3:.0f}", f"{theirs / ours:.1f}×")
 
 

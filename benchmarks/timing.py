@@ -5,12 +5,12 @@ import time
 REPEATS = 5
 
 
-def fastest(function, repeats=REPEATS):
+def fastest(function, repeats=REPEATS, clock=time.perf_counter):
     times = []
     for _ in range(repeats):
-        start = time.perf_counter()
+        start = clock()
         function()
-        times.append(time.perf_counter() - start)
+        times.append(clock() - start)
     return min(times)
 
 

@@ -86,6 +86,9 @@ tests:
 
   - name: cumsum
     op: cumsum
+    tolerance: &scans  # on the GPU, PyTorch sums in the tensor's own type
+      - {when: {target: "torch:cuda", op: cumsum, dtype: f16}, accumulator: f16}
+      - {when: {target: "torch:cuda", op: cumsum, dtype: bf16}, accumulator: bf16}
     dataset:
       - {shape: [3, 67]}
       - {shape: [2, 1030], reverse: true}
@@ -105,6 +108,7 @@ tests:
 
   - name: layers
     tier: nightly
+    tolerance: *scans
     dataset:
       - {op: attention, shape: {input: [1, 8, 300, 128], key: [1, 2, 1100, 128]}, causal: true, align: bottom_right, window: 512}
       - {op: rotary_embedding, shape: [1, 8, 1024, 128], positions: true}

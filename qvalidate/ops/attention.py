@@ -45,6 +45,12 @@ def _heads_at(matrices: Array, batch: Shape, at: Index) -> Array:
     return batches_at(matrices, batch, outer)[..., shared, :, :]
 
 
+def _cuts(tensors: Tensors) -> tuple[int, int]:
+    """How many axes of the output may be cut, and the elements of a block."""
+    shape, (*_, length, depth) = tensors["output"].shape, tensors["key"].shape
+    return len(shape) - 1, max(BLOCK_ROWS, (1 << 16) // max(length, depth)) * shape[-1]
+
+
 class Attention(Operator):
     """softmax(scale × input × keyᵀ + mask) × value, with the queries as `input`."""
 
@@ -100,23 +106,20 @@ class Attention(Operator):
         return (first <= keys) & (keys < stop)
 
     def exact(self, inputs: Operands, tensors: Tensors) -> Blockwise:
-        return self._in_blocks(inputs, tensors, AttentionBlock.exact)
+        block_at = self._blocks(inputs, tensors)
+        return Blockwise(lambda at: block_at(at).exact(), *_cuts(tensors), costly=True)
 
     def draft(self, inputs: Operands, tensors: Tensors) -> Draft | None:
         if not all(is_modest(inputs[name]) for name in ("input", "key", "value")):
             return None
-        draft, exact = (
-            self._in_blocks(inputs, tensors, AttentionBlock.draft),
-            self.exact(inputs, tensors),
-        )
-        *outer, depth = tensors["output"].shape
+        block_at, (*outer, depth) = self._blocks(inputs, tensors), tensors["output"].shape
 
         def exactly(places: Array) -> Exact | None:
             rows, among = np.unique(places // depth, return_inverse=True)
             if len(rows) > _MOST_DOUBTFUL_ROWS:
                 return None
             indices = np.transpose(np.unravel_index(rows, outer)).tolist()
-            found = [exact.evaluate(tuple(slice(i, i + 1) for i in index)) for index in indices]
+            found = [block_at(tuple(slice(i, i + 1) for i in index)).exact() for index in indices]
 
             def picked(by_row: Iterable[Any]) -> Array:
                 return np.reshape(list(by_row), (-1, depth))[among, places % depth]
@@ -126,18 +129,16 @@ class Attention(Operator):
                 error=lambda kind: picked(row.error and row.error(kind) for row in found),
             )
 
-        return Draft(draft.evaluate, draft.axes, draft.elements, costly=True, exactly=exactly)
+        return Draft(lambda at: block_at(at).draft(), *_cuts(tensors), costly=True, exactly=exactly)
 
-    def _in_blocks(
-        self, inputs: Operands, tensors: Tensors, solve: Callable[[AttentionBlock], Exact]
-    ) -> Blockwise:
+    def _blocks(self, inputs: Operands, tensors: Tensors) -> Callable[[Index], AttentionBlock]:
         assert self.scale  # a case's parameters are resolved
-        scale, output, (*_, length, depth) = self.scale, tensors["output"], tensors["key"].shape
+        scale, output, length = self.scale, tensors["output"], tensors["key"].shape[-2]
         batch, key_range = output.shape[:-2], self.key_range(tensors)
         queries, keys, values = (inputs[name].centred for name in ("input", "key", "value"))
         defined, mask = self._defined(queries, keys, values, output), inputs.get("mask")
 
-        def evaluate(at: Index) -> Exact:
+        def block_at(at: Index) -> AttentionBlock:
             first, stop = (rows_at(limits, batch, at).reshape(-1, 1) for limits in key_range)
             # Keys that no query of this block sees are skipped.
             start = min(int(first[0, 0]), length - 1)
@@ -150,10 +151,9 @@ class Attention(Operator):
             q, limits = rows_at(queries, batch, at), (first - start, stop - start)
             options = scale, self.softcap, output.type, self.empty_rows == "zero"
             known = None if defined is None else defined[at]
-            return solve(AttentionBlock(q, k, v, limits, shown, known, *options))
+            return AttentionBlock(q, k, v, limits, shown, known, *options)
 
-        rows = max(BLOCK_ROWS, (1 << 16) // max(length, depth))
-        return Blockwise(evaluate, len(batch) + 1, rows * output.shape[-1], costly=True)
+        return block_at
 
     def _defined(
         self, queries: Array, keys: Array, values: Array, output: TensorInfo

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from qvalidate.numerics.arrays import Array, Index, Shape, bits
+from qvalidate.numerics.arrays import Array, Index, Shape, peak_pattern
 from qvalidate.numerics.dtypes import BF16, F16, F32, DType
 from qvalidate.records.exact import Blockwise, Exact
 from qvalidate.records.tensor import Operand, Operands, TensorInfo
@@ -44,9 +44,7 @@ def is_modest(x: Operand) -> bool:
         return True
     if dtype is not BF16:
         return bool(max(x.centred.max(), -x.centred.min()) < _MODEST)
-    # Bit patterns order floats of one sign by size, and integers are far quicker to compare.
-    largest = max(int(stored.view(np.int16).max()), int(bits(stored).max()) & 0x7FFF)
-    return largest < int(bits(np.array(_MODEST, stored.dtype)))
+    return peak_pattern(stored) < peak_pattern(np.array(_MODEST, stored.dtype))
 
 
 def unless_overflowing(sums: Callable[[Operands], Blockwise], inputs: Operands) -> Blockwise:
