@@ -19,6 +19,7 @@ template <class Function> static void unary(Layer &layer) {
 }
 
 template <class Function, class... Options> static void binary(Layer &layer, Options... options) {
+    require(!layer.activation().enabled(), "ACL's elementwise functions fuse no activation");
     ITensor *input = layer["input"];
     layer.apply<Function>(input, layer["other"], layer.output_over(input), options...);
 }

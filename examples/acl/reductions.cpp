@@ -8,6 +8,7 @@
 #include "layer.h"
 
 OPERATOR(pool2d) {
+    require(!layer.activation().enabled(), "ACL's pooling fuses no activation");
     const std::string function = layer.text("function");
     const PoolingType type = function == "max"   ? PoolingType::MAX
                              : function == "avg" ? PoolingType::AVG

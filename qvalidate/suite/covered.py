@@ -26,12 +26,12 @@ from qvalidate.suite.traits.draw import Drawn, traits_of
 from qvalidate.suite.traits.scope import Scope, ScopeField
 
 # These are too long to spell out, so an id names the traits behind them.
-_NAMED_BY_TRAIT = ("quantization", "fill")
+_NAMED_BY_TRAIT = ("quantization", "fill", "dynamic")
 _WORTH_A_PROCESS = 8  # coverings
 
 
 @cache
-def _vocabulary(kind: type[Operator]) -> str:
+def vocabulary(kind: type[Operator]) -> str:
     """Holds every word that the drawn part of an id can have."""
     traits = [f"{name} {t.field} {t.words(kind)}" for name, t in traits_of(kind).items()]
     values = [*DTYPES, *FUNCTIONS, "function true false null", repr(kind.model_fields)]
@@ -50,7 +50,7 @@ def _label(drawn: Drawn) -> str:
         for name, value in drawn.traits.items()
         if traits[name].field in _NAMED_BY_TRAIT
         and traits[name].field in fields
-        and value != "auto"
+        and value not in ("auto", "none")
     }
     shown = {key: value for key, value in fields.items() if key not in _NAMED_BY_TRAIT} | named
     return ",".join(f"{key}={spelled(value)}" for key, value in shown.items())
@@ -120,7 +120,7 @@ class Cover:
             if "rounding" in row and row["rounding"].inherited and not kind.takes_rounding:
                 del pinned["rounding"]
             start = f"{self._origin.suite}/{self._origin.test}/{labels}{',' * bool(labels)}"
-            if wanted.may_include(pinned.get("tier", "precommit"), start, _vocabulary(kind)):
+            if wanted.may_include(pinned.get("tier", "precommit"), start, vocabulary(kind)):
                 request = Request(start, kind, self._origin, self._scope, pinned, exclusions)
                 self.requests.append(request)
 

@@ -30,8 +30,9 @@ def _round_up_sums(draft: Draft, op: Product, multiple: int) -> None:
         return
     multiple *= getattr(op, "groups", 1)
     for name, shape in draft.stated_shapes.items():
-        sizes, axis = list(shape), op.block_axes(name, len(shape))[-1]
-        sizes[axis] += -sizes[axis] % multiple
+        sizes = list(shape)
+        for axis in op.block_axes(name, len(shape))[-1:]:
+            sizes[axis] += -sizes[axis] % multiple
         draft.stated_shapes[name] = tuple(sizes)
     draft.shape = list(draft.stated_shapes["input"])
     for stale in ("shapes", "tensors"):

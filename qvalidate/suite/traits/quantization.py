@@ -62,7 +62,9 @@ class Scales(Trait):
             return ()
         values = ["auto", *(_STEPS if "input" in _scaled(tensors) else ())]
         if _free_outputs(op, tensors):
-            values += [v for v in _MULTIPLIERS if v != "tiny" or _is_product(op, tensors)]
+            # Only long sums fill an output at a tiny multiplier, and no model gives them a huge one.
+            unreal = "huge" if _is_product(op, tensors) else "tiny"
+            values += [value for value in _MULTIPLIERS if value != unreal]
         elif len(_scaled(tensors).keys() - op.outputs) > 1 and op.broadcasts:
             values.append("one")
         return values
@@ -83,7 +85,7 @@ class Scales(Trait):
             scales = dict.fromkeys(inputs, scale)
             unit = scale ** len(inputs) if _is_product(op, tensors) else scale
             scales |= dict.fromkeys(_free_outputs(op, tensors), float(f"{unit / multiplier:.9g}"))
-            if _is_product(op, tensors) and value != "huge":
+            if _is_product(op, tensors):
                 draft.notes["multiplier"] = multiplier
         draft.notes["scales"] = scales
 

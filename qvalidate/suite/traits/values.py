@@ -88,7 +88,12 @@ def _like_input(draft: Draft) -> list[str]:
     inputs = {name: t.type for name, t in draft.tensors.items() if name not in op.outputs}
     if dtype.quantized:
         return [name for name, other in inputs.items() if other in QUANTIZED or other.per_channel]
-    return [n for n, other in inputs.items() if n == "input" or (op.broadcasts and other is dtype)]
+    # One with a sampler of its own has values to avoid, as a divisor avoids 0.
+    alike = [name for name, other in inputs.items() if op.broadcasts and other is dtype]
+    return [
+        "input",
+        *(n for n in alike if n != "input" and not op.domain(n, draft.tensors, {}).sampler),
+    ]
 
 
 def _integer_fill(draft: Draft, tensor: TensorInfo, value: str) -> Any:
