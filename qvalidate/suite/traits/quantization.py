@@ -62,7 +62,7 @@ class Scales(Trait):
             return ()
         values = ["auto", *(_STEPS if "input" in _scaled(tensors) else ())]
         if _free_outputs(op, tensors):
-            # Only long sums fill an output at a tiny multiplier, and no model gives them a huge one.
+            # Only sums fill an output at a tiny multiplier, and no model gives them a huge one.
             unreal = "huge" if _is_product(op, tensors) else "tiny"
             values += [value for value in _MULTIPLIERS if value != unreal]
         elif len(_scaled(tensors).keys() - op.outputs) > 1 and op.broadcasts:
