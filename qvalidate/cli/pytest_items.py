@@ -17,7 +17,7 @@ from qvalidate.report.wording import headline
 from qvalidate.runner.execute import Job, execute
 from qvalidate.runner.plan import runs_on, select
 from qvalidate.runner.pool import Pool
-from qvalidate.runner.run import entry_of
+from qvalidate.runner.run import entry_of, note_boards
 from qvalidate.runner.session import Setup
 from qvalidate.suite.config import Config
 from qvalidate.suite.filtering import Wanted
@@ -38,7 +38,7 @@ def _options(config: pytest.Config) -> Options:
     if targets := config.getoption("qvalidate_target"):
         given["target"] = tuple(targets)
     path = config.getoption("qvalidate_config")
-    options = merged(given, path and Path(path), (*_SETTINGS, "target", "strict"))
+    options = merged(given, path and Path(path), (*_SETTINGS, "target", "strict", "rejudge"))
     if not (targets or path):
         folder = config.inipath.parent if config.inipath else Path()
         listed = config.getini("qvalidate_targets")
@@ -82,21 +82,24 @@ class Suites:
     def pytest_runtest_logreport(self, report: pytest.TestReport) -> None:
         """Under xdist the reports are all that reaches this process."""
         if report.when == "call" and (said := getattr(report, "qvalidate", None)):
-            status, suite, test, target = said
-            names = {"id": "", "suite": suite, "test": test, "op": "", "target": target}
-            entry = Entry(Status(status), **names, seed=0, seconds=Seconds(), reproduce="")
+            status, id, suite, test, target, seed = said
+            names = {"id": id, "suite": suite, "test": test, "op": "", "target": target}
+            entry = Entry(Status(status), **names, seed=seed, seconds=Seconds(), reproduce="")
             self._run.entries.append(entry)
 
     @pytest.hookimpl(wrapper=True)
     def pytest_runtest_makereport(self, item: pytest.Item) -> Any:
         report = yield
         if isinstance(item, CaseItem) and (entry := item.entry):
-            report.qvalidate = entry.status.value, entry.suite, entry.test, entry.target
+            names = entry.id, entry.suite, entry.test, entry.target
+            report.qvalidate = entry.status.value, *names, entry.seed
         return report
 
     def pytest_sessionfinish(self, session: pytest.Session) -> None:
         """Skipped items must not add up to a pass that proves nothing."""
         self._started.close()
+        if not hasattr(session.config, "workerinput"):
+            note_boards(self.setups, self._run)
         if session.exitstatus == pytest.ExitCode.OK and self._objections(session.config):
             session.exitstatus = pytest.ExitCode.TESTS_FAILED
 

@@ -56,9 +56,8 @@ class ExportedCase:
         if offset.dtype.kind == "f":  # saved as float32, which only the addend is
             offset = -self._values[f"{name}_addend"].astype(np.float64) / scale
         held = Quantization(scale, offset, tuple(block.tolist()))
-        held = (
-            held.transposed(TO_NHWC) if self._entry.layout == "nchw" and scale.ndim == 4 else held
-        )
+        if self._entry.layout == "nchw" and scale.ndim == 4:
+            held = held.transposed(TO_NHWC)
         if not tensor.blocking or held.block != tensor.blocking.block:
             raise ValueError("its blocks have changed")
         if held.scale.shape != grid_of(tensor.shape, held.block):

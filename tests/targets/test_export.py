@@ -141,6 +141,7 @@ def test_only_a_whole_answer_to_the_same_question_passes(tmp_path):
     exported(tmp_path, case, seed=1)
     assert verdict(tmp_path, case, seed=1).startswith("crashed no answer")
     assert "older than the last export" in verdict(tmp_path, case)
+    (tmp_path / f"results/{name}.npz").unlink()
     right.tofile(f"{stem}.output.bin")
     assert verdict(tmp_path, case) == "passed"
 

@@ -143,9 +143,13 @@ def test_a_program_on_the_first_header_is_not_sent_what_it_cannot_read(tmp_path)
     needs(shutil.which("cc"), "a C compiler")
     source = ROOT / "tests/compatibility/written_by_0_1_0/kernels.c"
     subprocess.run(["cc", "-o", tmp_path / "old", source], check=True)
-    for weights, words in (("qasymm4", "the type qasymm4"), ("qsymm8", "block scales")):
-        case = spec(**INT4 | {"dtype": {"input": "f32", "weights": weights}})
-        entry = run(f"exec:{tmp_path}/old", case)
+    unreadable = {
+        "the type qasymm4": INT4,
+        "block scales": INT4 | {"dtype": {"input": "f32", "weights": "qsymm8"}},
+        "`activation`": {"op": "add", "shape": [9], "dtype": "f32", "activation": "relu"},
+    }
+    for words, fields in unreadable.items():
+        entry = run(f"exec:{tmp_path}/old", spec(**fields))
         assert (entry.status, words in entry.message) == ("unsupported", True)
 
 

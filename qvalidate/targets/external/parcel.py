@@ -10,11 +10,19 @@ from qvalidate.numerics.dtypes import F32, U8
 from qvalidate.numerics.packing import pack_bits, unpack_bits
 from qvalidate.records.case import Case
 from qvalidate.records.errors import Unsupported
+from qvalidate.records.params import without_defaults
 from qvalidate.records.tensor import TensorInfo
 from qvalidate.targets.arguments import packed_inputs
 from qvalidate.targets.buffers import Buffers
 from qvalidate.targets.external.protocol import FIRST_TYPES, TYPES, Role, Sent
 from qvalidate.targets.strides import Strides, strided
+
+# Parameters that operators have gained since the first header. Its programs would ignore them.
+_LATER_PARAMETERS = {
+    **dict.fromkeys(("add", "sub", "mul", "pool2d"), ("activation",)),
+    **dict.fromkeys(("cast", "quantize"), ("saturate",)),
+    "attention": ("mask", "window", "softcap", "align", "empty_rows"),
+}
 
 
 class Abilities(NamedTuple):
@@ -94,6 +102,9 @@ def _sent(role: Role, values: Array) -> Sent:
 
 def _check_readable(case: Case, abilities: Abilities) -> None:
     advice = "build it on the present qvalidate.h"
+    if abilities == Abilities() and case.op.name in _LATER_PARAMETERS:
+        for name in filter(without_defaults(case.op).__contains__, _LATER_PARAMETERS[case.op.name]):
+            raise Unsupported(f"the program does not know of {case.op.name}'s `{name}`; {advice}")
     for tensor in case.tensors.values():
         if tensor.type.name not in TYPES:
             raise Unsupported(f"the exec protocol has no type {tensor.type}")
