@@ -17,7 +17,7 @@ from qvalidate.numerics.dtypes import DType, DTypes
 from qvalidate.ops import OPERATORS
 from qvalidate.records.case import Case, Origin, Spec
 from qvalidate.records.errors import CaseError, InvalidCase, require, unknown
-from qvalidate.records.operator import Operator
+from qvalidate.records.operator import Operator, Shapes
 from qvalidate.records.tensor import TensorInfo
 from qvalidate.suite.build import field_value, operator_of, spec_of
 from qvalidate.suite.fields import EVERY_TENSOR, Stated
@@ -59,7 +59,7 @@ class Arguments:
                 field_value("quantization", self._fields.get("quantization", "auto"))
             )
             self._shapes = {name: self._in_nhwc(x).shape for name, x in self._held.items()}
-            self._op = self._operator()
+            self._op = self._operator(_first_shape(output))
             self._check_inputs()
         named = self.by_output(output) if kernel is None else {}
         for name in named.keys() - set(self._op.outputs):
@@ -79,9 +79,9 @@ class Arguments:
                     arrays[f"{name}_{_PARTS[key]}"] = parts.pop(key)
         return arrays
 
-    def _operator(self) -> Operator:
+    def _operator(self, output: Shapes) -> Operator:
         try:
-            implied = self._kind.implied_parameters(self._shapes)
+            implied = self._kind.implied_parameters({**self._shapes, **output})
         except KeyError as missing:
             raise ValueError(self._lacks(missing.args[0])) from None
         except ValueError:
@@ -227,6 +227,15 @@ class Arguments:
         is_patterns = held.dtype.kind in "Vu" and "float" in values.dtype.name
         values = values.view(held.dtype) if is_patterns else values.astype(held.dtype, copy=False)
         return values.reshape(held.shape) if values.ndim > held.ndim else values
+
+
+def _first_shape(output: Any) -> Shapes:
+    """That of the output named `output`, if the caller has given it."""
+    if isinstance(output, Mapping):
+        output = output.get("output")
+    elif isinstance(output, tuple | list) and output:
+        output = output[0]
+    return {"output": tuple(output.shape)} if hasattr(output, "shape") else {}
 
 
 def _array(name: str, value: Any) -> Array:

@@ -8,11 +8,12 @@ from numpy.random import Generator
 from pydantic import Field
 
 from qvalidate.numerics.arrays import Array, Index, Shape
-from qvalidate.numerics.dtypes import BOOL, F32, FLOATS, DType, DTypes
+from qvalidate.numerics.dtypes import ALL_TYPES, BOOL, F32, FLOATS, DType, DTypes
 from qvalidate.ops.attention_block import AttentionBlock
 from qvalidate.ops.attention_data import AttentionData
 from qvalidate.ops.matmul import BLOCK_ROWS, batches_at, common_batch, rows_at
 from qvalidate.ops.overflow import finite_sizes, headroom, is_modest
+from qvalidate.records.contract import Contract
 from qvalidate.records.errors import require
 from qvalidate.records.exact import Blockwise, Draft, Exact
 from qvalidate.records.operator import Domain, Operator, Shapes
@@ -106,8 +107,21 @@ class Attention(Operator):
         return (first <= keys) & (keys < stop)
 
     def exact(self, inputs: Operands, tensors: Tensors) -> Blockwise:
-        block_at = self._blocks(inputs, tensors)
-        return Blockwise(lambda at: block_at(at).exact(), *_cuts(tensors), costly=True)
+        def held_in(dtype: DType) -> Blockwise:
+            block_at = self._blocks(inputs, {**tensors, "output": output._replace(type=dtype)})
+            return Blockwise(lambda at: block_at(at).exact(), *_cuts(tensors), costly=True)
+
+        output = tensors["output"]
+        result = held_in(output.type)
+        result.ways = lambda contract: iter([held_in(ALL_TYPES[contract.operands or "f32"])])
+        return result
+
+    def relevant(self, contract: Contract, tensors: Tensors) -> Contract:
+        """A kernel that rounds its operands may make the errors of a kernel for that type."""
+        rounded = ALL_TYPES[contract.operands or "f32"]
+        matters = rounded.precision < tensors["input"].type.precision
+        kept = super().relevant(contract, tensors)
+        return kept._replace(operands=contract.operands) if matters else kept
 
     def draft(self, inputs: Operands, tensors: Tensors) -> Draft | None:
         if not all(is_modest(inputs[name]) for name in ("input", "key", "value")):

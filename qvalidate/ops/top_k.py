@@ -1,6 +1,7 @@
 """The largest or smallest values of each row, and where they are."""
 
 from collections.abc import Mapping
+from typing import Any
 
 import numpy as np
 from numpy.random import Generator
@@ -39,6 +40,12 @@ class TopK(Operator):
     axis: Axis = -1
     largest: bool = True
     sorted: bool = True
+
+    @classmethod
+    def implied_parameters(cls, shapes: Shapes) -> dict[str, Any]:
+        sizes = list(zip(shapes["input"], shapes.get("output", ()), strict=False))
+        shorter = [{"k": k, "axis": axis} for axis, (length, k) in enumerate(sizes) if k < length]
+        return shorter[0] if shorter else {}
 
     @property
     def outputs(self) -> tuple[str, ...]:

@@ -10,7 +10,7 @@ import pytest
 import qvalidate
 from qvalidate.records.errors import InputError
 from tests.oracle import assert_agrees
-from tests.support import run_case, solved, spec
+from tests.support import judged, run_case, solved, spec
 
 
 def sees(op, row, column, queries, keys):
@@ -98,3 +98,23 @@ def test_check_takes_the_kind_of_mask_from_its_type(mask):
 def test_impossible_cases(fields, message):
     with pytest.raises(InputError, match=message):
         spec(op="attention", dtype="f32", **fields)
+
+
+@pytest.mark.parametrize(("operands", "dropped_bits"), [("tf32", 13), ("bf16", 16)])
+def test_operands_may_be_rounded_only_if_that_is_declared(operands, dropped_bits):
+    def cut(x):
+        """Tensor cores truncate to TF32, and a cast to bf16 rounds."""
+        half = 0x8000 * (operands == "bf16")
+        return (x.view(np.uint32) + half >> dropped_bits << dropped_bits).view(np.float32)
+
+    for seed in range(5):
+        fields = {"op": "attention", "shape": [2, 70, 32], "dtype": "f32"}
+        trial, plain = solved(spec(**fields), seed)
+        q, k, v = map(cut, trial.stored_inputs.values())
+        scores = q @ k.mT * np.float32(32**-0.5)
+        powers = np.exp(scores - scores.max(-1, keepdims=True))
+        got = cut(powers) @ v / powers.sum(-1, keepdims=True)
+        declared = solved(spec(**fields, operands=operands), seed)[1]
+        assert judged(got, declared["output"]).passed
+        assert not judged(got, plain["output"]).passed
+        assert not judged(got * 1.1, declared["output"]).passed

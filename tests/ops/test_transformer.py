@@ -157,9 +157,7 @@ def test_top_k(dtype):
 def test_top_k_takes_any_honest_choice_among_ties(values, indices, passes_sorted, passes_unsorted):
     inputs = {"input": np.array([5, 7, 5, 1, 5], np.float32)}
     output = np.array(values, np.float32), np.array(indices)
-    verdicts = [
-        qvalidate.check("top_k", inputs, output=output, k=3, sorted=s) for s in (True, False)
-    ]
+    verdicts = [qvalidate.check("top_k", inputs, output=output, sorted=s) for s in (True, False)]
     assert [verdict.passed for verdict in verdicts] == [passes_sorted, passes_unsorted]
 
 
