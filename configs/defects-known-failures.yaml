@@ -148,6 +148,9 @@
 - when: {target: acl, suite: acl_defects, test: winograd_leak}
   reason: 'output[0]: right 0, got -2.7474016e-07'
 
+- when: {target: ggml, suite: ggml_defects, test: block_sum_overflow}
+  reason: 'output[0]: right 138176, got inf'
+
 - when: {target: litert, suite: litert_defects, test: softmax_long_row}
   reason: 'problem: signal 6'
   status: crashed
@@ -215,6 +218,10 @@
   reason: 'output[1]: right 0.2942, got 0.2935'
   flaky: true
 
+- when: {target: litert, suite: litert_defects, test: dynamic_range_lowest_weight}
+  reason: 'output[0]: right 2048, got -2048'
+  flaky: true
+
 - when: {target: onnxruntime, suite: onnxruntime_defects, test: average_pool_ceil_mode}
   reason: 'output[3]: right 100, got 25'
 
@@ -262,3 +269,8 @@
 
 - when: {target: torch, suite: torch_defects, test: product_bf16}
   reason: 'output[0]: right 2024, got 2016'
+
+- when: {target: torch, suite: torch_defects, test: int8_weights_ragged_row}
+  reason: 'problem: signal 11'
+  status: crashed
+  flaky: true

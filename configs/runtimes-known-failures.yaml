@@ -104,3 +104,11 @@
 
 - when: {target: *engines, op: reduce_prod, dtype: bf16}
   reason: it rounds to bf16 after each factor (product_bf16)
+
+- when:
+    target: *engines
+    dtype: bf16
+    traits: {operand_type: [qsymm8, qsymm8_per_channel, qasymm8_signed, mxint8, q8_0]}
+  status: crashed
+  flaky: true
+  reason: its int8 kernel needs rows of a multiple of 16 (int8_weights_ragged_row)

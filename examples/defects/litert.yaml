@@ -218,3 +218,17 @@ tests:
     shape: [2]
     dtype: f16
     fill: {values: [-0.01665, -0.892]}
+
+  # A dynamic-range layer takes a weight of −128 for 128 where the input is negative. It is outside
+  # the stated limits. It depends on the processor. 16 × −1 × −128
+  # output[0]: right 2048, got -2048
+  - name: dynamic_range_lowest_weight
+    exclude: {target: "litert:xnnpack"}
+    op: fully_connected
+    shape: [1, 16]
+    units: 1
+    bias: false
+    dtype: {input: f32, weights: qsymm8}
+    dynamic: {dtype: qsymm8, block: row}
+    quantization: {scale: 1}
+    fill: {input: {constant: -1}, weights: {constant: -128}}

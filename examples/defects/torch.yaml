@@ -96,3 +96,15 @@ tests:
     shape: [3]
     dtype: bf16
     fill: {values: [17, 17, 7]}
+
+  # _weight_int8pack_mm crashes in bf16 where a row is no multiple of 16. It depends on the
+  # processor.
+  # problem: signal 11
+  - name: int8_weights_ragged_row
+    op: fully_connected
+    shape: [4, 17]
+    units: 4
+    bias: false
+    dtype: {input: bf16, weights: qsymm8}
+    quantization: {scale: 1}
+    fill: {constant: 1}

@@ -25,6 +25,8 @@ def live(library, target):
     """A later release may have mended a defect."""
     if library == "acl":
         needs(shutil.which("qemu-aarch64") and catalogue.RUNNER.exists(), "qemu and `make acl`")
+    if library == "ggml":
+        needs(catalogue.GGML.exists(), "llama.cpp in build/llama")
     running = session(target) if library == "acl" else started(target)
     if release_of(library) not in running.details:
         pytest.skip(f"the defects are those of {release_of(library)}")

@@ -31,7 +31,7 @@ class Ggml(Target):
         if not folder:
             raise InputError("name the folder of your build, as in ggml:llama.cpp/build")
         self._library = Library(Path(folder))
-        self.details = f"ggml: {self._library.details}"
+        self.details = f"ggml {self._library.details}"
 
     def run(self, case: Case, inputs: Mapping[str, Array], buffers: Buffers) -> Outputs:
         decline_unless(case.op.name in self.operators, f"it is given no {case.op.name}")

@@ -73,7 +73,8 @@ class Library:
         registry = self.backend_dev_backend_reg(device)
         set_threads = self.backend_reg_get_proc_address(registry, b"ggml_backend_set_n_threads")
         ctypes.CFUNCTYPE(None, c_void_p, c_int)(set_threads)(self.backend, 1)
-        self.details = f"{file.name}, on {self.backend_dev_description(device).decode().strip()}"
+        version = file.name.partition(".so.")[2] or file.name
+        self.details = f"{version}, on {self.backend_dev_description(device).decode().strip()}"
 
     def __getattr__(self, name: str) -> Any:
         return self._functions[name]
