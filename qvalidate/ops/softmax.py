@@ -91,7 +91,9 @@ class Softmax(Operator):
             uncancelled = 4 * F32.unit_roundoff * (np.abs(peak) + np.log(total))
             share += uncancelled if must_scale else np.minimum(uncancelled, _MOST_UNCANCELLED)
             share += positive_sum_error(self._powers(x), add, accumulator) / total
-            underflow = dtype.smallest_subnormal + F32.smallest_normal
+            # A kernel may flush powers that are subnormal in the type in which it sums them.
+            flushed = y * (exponents < math.log(accumulator.smallest_normal))
+            underflow = dtype.smallest_subnormal + F32.smallest_normal + flushed
             return (
                 share
                 if self.log
