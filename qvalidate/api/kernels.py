@@ -15,6 +15,7 @@ from qvalidate.targets.foreign import like, to_numpy
 class CallersOutput(Target):
     details = "the given output"
     questions = "none"
+    copies_inputs = True
 
     def __init__(self, given: Arguments) -> None:
         self._given = given

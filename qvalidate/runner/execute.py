@@ -6,15 +6,17 @@ from typing import NamedTuple
 
 from qvalidate.data.draw import draw
 from qvalidate.judge.difference import Side, contrast
-from qvalidate.judge.judgement import Judgement
+from qvalidate.judge.judgement import Answer, Judgement, judge
 from qvalidate.judge.trial import Trial, prepare, trial_of
 from qvalidate.records.case import Spec
 from qvalidate.records.entry import Entry, Seconds
 from qvalidate.records.verdict import STALE_STATE, Status, Verdict
+from qvalidate.runner.lockstep import Staged, Stages, finish
 from qvalidate.runner.repeats import in_second_placement, rehearse
 from qvalidate.runner.session import Session, Setup, path_argument
-from qvalidate.targets.call import examine
+from qvalidate.targets.call import ask, examine
 
+_MOST_EARLY_WORK = 50_000  # in passes over one element
 # Fewer than `re.escape` makes, so that a command stays readable.
 _REGEX_ESCAPES = {ord(special): f"\\{special}" for special in "[]\\.^$*+?{}|()"}
 
@@ -48,25 +50,45 @@ def new_entry(setup: Setup, job: Job, verdict: Verdict, seconds: Seconds) -> Ent
     )
 
 
-def execute(session: Session, job: Job) -> Entry:
-    return run_job(session, job)[0]
-
-
 def run_job(session: Session, job: Job, diagnosed: bool = True) -> tuple[Entry, Judgement]:
     """The entry, and the arrays behind it. Without `diagnosed` it is quicker, and has no causes."""
+    return finish(_stages(session, job, diagnosed))
+
+
+def _stages_of_entry(session: Session, job: Job) -> Stages[Entry]:
+    return (yield from _stages(session, job, diagnosed=True))[0]
+
+
+execute = Staged(_stages_of_entry)
+
+
+def _stages(session: Session, job: Job, diagnosed: bool) -> Stages[tuple[Entry, Judgement]]:
+    """Only what cannot kill the worker runs early, so that a death is blamed on the right job."""
+    spec, seed, seconds = *job, Seconds()
+    early = spec.work < _MOST_EARLY_WORK and spec.op.is_shipped()
+    yield early
+    start, spec = perf_counter(), session.pinned(spec, seed)
+    inputs = draw(spec, seed)
+    seconds.fill = perf_counter() - start
+    yield early
+    start = perf_counter()
+    trial = trial_of(spec, seed, inputs, session.names)
+    seconds.reference = perf_counter() - start
+    yield (early := early and session.is_harmless and not session.counterpart)
     if repeated := session.lends_memory and session.repeats.chooses(job.spec):
-        rehearse(session, prepare(job.spec, job.seed + 1, session.names))
-        session.questioning.history.ran(job.spec, job.seed + 1)
-    start, spec, session.seconds = perf_counter(), session.pinned(*job), 0.0
-    inputs = draw(spec, job.seed)
-    filled = perf_counter()
-    trial = trial_of(spec, job.seed, inputs, session.names)
-    solved, rounding = perf_counter(), _seconds_in(trial)
-    judgement = examine(session, trial)
+        rehearse(session, prepare(job.spec, seed + 1, session.names))
+        session.questioning.history.ran(job.spec, seed + 1)
+    start, rounding, session.seconds = perf_counter(), _seconds_in(trial), 0.0
+    answer = ask(session, trial)
+    seconds.target, around = session.seconds, perf_counter() - start - session.seconds
+    yield early
+    start = perf_counter()
+    judgement = judge(trial, answer) if isinstance(answer, Answer) else answer
     # Bounds are worked out during the comparison, but they are part of the reference.
     bounding = _seconds_in(trial) - rounding
-    comparing = max(perf_counter() - solved - session.seconds - bounding, 0)
-    seconds = Seconds(filled - start, solved - filled + bounding, session.seconds, comparing)
+    seconds.reference += bounding
+    seconds.compare = max(perf_counter() - start + around - bounding, 0)
+    yield early and not judgement.verdict.status.is_failure
     judgement = session.questioning.conclude(judgement, diagnosed)
     if session.lends_memory and judgement.verdict.status is not Status.UNSUPPORTED:
         session.repeats.taken(job.spec)

@@ -39,12 +39,21 @@ def cost(spec: Spec) -> float:
 def batches(
     specs: Sequence[Spec], seeds: range, workers: int, wanted: Callable[[Job], bool] = bool
 ) -> Iterator[list[Job]]:
-    """The largest cases first, so that no worker is left alone with one at the end."""
+    """The largest cases first, so that no worker is left alone with one at the end.
+
+    Small ones keep to their tests, since like cases run faster together.
+    """
     costs = [cost(spec) for spec in specs]
+    tests = {origin: place for place, origin in enumerate(dict.fromkeys(s.origin for s in specs))}
+
+    def turn(index: int) -> tuple[int, float]:
+        is_small = costs[index] < 2 * CASE_OVERHEAD
+        return tests[specs[index].origin] if is_small else -1, -costs[index]
+
     limit = min(_BATCH_WORK, sum(costs) * len(seeds) / (4 * workers))
     batch: list[Job] = []
     work = 0.0
-    for index in sorted(range(len(specs)), key=lambda index: -costs[index]):
+    for index in sorted(range(len(specs)), key=turn):
         for start in range(0, len(seeds), _SEEDS_TOGETHER):
             jobs = (Job(specs[index], seed) for seed in seeds[start : start + _SEEDS_TOGETHER])
             batch += (together := list(filter(wanted, jobs)))

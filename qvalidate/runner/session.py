@@ -26,7 +26,10 @@ from qvalidate.targets.call import examine
 from qvalidate.targets.registry import TargetSpec
 
 _QUESTION_SECONDS = 10
-_MEMORY_TRAITS = ("copies_inputs", "lends_memory", "takes_strides")
+_TRAITS = (
+    *("details", "follows_layout", "takes_plugins"),
+    *("copies_inputs", "lends_memory", "takes_strides", "is_harmless"),
+)
 
 
 @cache
@@ -88,7 +91,7 @@ class Session(Target):
         for plugin in setup.plugins:
             import_file(plugin)
         self._target = target or setup.target.start()
-        for trait in ("details", "follows_layout", "takes_plugins", *_MEMORY_TRAITS):
+        for trait in _TRAITS:
             setattr(self, trait, getattr(self._target, trait))
         self.questioning = Questioning(self._ask, self._target.questions)
         self._sign, self._head_start = 1, 0.0

@@ -19,6 +19,7 @@ from threadpoolctl import threadpool_limits
 from qvalidate.numerics.threads import THREADS
 from qvalidate.records.errors import InputError
 from qvalidate.records.verdict import Status
+from qvalidate.runner.lockstep import in_turn
 from qvalidate.runner.questioning import Question
 from qvalidate.runner.session import Session, Setup
 from qvalidate.suite.plugin_checks import BrokenPlugin
@@ -77,9 +78,9 @@ def serve(
     connection.send((session.details, log_tail(2)))
     while batch := connection.recv():
         work, jobs = batch
-        for job in jobs:
+        for rest_of_job in in_turn(work, session, jobs):
             try:
-                result = work(session, job)
+                result = rest_of_job()
             except BrokenPlugin as error:
                 result = error
             except Exception as error:

@@ -22,6 +22,7 @@ class Target:
     copies_inputs = False  # True: its kernel never touches the arrays that `run` is given
     lends_memory = False  # True: it places tensors itself, and follows `buffers.second_placement`
     takes_strides = False  # True: in the second placement its tensors have gaps
+    is_harmless = False  # True: it keeps no state, and can neither hang nor kill its process
     questions: Questions = "any"
 
     def pinned(self, spec: Spec, seed: int) -> Spec:

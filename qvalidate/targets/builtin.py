@@ -21,6 +21,7 @@ class Builtin(Target):
     def __init__(self, variant: str = "") -> None:
         """`variant` is FAULT or FAULT@tail."""
         self._injection = Injection.parse(variant) if variant else None
+        self.is_harmless = not variant
         self._memory: dict[str, Any] = {}
         self.details = f"qvalidate's model kernels on NumPy {np.__version__}"
         if variant:

@@ -27,14 +27,18 @@ from qvalidate.targets.declines import is_decline
 TO_NCHW, TO_NHWC = (0, 3, 1, 2), (0, 2, 3, 1)
 
 
-@quietly
 def examine(target: Target, trial: Trial, second_placement: bool = False) -> Judgement:
     """Put a trial to a target, and judge whatever comes of it."""
+    answer = ask(target, trial, second_placement)
+    return judge(trial, answer) if isinstance(answer, Answer) else answer
+
+
+def ask(target: Target, trial: Trial, second_placement: bool = False) -> Answer | Judgement:
+    """The target's answer, or the judgement on what came in its place."""
     try:
-        answer = call(target, trial, second_placement)
+        return call(target, trial, second_placement)
     except (Exception, SystemExit) as error:
         return Judgement(_unanswered(trial, error), trial, error=error)
-    return judge(trial, answer)
 
 
 def _unanswered(trial: Trial, error: BaseException) -> Verdict:

@@ -18,7 +18,7 @@ class Strided:
     def __init__(self, values: Array, kind: Strides, padding: int) -> None:
         """Each row is followed by `padding` more elements, and each matrix by one more row."""
         self._shape = values.shape
-        strides, stride = [], 2 if kind == "any" else 1
+        strides, stride = list[int](), 2 if kind == "any" else 1
         for axis, length in enumerate(reversed(values.shape)):
             strides.insert(0, stride)
             stride *= length + (padding if axis == 0 else axis == 1)
