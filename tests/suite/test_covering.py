@@ -98,7 +98,9 @@ def test_ids_are_the_same_in_every_process_and_whatever_is_beside_them(cli):
     command = [*QVALIDATE, "list", "cases", path, "--filter", "layers/"]
     listed = subprocess.run(command, env=ENVIRONMENT | {"PYTHONHASHSEED": "7"}, capture_output=True)
     assert listed.stdout.decode().split() == [id for id in ids if "/layers/" in id] != []
-    many = "tests: [{name: t, cover: {others: usual}, matrix: {op: %s}}]" % list(OPERATORS)[:16]
+    many = (
+        f"tests:\n- name: t\n  cover: {{others: usual}}\n  matrix: {{op: {list(OPERATORS)[:16]}}}"
+    )
     path = cli.write("many.yaml", many)
     assert load_suites([path], jobs=2) == load_suites([path])
 
