@@ -14,10 +14,13 @@ import numpy as np
 
 from qvalidate.diagnose.hypothesis import TILES
 from qvalidate.diagnose.observation import Observation
-from qvalidate.diagnose.wording import axis_nouns, number, plural, spans
+from qvalidate.diagnose.wording import axis_nouns, capital, lowered, number, plural, spans
 from qvalidate.numerics.arrays import Array, Shape
+from qvalidate.records.verdict import Region
 
 _MOST_CLAUSES = 3
+_LONG_ROW = 8
+_SIMPLE = 20  # bits
 Feature = Callable[[Observation], Array]
 
 
@@ -48,9 +51,18 @@ class Conditions:
         ]
         found = [_cover(list(zip(self._on_indices, admitted, strict=True)))]
         if not found[0] or found[0].bits > 8:
-            clauses = self._on_indices + list(self._on_values(outside))
+            clauses = [*self._on_indices, *self._on_values(outside), *self._on_data()]
             found.append(_cover([(c, self._flat(c.holds, outside)) for c in clauses]))
         return min(filter(None, found), key=lambda condition: condition.bits, default=None)
+
+    def _on_data(self) -> Iterator[Condition]:
+        """Whole calls or rows may go wrong through something in their data that has no name."""
+        yield Condition("on some data", 10, lambda observed: np.array(observed.count > 0))
+        if (length := self._calls[0].shape[-1]) >= _LONG_ROW and self._calls[0].got.size > length:
+            rows = sum(np.count_nonzero(mask.any(-1)) for mask in self._inside)
+            yield Condition(
+                "in some whole rows", 12 + min(rows, 12), lambda o: o.wrong.any(-1, keepdims=True)
+            )
 
     def _on_values(self, outside: Sequence[Array]) -> Iterator[Condition]:
         for subject, feature in _features(self._calls[0]):
@@ -213,15 +225,23 @@ def _thresholds(subject: str, feature: Feature, inner: Array, outer: Array) -> I
     for sign, word, relation in ((1, "above", np.greater), (-1, "below", np.less)):
         edge, others = (sign * inner).min(), sign * outer
         if (others := others[others < edge]).size:
-            limit = sign * _roundest(float(others.max()), float(edge)) + 0.0
+            low, usual = float(others.max()), float(np.median(sign * inner))
+            at_zero = low <= 0 < edge <= usual / 2 or (low < 0 == edge)
+            limit = (
+                0.0 if at_zero and edge else sign * _roundest(max(low, edge - abs(edge) / 8), edge)
+            )
+            if at_zero and not edge:
+                holds = partial(
+                    _compared, np.greater_equal if sign > 0 else np.less_equal, feature, 0
+                )
+                yield Condition(f"where {subject} is 0 or {word}", 6, holds)
+                continue
             text = f"where {subject} is {word} {'about ' * bool(limit)}{number(limit)}"
             yield Condition(text, 10 if limit else 6, partial(_compared, relation, feature, limit))
 
 
 def _roundest(low: float, high: float) -> float:
     """The number with the fewest digits from `low` to just below `high`."""
-    if low <= 0 < high:
-        return 0.0
     near = high if high > 0 else low
     short = (float(f"{x:.{digits}g}") for digits in range(1, 9) for x in (near, (low + high) / 2))
     return next((x for x in short if low <= x < high), low)
@@ -229,3 +249,15 @@ def _roundest(low: float, high: float) -> float:
 
 def log_choices(n: int, k: int) -> float:
     return (math.lgamma(n + 1) - math.lgamma(k + 1) - math.lgamma(n - k + 1)) / math.log(2)
+
+
+def placed(claim: str, calls: Sequence[Observation], among: Sequence[Array]) -> tuple[str, Region]:
+    """A claim about some elements of each call, with where those lie if that is simple to say."""
+    rest = [observed.valid & ~mask for observed, mask in zip(calls, among, strict=True)]
+    far = [observed.valid & ~observed.around_wrong & (observed.count > 0) for observed in calls]
+    conditions = Conditions(calls, among)
+    for outside in (rest, far):
+        found = any(mask.any() for mask in outside) and conditions.excluding(outside)
+        if found and found.bits < _SIMPLE:
+            return f"{capital(found.text)}, {lowered(claim)}", "tail" if found.is_tail else "all"
+    return claim, "all"

@@ -61,13 +61,14 @@ class Fitted:
         return tuple(causes.values())
 
     def _told(self, fit: Fit, observed: Observation) -> str | None:
+        observed = observed.leniently() if fit.is_rough else observed
         try:
             match = Match(fit.hypothesis.predict(observed), observed)
         except Exception:
             return None
         total = int(np.count_nonzero(observed.valid))
         missed = 0 if match.is_exact else int(np.count_nonzero(observed.wrong & ~match.fits))
-        if fit.is_whole and (missed or match.nearness < 0.4):
+        if not observed.count or (fit.is_whole and (missed or match.nearness < 0.4)):
             return None
         if missed > observed.count * 3 // 4:
             return None
@@ -92,6 +93,7 @@ class Fitted:
         if observed.whole != observed.shape:
             sides = zip(observed.origin, observed.shape, strict=True)
             share += f" in the part [{', '.join(f'{at}:{at + size}' for at, size in sides)}]"
+        share += " but for slight errors" * bool(np.any(observed.slack))
         if self.elsewhere:
             return (
                 f"That was found on {self.elsewhere}, and it reproduces {share} of this case too."
@@ -99,6 +101,10 @@ class Fitted:
         return f"That reproduces {share}{', and holds on other data' * self.is_confirmed}."
 
     def adapted(self, observed: Observation) -> "Fitted | None":
+        is_rough = self.found[0].fit.is_rough
+        observed = observed.leniently() if is_rough else observed
+        if not observed.count:
+            return None
         series = Series([observed])
         score, found = Scorer(series), list[Found]()
         for (fit, family), mechanism in zip(self.found, self.mechanisms, strict=True):
@@ -109,7 +115,7 @@ class Fitted:
                 )
             fits = (f for f in scored(score, candidates) if f.is_whole and not f.is_scattered)
             if family and (best := min(fits, key=lambda f: f.cost, default=None)):
-                found.append(Found(best, family))
+                found.append(Found(best._replace(is_rough=is_rough), family))
         if not found:
             return None
         mechanisms = [fit.hypothesis.mechanism(observed) for fit, _ in found]

@@ -11,7 +11,7 @@ from qvalidate.diagnose.observation import Observation, Series
 from qvalidate.diagnose.wording import number
 from qvalidate.numerics.arrays import Array
 
-_ENOUGH = 256
+_FEWEST, _ENOUGH = 3, 256
 _ROUNDS = 6
 # What a fitted number assumes, in bits.
 _WHOLE_BITS, _ANY_BITS = 4.0, 9.0
@@ -34,6 +34,9 @@ class Residuals:
             self._calls.append((observed, observed.remembered(_telling)))
             if sum(np.count_nonzero(among) for _, among in self._calls) >= _ENOUGH:
                 break
+        # Any number at all fits a few values, however often they occur.
+        if len(np.unique(np.concatenate([o.right.raw[at] for o, at in self._calls]))) < _FEWEST:
+            self._calls = [(observed, at & False) for observed, at in self._calls]
         self.errors = self.of(lambda observed: observed.got)
 
     def of(self, values: Callable[[Observation], Array]) -> Array:

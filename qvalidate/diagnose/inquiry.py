@@ -5,7 +5,7 @@ from functools import cached_property
 
 import numpy as np
 
-from qvalidate.diagnose import probes
+from qvalidate.diagnose import probes, stability
 from qvalidate.diagnose.contracts import Declaration, undeclared
 from qvalidate.diagnose.explanation import Explanation, Fitted, Shown
 from qvalidate.diagnose.nearby import moves
@@ -74,20 +74,26 @@ class Inquiry:
         assert own
         if not own.count:
             return self._other_rounding(own)
-        if shown := probes.unwritten(own, questioner):
+        if shown := stability.unwritten(own, questioner, 1 / 2):
             return shown
         for series, elsewhere in self._subjects(own) if searched else ():
             if found := self._search(series):
                 fitted = Fitted.of(found, series, elsewhere)
-                if fitted.causes(own):
+                if fitted.causes(own) and (not elsewhere or self._mostly(fitted)):
                     return (elsewhere and _if_placeless(fitted, own)) or fitted
         if not self._is_live:
             return None
         return (
-            probes.unstable(own, questioner)
+            stability.unwritten(own, questioner, 1 / 16)
+            or stability.unstable(own, questioner)
             or probes.narrow_sums(self._calls, self._case, questioner)
             or probes.wrong_function(self._calls, self._case, questioner)
         )
+
+    def _mostly(self, fitted: Fitted) -> bool:
+        """Whether what another case has shown holds for this one, whose one call may say little."""
+        failing = [observed for observed in self._calls if observed.count]
+        return 2 * sum(bool(fitted.causes(observed)) for observed in failing) > len(failing)
 
     def _subjects(self, own: Observation) -> Iterator[tuple[Series, str]]:
         """Series of calls to search, each with the case that it is of, if that is another."""
@@ -165,7 +171,7 @@ class Inquiry:
                 rates.append(judgement.verdict.mismatches / max(judgement.verdict.compared, 1) or 1)
         if not recipes:
             return []
-        clauses = list(Trigger(self._questioner, self._case, recipes, min(rates)).clauses())
+        clauses = list(Trigger(self._questioner, self._case, recipes[::-1], min(rates)).clauses())
         if recipes == [perturbed]:
             clauses.append(Clause("the inputs hold values like these", lambda _: False))
         return clauses

@@ -53,6 +53,7 @@ class Observation:
         self.is_subtle = comparison.lean is not None
         self.wrong = np.zeros(self.shape, bool) if comparison.wrong is None else comparison.wrong
         self.is_granted = False  # whether a first fault is taken for granted
+        self.slack: Array | float = 0.0  # what is put down to a second, slight defect
         self._remembered: dict[Any, Any] = {}
 
     @cached_property
@@ -97,12 +98,15 @@ class Observation:
         return float(np.median(sizes)) if sizes.size else 0.0
 
     @cached_property
-    def is_slight(self) -> bool:
-        """Whether the errors are too small to come from reading or writing the wrong elements."""
-        errors, right = self.errors[self.wrong], self.expected[self.wrong]
-        sizes = np.maximum(np.abs(right - np.median(self.tensor.zero_point)), self.typical)
+    def _slight(self) -> Array:
+        """The largest error that is too small to come from reading or writing another element."""
+        sizes = np.nan_to_num(np.abs(self.expected - self.tensor.zero_point), posinf=0)
         floor = 0 if self.is_float else 2 * (self.typical >= 8)
-        return bool((errors <= np.maximum(sizes / 32, floor)).all() and np.isfinite(errors).all())
+        return np.maximum(np.maximum(sizes, self.typical) / 32, floor)
+
+    @cached_property
+    def is_slight(self) -> bool:
+        return bool((self.errors <= self._slight)[self.wrong].all())
 
     @cached_property
     def around_wrong(self) -> Array:
@@ -132,6 +136,14 @@ class Observation:
 
     def only(self, elements: Array) -> "Observation":
         return self._like(valid=self.valid & elements, wrong=self.wrong & elements)
+
+    def leniently(self) -> "Observation":
+        """With only the gross errors counted, for a kernel that also rounds badly."""
+        if self.is_float:
+            slack = np.minimum(self._slight, 256 * self.width)
+        else:
+            slack = np.maximum(self._slight, 1) * (self.tensor.type.quantized or self.typical >= 8)
+        return self._like(wrong=self.wrong & (self.errors > 3 * slack), slack=slack)
 
     def assuming(self, right: Prediction, reading: Reading) -> "Observation":
         """As it looks if one fault is granted, so that what remains wrong is another's doing."""

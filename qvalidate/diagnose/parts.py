@@ -4,6 +4,7 @@ Most operators compute each row, head or channel from a slice of their inputs. S
 case of their own, whose output is a slice of the kernel's.
 """
 
+from contextlib import suppress
 from itertools import combinations
 
 import numpy as np
@@ -15,6 +16,7 @@ from qvalidate.judge.judgement import Answer, Judgement, judge
 from qvalidate.judge.trial import trial_of
 from qvalidate.numerics.arrays import Index, Shape
 from qvalidate.records.case import Spec
+from qvalidate.records.errors import CaseError
 from qvalidate.records.tensor import Operand
 
 _MOST_OUTPUTS, _MOST_WORK = 1 << 15, 1.5e6
@@ -40,10 +42,11 @@ def part_of(judgement: Judgement, output: str) -> Observation | None:
     # Some axes cannot be cut, such as that of a softmax. Only the attempt shows which.
     for count in range(len(windows), 0, -1):
         for cut in combinations(windows, count):
-            if part := _cut(
-                judgement, reading, output, {length: windows[length] for length in cut}
-            ):
-                return part
+            with suppress(CaseError):
+                if part := _cut(
+                    judgement, reading, output, {length: windows[length] for length in cut}
+                ):
+                    return part
     return None
 
 

@@ -28,6 +28,7 @@ _MOST_CRASHES = 4  # each may cost a restart
 _FIRST_SEED = 1_000_003
 
 _MOST_CALLS_OF_A_SERIES = 12
+_FEW_OUTPUTS = 8  # a case with fewer gets more calls
 _ENOUGH_FAILING, _ENOUGH_WRONG, _MOST_PASSING = 4, 64, 2
 _RANDOM_FILLS = ("uniform", "normal", "boundary", "special", "exhaustive")
 
@@ -94,7 +95,8 @@ class Questioner:
     ) -> list[Observation]:
         """`seen` and more calls of the case, until enough of them have failed."""
         calls, passing = list(seen), 0
-        for recipe in islice(cycle(recipes), _MOST_CALLS_OF_A_SERIES):
+        is_tiny = case.spec.tensors[output].size < _FEW_OUTPUTS
+        for recipe in islice(cycle(recipes), _MOST_CALLS_OF_A_SERIES * (1 + is_tiny)):
             wrong = [observed.count for observed in calls if observed.count]
             if len(wrong) >= _ENOUGH_FAILING and sum(wrong) >= _ENOUGH_WRONG:
                 break
@@ -102,7 +104,7 @@ class Questioner:
                 break
             observed = self.observe(case, recipe, output)
             passing += not (observed and observed.count)
-            if observed and (observed.count or passing <= _MOST_PASSING):
+            if observed and (observed.count or passing <= _MOST_PASSING or is_tiny):
                 calls.append(observed)
         return calls
 
@@ -158,6 +160,8 @@ def perturbed(case: Frozen, seed: int) -> Spec:
         moved = real * 2 ** random.uniform(-2, 1.5, real.shape)
         if not operand.tensor.type.is_float:
             moved += random.uniform(-4, 4, real.shape) * operand.tensor.step
+        # A positive value may be the only kind that the operator takes.
+        moved = np.where(random.random(real.shape) < 0.25, np.abs(moved), moved)
         return np.where(random.random(real.shape) < 0.4 * (real.size > 1), real, moved)
 
     return _of_real(change, case.spec, seed)

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable, Iterator, Mapping
-from itertools import combinations
+from itertools import combinations, product
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -119,7 +119,7 @@ class Reading(NamedTuple):
         return found.mapped(laid, known=laid(np.ones(found.raw.shape, bool)))
 
     def lengths(self, output: str) -> Iterator[Length]:
-        """Found by asking the operator which axes can be doubled together."""
+        """Found by asking the operator which axes can grow together."""
         shapes, taken = self.shapes, set[tuple[str, int]]()
         axes = [(name, axis) for name, shape in shapes.items() for axis in range(len(shape))]
         for first in axes:
@@ -128,22 +128,26 @@ class Reading(NamedTuple):
                 continue
             alike = [(n, a) for n, a in reversed(axes) if n != first[0] and shapes[n][a] == size]
             alike = [at for at in alike if at not in taken][:_MOST_TIED]
-            groups = (rest for n in range(len(alike) + 1) for rest in combinations(alike, n))
-            found = (self._length(size, (first, *rest), output) for rest in groups)
+            groups = [rest for n in range(len(alike) + 1) for rest in combinations(alike, n)]
+            # One more finds every tie. Twice as many suits a size that must be a multiple.
+            tries = product((size + 1, 2 * size), groups)
+            found = (self._length(size, new, (first, *rest), output) for new, rest in tries)
             if length := next(filter(None, found), None):
                 taken.update(length.axes)
                 yield length
 
-    def _length(self, size: int, axes: tuple[tuple[str, int], ...], output: str) -> Length | None:
+    def _length(
+        self, size: int, new: int, axes: tuple[tuple[str, int], ...], output: str
+    ) -> Length | None:
         shapes = self.shapes
         for name, axis in axes:
-            shapes[name] = (*shapes[name][:axis], 2 * size, *shapes[name][axis + 1 :])
+            shapes[name] = (*shapes[name][:axis], new, *shapes[name][axis + 1 :])
         try:
             derived = sized_for(self.op, shapes).shapes(shapes)
         except (CaseError, KeyError):
             return None
         sizes = enumerate(zip(derived[output], self.spec.tensors[output].shape, strict=True))
-        changed = [axis for axis, (new, old) in sizes if new != old]
+        changed = [axis for axis, (now, old) in sizes if now != old]
         if len(changed) > 1 or not shapes.items() <= derived.items():
             return None
         return Length(size, axes, changed[0] if changed else None)

@@ -21,7 +21,8 @@ _AMPLE = 32.0
 _MOST_BITS_OF_A_VALUE = 10.0
 _VALUES_COUNTED = 128
 # Below this share of an honest error, predictions are equally good.
-_NOISE = 0.05
+_NOISE = 0.1
+_GROSS = 16  # honest errors
 
 
 class Fit(NamedTuple):
@@ -32,12 +33,13 @@ class Fit(NamedTuple):
     is_convincing: bool = False
     misfit: float = math.inf  # what it leaves, in honest errors
     is_scattered: bool = False  # no simple condition says where it holds
+    is_rough: bool = False  # it holds but for slight errors
 
     @property
     def cost(self) -> float:
         """In bits. The best explanation assumes least and leaves least."""
         where = self.condition.bits if self.condition else _AMPLE * self.is_scattered
-        return self.hypothesis.bits + where + 16 * math.log2(1 + self.misfit / _NOISE)
+        return self.hypothesis.bits + where + 16 * math.log2(max(self.misfit / _NOISE, 1))
 
     def stated(self, observed: Observation) -> str:
         claim = self.hypothesis.stated(observed)
@@ -62,7 +64,7 @@ class Match:
 
     @cached_property
     def nearness(self) -> float:
-        """Each element counts by its own error, or one huge error would hide all others."""
+        """Gross errors all count alike, or one huge error would hide the others."""
         observed, known = self.observed, self.prediction.known
         if self.is_exact:
             return 1.0
@@ -71,7 +73,8 @@ class Match:
         among = observed.wrong if known is None else observed.wrong & known
         gaps, errors = self.gaps[among], observed.errors[among]
         left = np.where(gaps == 0, 0, np.where(np.isinf(errors), 1, np.fmin(gaps / errors, 1)))
-        return 1 - float(left.mean()) if left.size else 0.0
+        weights = np.fmin(errors / observed.width[among], _GROSS)
+        return 1 - float(left @ weights / weights.sum()) if left.size else 0.0
 
     def _correlation(self) -> float:
         """Where errors hide in the rounding noise, the share of their energy that it removes."""
@@ -94,10 +97,11 @@ class Match:
         if self.is_exact or (
             observed.tensor.type.quantized
             and prediction.known is None
+            and observed.count >= _GROSS
             and self.gaps.max() <= 1 <= observed.errors.sum() / self.gaps.sum() / 16
         ):
             return np.ones(observed.shape, bool)
-        fits = prediction.admits(observed.got)
+        fits = prediction.admits(observed.got) | (self.gaps <= observed.slack)
         return fits if prediction.known is None else fits & prediction.known
 
     @cached_property
@@ -138,7 +142,7 @@ class Scorer:
         else:
             spare = _value_bits(matches, hypothesis.is_literal) - hypothesis.bits - MARGIN
             where = fit.condition.bits if fit.condition else 0
-            is_convincing = spare - where > 0 or spare - where + _place_bits(matches) > 0
+            is_convincing = spare - where > 0 or spare - where + _place_bits(matches, fit) > 0
         return fit._replace(is_whole=True, is_convincing=is_convincing, misfit=_misfit(matches))
 
     def _partial(self, fit: Fit, matches: Sequence[Match]) -> Fit:
@@ -154,7 +158,7 @@ class Scorer:
                 return fit
             fit = fit._replace(condition=condition)
         is_convincing = _surprise_of_gross(matches) > fit.hypothesis.bits + 2 * _AMPLE
-        return fit._replace(is_convincing=is_convincing, misfit=1 - share)
+        return fit._replace(is_convincing=is_convincing, misfit=1 - share + _NOISE)
 
 
 def _misfit(matches: Iterable[Match]) -> float:
@@ -165,7 +169,8 @@ def _misfit(matches: Iterable[Match]) -> float:
         count += np.count_nonzero(among)
         if not match.is_exact:
             total += np.fmin(match.prediction.excess(observed.got) / observed.width, 2)[among].sum()
-    return total / count
+    # Integer kernels round in so many ways that only a far better fit says anything.
+    return total / count / (1 if observed.is_float else 3)
 
 
 def _value_bits(matches: Iterable[Match], is_literal: bool) -> float:
@@ -174,7 +179,7 @@ def _value_bits(matches: Iterable[Match], is_literal: bool) -> float:
     A value counts once however often it occurs. Zero and the type's limits count for nothing,
     because any broken kernel may produce them.
     """
-    found: dict[float, float] = {}
+    found: dict[float | tuple[float, float], float] = {}
     for match in matches:
         observed, dtype = match.observed, match.observed.tensor.type
         at = np.flatnonzero(observed.wrong & match.fits)[:_VALUES_COUNTED]
@@ -182,6 +187,14 @@ def _value_bits(matches: Iterable[Match], is_literal: bool) -> float:
         bits = np.log2(np.maximum(observed.errors.flat[at] / scale, 1.5))
         values = (observed.expected if is_literal else observed.got).flat[at]
         keys = np.nan_to_num(values, nan=np.inf, posinf=np.inf, neginf=-np.inf).tolist()
+        # But to be one step off is no value's doing, and each time is a toss of a coin.
+        is_near, exact = (
+            (observed.errors.flat[at] <= 1) & (not observed.is_float),
+            observed.right.raw.flat[at],
+        )
+        keys = [
+            (key, raw) if near else key for key, raw, near in zip(keys, exact, is_near, strict=True)
+        ]
         found |= zip(keys, np.minimum(bits, _MOST_BITS_OF_A_VALUE).tolist(), strict=True)
     for value in () if is_literal else (0, dtype.lowest, dtype.highest):
         found.pop(value, None)
@@ -200,14 +213,18 @@ def _surprise_of_gross(matches: Iterable[Match]) -> float:
     return 4.0 * min(len(values), len(errors))
 
 
-def _place_bits(matches: Iterable[Match]) -> float:
+def _place_bits(matches: Sequence[Match], fit: Fit) -> float:
     """For picking out which elements are wrong, and which of them share the commonest value."""
-    total = 0.0
+    got = np.concatenate([m.observed.got[m.observed.valid] for m in matches])
+    if not distance(got, got[:1]).any():
+        return 0.0
+    wrong = np.concatenate([m.observed.got[m.observed.wrong] for m in matches])
+    suspected = 0
     for match in matches:
         observed = match.observed
-        got = observed.got[observed.valid]
-        if observed.count and distance(got, got[:1]).any():
-            alike = int(np.unique_counts(observed.got[observed.wrong]).counts.max())
-            total += log_choices(len(got), observed.count)
-            total += log_choices(observed.count, alike) * (alike > 1)
-    return total
+        changed = distance(match.prediction.value, observed.expected) > observed.slack
+        changed &= fit.condition.holds(observed) if fit.condition else True
+        suspected += int(np.count_nonzero((changed | observed.wrong) & observed.valid))
+    alike = int(np.unique_counts(wrong).counts.max())
+    places = log_choices(len(got), len(wrong)) - log_choices(suspected, len(wrong))
+    return places + log_choices(len(wrong), alike) * (alike > len(wrong) / 4 > 1)

@@ -47,7 +47,7 @@ _MOST_WORK = 6e8
 _OVERHEAD = 30_000
 # Explanations that cost less than this more than the best, in bits, are listed beside it.
 _RIVALS = 1.0
-_MOST_RIVALS = 4
+_MOST_RIVALS = 3
 _FIRST_FAULTS_TRIED = 2
 
 
@@ -80,6 +80,8 @@ class Search:
         whole = _best(f for f in found if f.fit.is_whole and not f.fit.is_scattered)
         if whole and whole[0].family is not patterns:
             return whole
+        if rough := self._roughly(series, found):
+            return rough
         firsts = sorted((f.fit for f in found if not f.fit.is_whole), key=_promise)
         for first in firsts[:_FIRST_FAULTS_TRIED]:
             if first.nearness >= 0.5 and (both := self._double(series, first)):
@@ -105,6 +107,18 @@ class Search:
                 if fit.is_whole and fit.is_convincing:
                     best = min(best, fit.cost)
         return found
+
+    def _roughly(self, series: Series, found: list[Found]) -> list[Found]:
+        """A gross defect beside a slight one, which is common in a library that rounds badly."""
+        calls = [observed.leniently() for observed in series.all]
+        if not any(observed.count for observed in calls):
+            return []
+        gross = Series(calls)
+        score, again = Scorer(gross), self._single(gross, [values])
+        for fit, family in found:
+            again += (Found(new, family) for new in scored(score, [fit.hypothesis]))
+        best = _best(f for f in again if f.fit.is_whole and not f.fit.is_scattered)
+        return [Found(f._replace(is_rough=True), by) for f, by in best if by is not patterns]
 
     def _double(self, series: Series, first: Fit) -> list[Found]:
         def granted(observed: Observation) -> Observation:
@@ -139,4 +153,5 @@ def _promise(fit: Fit) -> float:
 
 def _best(found: Iterable[Found]) -> list[Found]:
     ranked = sorted((f for f in found if f.fit.is_convincing), key=lambda f: f.fit.cost)
-    return [f for f in ranked if f.fit.cost < ranked[0].fit.cost + _RIVALS][:_MOST_RIVALS]
+    rivals = [f for f in ranked if f.fit.cost < ranked[0].fit.cost + _RIVALS]
+    return rivals if rivals and rivals[0].family is catalogue else rivals[:_MOST_RIVALS]

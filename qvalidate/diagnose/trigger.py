@@ -15,7 +15,7 @@ from qvalidate.records.case import Spec
 from qvalidate.records.verdict import Status
 
 # A case has passed only when this many of its elements would have been wrong at the old rate.
-_EXPECTED_WRONG, _MOST_RUNS = 4, 4
+_EXPECTED_WRONG, _MOST_RUNS = 4, 8
 _WIDEST_TILE = 256
 
 
@@ -44,7 +44,7 @@ class Trigger:
         if not (case := next(filter(None, cases), None)):
             return None
         outputs = min(case.spec.tensors[name].size for name in case.spec.op.outputs)
-        runs = math.ceil(_EXPECTED_WRONG / (self._rate * outputs))
+        runs = max(math.ceil(_EXPECTED_WRONG / (self._rate * outputs)), 2)
         for recipe in islice(cycle(self._recipes), min(runs, _MOST_RUNS)):
             judgement = self._questioner.put(case, recipe)
             if not judgement or judgement.verdict.status not in (Status.PASSED, Status.FAILED):

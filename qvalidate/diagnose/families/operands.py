@@ -48,6 +48,12 @@ def operands(series: Series) -> Iterator[Hypothesis]:
             yield misreading(f"with `{name}` {how}", fix, bits, edit)
         for how, edit_codes in _misread_types(operand.tensor):
             yield misreading(f"with `{name}` {how}", fix, 7.5, partial(_recast, name, edit_codes))
+        if (
+            operand.stored.itemsize != inputs["input"].stored.itemsize
+            and not operand.tensor.blocking
+        ):
+            how = f"with the bytes of `{name}` read as {inputs['input'].tensor.type}"
+            yield misreading(how, fix, 7, partial(_reinterpreted, name), reads_beyond=True)
         yield from fitted(series, partial(_scaled, name), 1, 0.25)
         if not operand.tensor.type.quantized:
             yield from fitted(series, partial(_shifted, name), 0, 1)
@@ -61,6 +67,13 @@ def _replaced(sources: dict[str, str], whole: bool, reading: Reading) -> Reading
             stored = stored.reshape(given[name].stored.shape)
         reading = reading.with_operand(name, given[source if whole else name].holding(stored))
     return reading
+
+
+def _reinterpreted(name: str, reading: Reading) -> Reading:
+    (tensor, stored), like = reading.inputs[name], reading.inputs["input"]
+    memory = stored.tobytes().ljust(stored.size * like.stored.itemsize, b"\0")
+    values = np.frombuffer(memory, like.stored.dtype, stored.size).reshape(stored.shape)
+    return reading.with_operand(name, Operand(tensor._replace(type=like.tensor.type), values))
 
 
 def _scaled(name: str, factor: float) -> Hypothesis:
@@ -96,6 +109,8 @@ def _misread_types(tensor: TensorInfo) -> Iterator[tuple[str, Callable[[Operand]
         for bits in (32, 16, 8):
             limit = 2.0 ** (bits - 1)
             yield f"limited to the range of an int{bits}", partial(_limited, -limit, limit - 1)
+            yield f"passed through an int{bits}, in which it wraps", partial(_cut, bits, True)
+            yield f"passed through an int{bits}, in which it overflows", partial(_overflowed, limit)
         return
     signed = dtype.lowest < 0
     yield f"read as {'unsigned' if signed else 'signed'}", partial(_cut, dtype.bits, not signed)
@@ -120,6 +135,10 @@ def _misread_types(tensor: TensorInfo) -> Iterator[tuple[str, Callable[[Operand]
 
 def _cut(bits: int, signed: bool, x: Operand) -> Array:
     return wrapped(x.stored.astype(float), bits, signed)
+
+
+def _overflowed(limit: float, x: Operand) -> Array:
+    return np.where(np.abs(x.stored.astype(float)) < limit, x.stored.astype(float), -limit)
 
 
 def _limited(low: float, high: float, x: Operand) -> Array:

@@ -67,6 +67,7 @@ def precision(series: Series) -> Iterator[Hypothesis]:
                 yield _of_inputs(names, f"{how} to a whole number", 9, lambda x, _, r=rule: r(x))
     if not observed.is_float:
         yield from _coarse_results(series)
+        yield from _folded_offsets(observed)
     yield from _coarse_inputs(series)
 
 
@@ -110,6 +111,29 @@ def _coarse_results(series: Series) -> Iterator[Hypothesis]:
         for how, rule in (("rounded", round_half_away), ("cut", np.floor), ("cut", np.trunc)):
             coarse = partial(_in_steps, lambda y, r=rule: r(y / grid) * grid)
             yield _of_result(f"{how} to a coarser step: multiples of {grid}", 8, coarse)
+
+
+def _folded_offsets(observed: Observation) -> Iterator[Hypothesis]:
+    """Requantizing with one multiplier leaves one constant, which is no whole number."""
+
+    def change(fold: Rounding, last: Rounding, raw: Array, observed: Observation) -> Array:
+        source, output = observed.case.tensors["input"], observed.tensor
+        moved = source.offset * source.step / output.step
+        constant = output.offset - moved
+        whole = output.offset - fold(moved) if fold is np.floor else fold(constant)
+        return last((raw + whole - constant).round(9))
+
+    if np.any(observed.case.tensors["input"].offset) and len(observed.reading.inputs) == 1:
+        claim = "The input's and the output's offsets are folded into one whole number"
+        for fold in (np.trunc, np.floor, np.ceil, np.rint):
+            for last, more in ((np.positive, ""), (np.floor, ", and the result is rounded down")):
+                yield afterwards(
+                    PRECISION_LOST,
+                    claim + more,
+                    _FIX.format("the offset"),
+                    7 + bool(more),
+                    partial(change, fold, last),
+                )
 
 
 def _coarse_inputs(series: Series) -> Iterator[Hypothesis]:

@@ -4,6 +4,7 @@ A formula names its intermediate values. Any of them may then be scaled, narrowe
 wrong place, and any reduction among them may run over the wrong terms.
 """
 
+import re
 from collections.abc import Callable, Iterator, Mapping
 from functools import partial
 from typing import Any, NamedTuple
@@ -21,10 +22,17 @@ from qvalidate.diagnose.observation import Observation, Series
 from qvalidate.diagnose.prediction import Prediction
 from qvalidate.diagnose.wording import capital, number
 from qvalidate.numerics.arrays import Array, Shape
+from qvalidate.numerics.dtypes import BF16, F16, DType
 from qvalidate.ops.rows import from_rows, row_length, to_rows
 from qvalidate.records.verdict import MISPLACED, PRECISION_LOST, TERMS_MISCOUNTED, VALUE_REPLACED
 
 Reduce = Callable[..., Array]
+_LONGEST_RUNNING = 256
+# The family of a formula's known mistake follows from what its sentence speaks of.
+_FAMILIES = {
+    PRECISION_LOST: "approxim|bits|rounded to|quantized",
+    TERMS_MISCOUNTED: "left out|counted|mask|bias is added|cross",
+}
 
 
 class Slip(NamedTuple):
@@ -100,8 +108,8 @@ def slips(series: Series, formula: Formula) -> Iterator[Hypothesis]:
     found: list[Hypothesis] = []
     for name, step in sound.seen.items():
         for sentence in step.alternatives:
-            fault = (
-                PRECISION_LOST if "approxim" in sentence or "bits" in sentence else VALUE_REPLACED
+            fault = next(
+                (f for f, words in _FAMILIES.items() if re.search(words, sentence)), VALUE_REPLACED
             )
             found.append(slipping(fault, sentence, 6.5, Slip(name, alternative=sentence)))
         if step.is_final:
@@ -175,6 +183,9 @@ def _of_terms(name: str, step: Step) -> Iterator[tuple[str, str, float, Any]]:
     for tile in (tile for tile in TILES if 2 < tile < step.terms):
         claim = f"{subject} is taken over each tile of {tile} by itself, not over the whole row"
         yield TERMS_MISCOUNTED, claim, 9, partial(_by_tile, tile)
+    for dtype in (F16, BF16) if step.terms <= _LONGEST_RUNNING and not step.is_integer else ():
+        claim = f"{subject} is rounded to {dtype} after each term"
+        yield PRECISION_LOST, claim, 9, partial(_running, dtype)
     extras = {-step.terms % tile for tile in TILES[:7]} | {1}
     for extra in sorted(extras - {0}):
         for filler in (0, 1):
@@ -190,6 +201,15 @@ def _with_extra(extra: int, filler: float, reduce: Reduce, rows: Array) -> Array
     return reduce(
         np.pad(rows, [(0, 0), (0, extra)], constant_values=filler), axis=-1, keepdims=True
     )
+
+
+def _running(dtype: DType, reduce: Reduce, rows: Array) -> Array:
+    total = rows[:, :1]
+    for term in rows.T[1:]:
+        total = (
+            reduce(np.c_[total, term], axis=1, keepdims=True).astype(dtype.storage).astype(float)
+        )
+    return total
 
 
 def _by_tile(tile: int, reduce: Reduce, rows: Array) -> Array:

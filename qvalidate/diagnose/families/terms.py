@@ -96,8 +96,10 @@ def _extended(reading: Reading, length: Length) -> Iterator[Hypothesis]:
         return reading
 
     extras = {-length.size % tile: f"up to a multiple of {tile}" for tile in reversed(TILES[:7])}
+    has_offsets = any(np.any(reading.inputs[name].tensor.offset) for name, _ in length.axes)
+    fillers = [filler for filler in _FILLERS if has_offsets or filler != "stored 0"]
     for extra, note in (extras | {1: "or the result starts from one"}).items():
-        for filler in _FILLERS if extra else ():
+        for filler in fillers if extra else ():
             claim = f"Extra terms k of {_along(reading, length)} take part, which hold {filler}"
             claim += f": {extra} after the {length.size:,}, {note}"
             fix = "Mask the extra lanes, and check the value from which the reduction starts."

@@ -63,7 +63,7 @@ def _constants(series: Series) -> Iterator[Hypothesis]:
         return f"The output is {known or 'a constant'}{figures}"
 
     fix = _FIX_OVERFLOW if known in ("NaN", "infinite") else _FIX_WRITING
-    bits = 3 if known else 7
+    bits = 3 if known else 5.5
     yield Hypothesis(
         VALUE_REPLACED, claim, fix, bits, lambda o: _as_given(o, value(o)), is_literal=True
     )
@@ -241,7 +241,9 @@ def _linear(gain: float, shift: float) -> Hypothesis:
 
 def _affine(series: Series) -> Iterator[Hypothesis]:
     yield from fitted(series, partial(_linear, shift=0), 1, 1)
-    yield from fitted(series, partial(_linear, 1), 0, 1)
+    # Half a step is what a rounding in one direction amounts to.
+    shifts = fitted(series, partial(_linear, 1), 0, 1)
+    yield from (replace(shift, bits=shift.bits + 2) for shift in shifts)
     for gain in (-1, 2, 0.5):  # these may leave nothing unclamped to fit on
         yield replace(_linear(gain, 0), bits=8)
     residuals = Residuals(series)

@@ -1,5 +1,6 @@
 """Sums of products: the corrections for offsets, the bias, the multiplier, and an LSTM's gates."""
 
+import math
 from collections.abc import Callable
 from functools import partial
 from itertools import permutations
@@ -8,17 +9,21 @@ from typing import Any
 import numpy as np
 
 from qvalidate.diagnose.families.borders import without_border
+from qvalidate.diagnose.families.operands import wrapped
 from qvalidate.diagnose.families.steps import Formula, Steps
 from qvalidate.diagnose.formulas.elementwise import activated
+from qvalidate.diagnose.hypothesis import TILES
 from qvalidate.diagnose.observation import Observation
 from qvalidate.diagnose.reading import Reading
 from qvalidate.numerics.arrays import Array
+from qvalidate.numerics.dtypes import BF16, F16, F32
 from qvalidate.ops.lstm import Lstm
 from qvalidate.ops.matmul import Matmul
 from qvalidate.ops.products import Weighted
 from qvalidate.ops.sums import product_unit
 
 Alternatives = dict[str, Callable[[], Array]]
+_MOST_TERMS = 1 << 20
 
 
 def _second(reading: Reading) -> str:
@@ -84,7 +89,8 @@ def _product(observed: Observation, step: Steps) -> Array:
             name = "the correction K × input offset × weight offset"
             total = total + step(name, count * x.offset * w.offset, is_integer=True)
         unit = product_unit(x, w) if observed.tensor.type.quantized else 1.0
-    total = step("the accumulator", total, is_integer=is_integer, terms=1)
+    others = _in_parts(observed, total, is_integer, unit)
+    total = step("the accumulator", total, others, is_integer=is_integer, terms=1)
     bias: Any = reading.inputs["bias"].stored.astype(float) if "bias" in reading.inputs else 0
     if "bias" in reading.inputs:
         total = step("the accumulator with its bias", total + bias, is_integer=is_integer, terms=1)
@@ -99,6 +105,88 @@ def _product(observed: Observation, step: Steps) -> Array:
         text = "The bias is added after the requantization, in output steps"
         others[text] = lambda: (total - bias) * unit + bias * observed.tensor.step
     return step("the epilogue", result, others, is_final=True)
+
+
+def _terms(raw: bool, observed: Observation) -> Array:
+    """Each output's products, along a last axis."""
+    op, inputs = observed.reading.op, observed.reading.inputs
+    x, w = inputs["input"], inputs[_second(observed.reading)]
+    is_integer = _is_integer(observed.reading)
+    left, right = ((y.centred if is_integer else y.real).astype(float) for y in (x, w))
+    shift = x.tensor.offset * raw
+    right = right + w.tensor.offset * raw
+    if isinstance(op, Matmul):
+        left, right = (
+            left.mT if op.transpose_input else left,
+            right if op.transpose_other else right.mT,
+        )
+        return (left + shift)[..., :, np.newaxis, :] * right[..., np.newaxis, :, :]
+    groups, filters = op.group_count(observed.case.tensors), op.by_filter(right)
+    positions = math.prod(observed.shape[:-1])
+    patches = op.patches(left).reshape(positions, -1, groups, left.shape[-1] // groups)
+    rows = patches.swapaxes(1, 2).reshape(positions, groups, 1, -1) + shift
+    return (rows * filters.reshape(groups, -1, filters.shape[-1])).reshape(*observed.shape, -1)
+
+
+_CENTRED_TERMS, _RAW_TERMS = partial(_terms, False), partial(_terms, True)
+
+
+def _in_parts(observed: Observation, total: Array, is_integer: bool, unit: Any) -> Alternatives:
+    """Sums whose products, or whose partial sums of a tile, are each narrowed."""
+    reading, others = observed.reading, Alternatives()
+    count = reading.op.terms(observed.case.tensors)
+    if count * total.size > _MOST_TERMS:
+        return others
+
+    def narrowed(terms: Any, tile: int, apart: int, narrow: Any) -> Array:
+        products = observed.remembered(terms)
+        products = np.pad(products, [(0, 0)] * total.ndim + [(0, -count % (tile * apart))])
+        parts = products.reshape(*total.shape, -1, tile, apart).sum(-2)
+        return total + (narrow(parts) - parts).sum((-2, -1))
+
+    def running(tile: int, dtype: Any) -> Array:
+        parts = np.add.reduceat(observed.remembered(_CENTRED_TERMS), range(0, count, tile), -1)
+        sums = np.zeros(total.shape)
+        for part in np.moveaxis(parts, -1, 0):
+            sums = (sums + part).astype(dtype).astype(float)
+        return sums
+
+    tiles = [tile for tile in TILES if tile < count]
+    ways: dict[str, Any] = {
+        f"is rounded to {t}": lambda x, t=t: x.astype(t.storage).astype(float) for t in (F16, BF16)
+    }
+    if is_integer:
+        ways = {
+            "wraps in an int16": partial(wrapped, bits=16),
+            "saturates in an int16": partial(np.clip, min=-(2**15), max=2**15 - 1),
+        }
+    groups = {"Each product {}": (1, 1), "The sum of two products {}: 8 apart": (2, 8)}
+    groups |= {f"Each tile's partial sum {{}}: tiles of {tile}": (tile, 1) for tile in tiles}
+    has_offsets = is_integer and any(x.tensor.offset for x in reading.inputs.values())
+    for how, narrow in ways.items():
+        for text, group in groups.items():
+            others[text.format(how)] = partial(narrowed, _CENTRED_TERMS, *group, narrow)
+            if has_offsets:
+                raw = text.format(f"of stored values {how}")
+                others[raw] = partial(narrowed, _RAW_TERMS, *group, narrow)
+    for tile in tiles:
+        for dtype in (F32,) if is_integer else (F16, BF16):
+            text = f"The running sum is rounded to {dtype} after each tile: tiles of {tile}"
+            others[text] = partial(running, tile, dtype.storage)
+        if observed.tensor.type.quantized:
+            size = observed.tensor.step / unit
+            text = f"Each tile's partial sum is rounded to a step of the output: tiles of {tile}"
+            others[text] = partial(
+                narrowed,
+                _CENTRED_TERMS,
+                tile,
+                1,
+                lambda x, n=np.reshape(size, (-1, 1, 1)): np.rint(x / n) * n,
+            )
+    if is_integer:
+        text = "The integer sum is held in too few bits: it is rounded to f32"
+        others[text] = lambda: total.astype(np.float32).astype(float)
+    return others
 
 
 def _multiplier(exact: Any, step: Steps) -> Array:

@@ -13,7 +13,7 @@ from qvalidate.diagnose.observation import Observation
 from qvalidate.numerics.arrays import Array
 from qvalidate.ops.attention import Attention
 from qvalidate.ops.normalization import BatchNorm, L2Norm, RowNormalization
-from qvalidate.ops.reduction import Summing
+from qvalidate.ops.reduction import ReduceProd, Summing
 from qvalidate.ops.rows import row_length
 from qvalidate.ops.softmax import Softmax
 
@@ -274,10 +274,18 @@ def _sum(observed: Observation, step: Steps) -> Array:
     return (total * x.tensor.step).reshape(observed.shape)
 
 
+def _product(observed: Observation, step: Steps) -> Array:
+    op, x = observed.reading.op, observed.reading.inputs["input"]
+    axes = op.reduced(x.stored.shape)
+    first = tuple(slice(1) if axis in axes else slice(None) for axis in range(x.stored.ndim))
+    return step.over("the product", np.prod, x.real, axes)[first].reshape(observed.shape)
+
+
 FORMULAS: dict[type, Formula] = {
     Softmax: _softmax,
     Attention: _attention,
     BatchNorm: _batch_norm,
     RowNormalization: _row_norm,
     Summing: _sum,
+    ReduceProd: _product,
 }

@@ -49,9 +49,11 @@ def _stated_shapes(case: Frozen) -> dict[str, Shape]:
     }
 
 
-def _axis_name(name: str, shape: Shape, axis: int) -> str:
-    last = "width" if axis == len(shape) - 1 else f"axis {axis}"
-    label = _AXIS_NAMES[len(shape)][axis] if len(shape) in _AXIS_NAMES else last
+def _axis_name(spec: Spec, name: str, axis: int) -> str:
+    rank = len(spec.tensors[name].shape)
+    label = "width" if axis == rank - 1 else f"axis {axis}"
+    if rank == 2 or (rank == 4 and spec.op.has_layout(spec.tensors)):
+        label = _AXIS_NAMES[rank][axis]
     return label if name == "input" else f"{name} {label}"
 
 
@@ -74,13 +76,13 @@ def resizings(case: Frozen, sizes: Callable[[int], list[int]]) -> Iterator[Move]
                 if key != "shape" and isinstance(value, list) and old in value and new < old - 1
             ]
             for fields in variants:
-                yield from _change(case, _axis_name(name, shape, axis), old, new, fields)
+                yield from _change(case, _axis_name(case.spec, name, axis), old, new, fields)
 
 
 def sizes_of(spec: Spec) -> dict[str, int]:
     """Each axis of each input, and the number of output channels, by name."""
     shapes = [(name, spec.tensors[name].shape) for name in spec.inputs]
-    sizes = {_axis_name(name, s, axis): s[axis] for name, s in shapes for axis in range(len(s))}
+    sizes = {_axis_name(spec, name, axis): s[axis] for name, s in shapes for axis in range(len(s))}
     return sizes | {key: getattr(spec.op, key) for key in _COUNTS if hasattr(spec.op, key)}
 
 
