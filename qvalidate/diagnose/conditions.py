@@ -29,6 +29,7 @@ class Condition(NamedTuple):
     bits: float
     holds: Feature  # a mask that broadcasts to the output
     is_tail: bool = False
+    is_specific: bool = True  # or else it only says that the data decides
 
 
 class Conditions:
@@ -57,11 +58,17 @@ class Conditions:
 
     def _on_data(self) -> Iterator[Condition]:
         """Whole calls or rows may go wrong through something in their data that has no name."""
-        yield Condition("on some data", 10, lambda observed: np.array(observed.count > 0))
+        yield Condition(
+            "on some data", 10, lambda observed: np.array(observed.count > 0), False, False
+        )
         if (length := self._calls[0].shape[-1]) >= _LONG_ROW and self._calls[0].got.size > length:
             rows = sum(np.count_nonzero(mask.any(-1)) for mask in self._inside)
             yield Condition(
-                "in some whole rows", 12 + min(rows, 12), lambda o: o.wrong.any(-1, keepdims=True)
+                "in some whole rows",
+                12 + min(rows, 12),
+                lambda o: o.wrong.any(-1, keepdims=True),
+                False,
+                False,
             )
 
     def _on_values(self, outside: Sequence[Array]) -> Iterator[Condition]:
@@ -87,10 +94,17 @@ class Conditions:
 def _cover(clauses: list[tuple[Condition, Array]]) -> Condition | None:
     """Each clause comes with the elements that it admits, of those that must be left out."""
     clauses = sorted(((c, m) for c, m in clauses if not m.all()), key=lambda pair: pair[0].bits)
+    covers = (_greedy(clauses, thrifty) for thrifty in (False, True))
+    return min(filter(None, covers), key=lambda condition: condition.bits, default=None)
+
+
+def _greedy(clauses: list[tuple[Condition, Array]], thrifty: bool) -> Condition | None:
+    """One dear clause may do what two cheap ones do, so `thrifty` weighs their cost more."""
     chosen: list[Condition] = []
     while clauses and len(chosen) < _MOST_CLAUSES:
-        clause, left = min(clauses, key=lambda pair: pair[1].mean() + pair[0].bits / 1000)
-        clause, left = next((pair for pair in clauses if not pair[1].any()), (clause, left))
+        clause, left = min(clauses, key=lambda pair: pair[1].mean() + pair[0].bits / 30)
+        if chosen or not thrifty:
+            clause, left = next((pair for pair in clauses if not pair[1].any()), (clause, left))
         chosen.append(clause)
         if not left.any():
             return Condition(
@@ -98,6 +112,7 @@ def _cover(clauses: list[tuple[Condition, Array]]) -> Condition | None:
                 sum(c.bits for c in chosen),
                 lambda observed: math.prod((c.holds(observed) for c in chosen), start=True) > 0,
                 len(chosen) == 1 and clause.is_tail,
+                all(c.is_specific for c in chosen),
             )
         clauses = [(c, m[left]) for c, m in clauses if not m[left].all()]
     return None

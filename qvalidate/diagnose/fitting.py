@@ -87,7 +87,7 @@ def fitted(
     except Exception:  # the number may leave the range in which the case makes sense
         return
     for choice in dict.fromkeys([simplest(value + move, doubt), simplest(value + move, doubt / 8)]):
-        if choice != start:
+        if choice not in (start, 0):  # to leave something out is a hypothesis of its own
             hypothesis = at(choice)
             extra = _WHOLE_BITS if (4 * choice).is_integer() else _ANY_BITS
             yield Hypothesis(**vars(hypothesis) | {"bits": hypothesis.bits + extra})

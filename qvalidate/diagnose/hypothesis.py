@@ -12,7 +12,7 @@ from qvalidate.records.symptom import without_numbers
 from qvalidate.records.verdict import OTHER_CASE
 
 # The sizes of vectors and tiles, the commonest first.
-TILES = (16, 8, 4, 32, 64, 128, 256, 2, 512, 1024)
+TILES = (16, 8, 4, 32, 64, 128, 256, 2, 512, 1024, 2048, 4096, 32768, 65536)
 
 # A sentence without its full stop. It is a function where its numbers vary with the seed.
 Claim = str | Callable[[Observation], str]
@@ -28,6 +28,7 @@ class Hypothesis:
     edit: Edit | None = None  # if it claims no more than that the kernel misreads the case
     # It only says what the output is, so that zeros and clamped values are evidence for it too.
     is_literal: bool = False
+    is_constant: bool = False  # that it is one value, whatever the inputs
     reads_beyond: bool = False  # some outputs depend on memory that it cannot know
 
     def stated(self, observed: Observation) -> str:

@@ -97,6 +97,9 @@ def in_memory(name: str, shape: Shape, others: set[int]) -> Iterator[Rearrangeme
     for pair in combinations(range(len(shape)), 2):
         text = f"{name} mirrored along axes {pair[0]} and {pair[1]}"
         yield from unless_seen(text, 4, np.flip(flat, pair))
+    for tile in (tile for tile in TILES if shape[-1] < tile < flat.size):
+        text = f"the flattened {name} starting over at every {tile:,} elements"
+        yield from unless_seen(text, 5, flat % tile)
     for shift in (1, -1) if len(shape) > 1 else ():
         text = f"all of {name} taken one element too {'late' if shift > 0 else 'early'}"
         yield from unless_seen(text, 5, flat + shift)

@@ -19,9 +19,11 @@ from qvalidate.records.case import Spec
 from qvalidate.records.errors import CaseError
 from qvalidate.records.tensor import Operand
 
-_MOST_OUTPUTS, _MOST_WORK = 1 << 15, 1.5e6
+_MOST_OUTPUTS, _MOST_WORK = 1 << 14, 1.5e6
 # What cannot be cut to size is taken whole, up to this.
 MOST_WHOLE = 1 << 20
+# An axis whose errors begin far along it is not cut, up to this size: its length is the point.
+_MOST_UNCUT = 1 << 17
 # Parts start and end on multiples of this, so that they keep their place in vectors and tiles.
 _TILE = 64
 
@@ -59,7 +61,10 @@ def _windows(
         axis, size = length.output_axis or 0, length.size
         tile = _TILE if axis == len(shape) - 1 else 16 if size > 32 else 2
         kept = max(int(size / excess) // tile, 1) * tile
-        if excess > 1 and kept < size == shape[axis]:
+        matters = (
+            centre[axis] >= 4 * _TILE and size <= _MOST_UNCUT and np.prod(shape) <= 16 * _MOST_UNCUT
+        )
+        if excess > 1 and kept < size == shape[axis] and not matters:
             start = min(centre[axis] // tile, (size - kept) // tile) * tile
             stop = size if size - start < kept + tile else start + kept
             windows[length], excess = slice(start, stop), excess * (stop - start) / size

@@ -1,116 +1,28 @@
 """Causes that designed calls show directly, where no hypothesis gives the very values."""
 
 from collections.abc import Iterator
-from copy import copy
 from functools import partial
 
 import numpy as np
 
-from qvalidate.diagnose.conditions import Conditions
+from qvalidate.diagnose.conditions import placed
 from qvalidate.diagnose.contracts import Declaration, undeclared
 from qvalidate.diagnose.explanation import Shown
-from qvalidate.diagnose.families.catalogue import summary
 from qvalidate.diagnose.nearby.frozen import Frozen
 from qvalidate.diagnose.observation import Observation
-from qvalidate.diagnose.prediction import distance
-from qvalidate.diagnose.questions import Questioner, coarse
-from qvalidate.diagnose.wording import capital, lowered, number
-from qvalidate.kernels.faults.writing import OutputUnwritten
-from qvalidate.numerics.arrays import Array, bits, poison
+from qvalidate.diagnose.prediction import Prediction, distance
+from qvalidate.diagnose.questions import Questioner
+from qvalidate.diagnose.recipes import coarse, unchanged
+from qvalidate.diagnose.wording import lowered, number
+from qvalidate.numerics.arrays import Array
 from qvalidate.numerics.dtypes import BF16, F16, F32
 from qvalidate.numerics.rounding import spacing
-from qvalidate.records.verdict import PRECISION_LOST, UNSTABLE, VALUE_REPLACED, Cause
+from qvalidate.records.verdict import PRECISION_LOST, VALUE_REPLACED, Cause
 
 _FEWEST_SUMS = 16
-
-
-def placed(claim: str, calls: list[Observation], among: list[Array]) -> tuple[str, bool]:
-    """The claim with where it holds, and whether that is a tail."""
-    outside = [o.valid & ~o.around_wrong if o.count else o.valid & False for o in calls]
-    rest = [o.valid & ~mask for o, mask in zip(calls, among, strict=True)]
-    conditions = Conditions(calls, among)
-    for excluded in (rest, outside):
-        found = any(mask.any() for mask in excluded) and conditions.excluding(excluded)
-        if found and found.bits < 16:
-            return f"{capital(found.text)}, {lowered(claim)}", found.is_tail
-    return claim, False
-
-
-def unwritten(observed: Observation, questioner: Questioner) -> Shown | None:
-    """Poison in the output. Another poison shows whether it is that, and whether it was read."""
-
-    def poisoned(observed: Observation) -> Array:
-        is_poison = bits(observed.output) == bits(
-            poison(observed.trial.references[observed.name].expected)
-        )
-        return observed.wrong & is_poison
-
-    def cause(observed: Observation) -> Cause | None:
-        held = poisoned(observed)
-        # One value in 256 is an 8-bit poison by luck, so a few among many others mean nothing.
-        if (count := np.count_nonzero(held)) < observed.count and count <= max(
-            2, observed.count / 2
-        ):
-            return None
-        claim, is_tail = placed(summary(OutputUnwritten), [observed], [held])
-        evidence = f"The buffer's poison is still in {count:,} of {held.size:,} outputs."
-        region = "tail" if is_tail else "all"
-        return Cause(OutputUnwritten.name, region, f"{claim} {evidence}", OutputUnwritten.fix)
-
-    assert observed.judgement.answer
-    if observed.name not in observed.judgement.answer.poisoned or not cause(observed):
-        return None
-    again, other = _with_other_poison(observed, questioner)
-    if again is None or (bits(again) == bits(other))[poisoned(observed)].all():
-        return Shown.one(cause)
-    return None
-
-
-def _with_other_poison(observed: Observation, questioner: Questioner) -> tuple[Array | None, Array]:
-    """The output of the same call into a buffer with other contents, and those contents."""
-    # Poison is made from the expected values. That for NaN is a number near 0.
-    reference = copy(observed.trial.references[observed.name])
-    if observed.is_float and reference.expected.itemsize > 1:
-        reference.expected = np.full_like(reference.expected, np.nan)
-    else:
-        reference.expected = (bits(reference.expected) ^ 5).view(reference.expected.dtype)
-    references = {**observed.trial.references, observed.name: reference}
-    is_whole = observed.whole == observed.shape
-    again = is_whole and questioner.ask(observed.trial._replace(references=references))
-    answer = again.answer if again else None
-    return answer.outputs[observed.name] if answer else None, poison(reference.expected)
-
-
-def unstable(observed: Observation, questioner: Questioner) -> Shown | None:
-    """The same call again, which should give the same output."""
-
-    def differs(first: Array, second: Array | None) -> bool:
-        gaps = 0 if second is None else distance(first.astype(float), second.astype(float))
-        return bool((gaps > 2 * observed.width)[observed.valid].any())
-
-    def repeated() -> Array | None:
-        again = observed.whole == observed.shape and questioner.ask(observed.trial)
-        return again.answer.outputs[observed.name] if again and again.answer else None
-
-    if (second := repeated()) is None:
-        return None
-    if differs(second, repeated()):
-        claim = "The output changes from one call to the next, although the inputs are the same"
-        fix = "Look for a race, memory that is read before it is written, or a sum that is kept."
-    elif differs(observed.output, second):
-        claim = "The output depends on the call before: the same inputs give other values later"
-        fix = "Look for a scratch buffer or cached value that is not set anew in each call."
-    elif differs(observed.output, _with_other_poison(observed, questioner)[0]):
-        claim = "The output depends on what its own buffer held before the call"
-        fix = "Clear the output before adding to it, or write it without reading it."
-    else:
-        return None
-
-    def cause(observed: Observation) -> Cause:
-        text, is_tail = placed(claim, [observed], [observed.wrong])
-        return Cause(UNSTABLE, "tail" if is_tail else "all", f"{text}.", fix, lowered(claim))
-
-    return Shown.one(cause)
+# Exact sums may still be scaled or divided in an order of the kernel's own.
+_INEXACT = 0.1
+_FEWEST_MOVED = 8
 
 
 def narrow_sums(calls: list[Observation], case: Frozen, questioner: Questioner) -> Shown | None:
@@ -121,7 +33,7 @@ def narrow_sums(calls: list[Observation], case: Frozen, questioner: Questioner) 
         return None
     for _ in range(2):
         exact = questioner.observe(case, coarse, own.name)
-        if not exact or exact.count or (exact.errors > _last_place(exact))[exact.valid].any():
+        if not exact or exact.count or np.mean(exact.errors[exact.valid] > 0) > _INEXACT:
             return None
     evidence = "The kernel is exact on small whole numbers, so it takes the right terms."
     for declaration in undeclared(own, "accumulator", "algorithm"):
@@ -143,10 +55,6 @@ def _declared(declaration: Declaration, evidence: str, observed: Observation) ->
     text = f"{declaration.meaning} The output passes under that contract. {evidence}"
     mechanism = declaration.meaning * (declaration.fault == PRECISION_LOST)
     return Cause(declaration.fault, "all", text, declaration.fix, mechanism)
-
-
-def _last_place(observed: Observation) -> Array | float:
-    return spacing(np.abs(observed.expected), observed.tensor.type) if observed.is_float else 0
 
 
 def _free(observed: Observation, *arrays: Array) -> Array:
@@ -173,26 +81,34 @@ def _is_noise(calls: list[Observation], fewest: int = _FEWEST_SUMS) -> bool:
 
 def wrong_function(calls: list[Observation], case: Frozen, questioner: Questioner) -> Shown | None:
     """An elementwise kernel that gives the same wrong value for an input wherever that lies."""
-    own = max(calls, key=lambda observed: observed.count)
-    inputs = own.trial.stored_inputs
-    if not own.case.op.broadcasts or any(x.shape != own.shape for x in inputs.values()):
+    failing, confirmed = [observed for observed in calls if observed.count], 0
+    own = failing[0]
+    if not own.case.op.broadcasts or any(s != own.shape for s in own.reading.shapes.values()):
         return None
-    places = np.flatnonzero(own.around_wrong)
-    order = np.arange(own.got.size)
-    order[places] = np.roll(places, len(places) // 2)
-    moved = {name: x.ravel()[order].reshape(own.shape) for name, x in inputs.items()}
-    again = questioner.observe(case, lambda case, _: case.holding(moved).spec, own.name)
-    if not again or distance(again.got.ravel(), own.got.ravel()[order])[again.valid.ravel()].any():
+    for observed in failing:
+        if confirmed < _FEWEST_MOVED and not _follows_values(observed, case, questioner):
+            return None
+        confirmed += observed.count
+    if confirmed < _FEWEST_MOVED / 2:
         return None
-    failing = [observed for observed in calls if observed.count]
     is_slight = all(observed.is_slight or _is_noise([observed], 0) for observed in failing)
     fault = PRECISION_LOST if is_slight else VALUE_REPLACED
     claim = "The function is approximated too coarsely" if is_slight else "The function is wrong"
     fix = "Check the formula, table or polynomial for those inputs."
-    where, is_tail = placed(claim, calls, [observed.wrong for observed in calls])
+    where, region = placed(claim, calls, [observed.wrong for observed in calls])
     text = f"{where}: {'; '.join(_examples(failing))}. The error follows the value, not its place."
-    cause = Cause(fault, "tail" if is_tail else "all", text, fix, lowered(claim))
+    cause = Cause(fault, region, text, fix, lowered(claim))
     return Shown.one(lambda _: cause)
+
+
+def _follows_values(own: Observation, case: Frozen, questioner: Questioner) -> bool:
+    places, order = np.flatnonzero(own.around_wrong), np.arange(own.got.size)
+    order[places] = np.roll(places, len(places) // 2)
+    moved = {n: x.ravel()[order].reshape(own.shape) for n, x in own.trial.stored_inputs.items()}
+    again = questioner.observe(case.holding(moved), unchanged, own.name)
+    return bool(
+        again and not distance(again.got.ravel(), own.got.flat[order])[again.valid.ravel()].any()
+    )
 
 
 def _examples(calls: list[Observation]) -> Iterator[str]:
@@ -211,3 +127,37 @@ def _examples(calls: list[Observation]) -> Iterator[str]:
     size = f", {sizes[typical]:,.0f} {'ULP' if own.is_float else 'steps'} off"
     size *= bool(sizes[typical] < 1e5)
     yield f"{given} gives {got[typical]:.8g}, not {right[typical]:.8g}{size}"
+
+
+def recorded_half_sums(observed: Observation) -> Shown | None:
+    """With no kernel to ask, the errors themselves must look like those of narrow sums."""
+    if not (observed.is_float and _is_noise([observed])):
+        return None
+    admitting = (d for d in undeclared(observed, "accumulator") if d.admits(observed))
+    if not (declaration := next(admitting, None)):
+        return None
+    low, high = Prediction.of(declaration.reference(observed)).ends
+    errors, bounds, sizes = _free(observed, observed.errors, high - low, np.abs(observed.expected))
+    # Unlike noise in the last bits, a sum's errors are as large where the sum itself is small.
+    live = (bounds > 0) & (sizes > 0)
+    if _surprise(errors[live], sizes[live]) - _surprise(errors[live], bounds[live]) < 10:
+        return None
+    if observed.tensor.type is F32 and not _lies_on_halves(observed):
+        return None
+    evidence = "Its errors are those of a sum, as large where the result is small."
+    return Shown.one(partial(_declared, declaration, evidence))
+
+
+def _surprise(errors: Array, scales: Array) -> float:
+    """In bits, up to a constant, were the errors normal and in proportion to `scales`."""
+    return float(np.log2(scales * np.linalg.norm(errors / scales)).sum())
+
+
+def _lies_on_halves(observed: Observation) -> bool:
+    """Whether float32 results lie on the grid of a sum of halves. Noise of their size would not."""
+    bias = observed.reading.inputs.get("bias")  # which may have been added in float32
+    for sums in (observed.got, observed.got - (bias.real if bias else 0)):
+        steps = (sums / spacing(np.abs(sums).mean(keepdims=True) / 16, F16))[observed.wrong]
+        if np.mean(np.abs(steps - np.rint(steps)) < 1 / 32) > 1 / 2:
+            return True
+    return False

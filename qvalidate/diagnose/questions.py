@@ -1,26 +1,22 @@
 """Putting other data and other cases to a live kernel, within a budget."""
 
 import time
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Mapping
 from functools import cache, partial
 from itertools import count, cycle, islice
 from typing import Protocol
 
-import numpy as np
-
-from qvalidate.data.draw import draw
 from qvalidate.diagnose.nearby.frozen import Frozen
 from qvalidate.diagnose.observation import Earlier, Observation
+from qvalidate.diagnose.recipes import Recipe
 from qvalidate.judge.judgement import Judgement
 from qvalidate.judge.trial import Trial, prepare
-from qvalidate.numerics.arrays import Array
 from qvalidate.records.case import Spec
-from qvalidate.records.tensor import Operand
 from qvalidate.records.verdict import Status
 from qvalidate.targets.base import Questions
 
 # The budget of one inquiry. Calls and work repeat on any machine; the time protects a slow board.
-MOST_CALLS = 128
+MOST_CALLS = 160
 _MOST_WORK = 4e8
 _MOST_SECONDS = 20.0
 _MOST_CRASHES = 4  # each may cost a restart
@@ -30,10 +26,6 @@ _FIRST_SEED = 1_000_003
 _MOST_CALLS_OF_A_SERIES = 12
 _FEW_OUTPUTS = 8  # a case with fewer gets more calls
 _ENOUGH_FAILING, _ENOUGH_WRONG, _MOST_PASSING = 4, 64, 2
-_RANDOM_FILLS = ("uniform", "normal", "boundary", "special", "exhaustive")
-
-# From a case and a seed to that case on other data.
-Recipe = Callable[[Frozen, int], Spec]
 
 
 class Kernel(Protocol):
@@ -111,71 +103,3 @@ class Questioner:
 
 def _forms(spec: Spec) -> list[object]:
     return [(tensor.shape, tensor.type) for tensor in spec.tensors.values()]
-
-
-def recipes_for(spec: Spec) -> Iterator[Recipe]:
-    """Ways to make other data for a case, of which some should fail as it does."""
-    fills = {name: fill for name, fill in spec.fills.items() if fill.kind in _RANDOM_FILLS}
-    if spec.arrays or spec.data or len(fills) < len(spec.fills):
-        yield perturbed
-    yield lambda case, _: case.spec._replace(
-        arrays={}, fills={name: fill for name, fill in fills.items() if name in case.arrays}
-    )
-
-
-def unchanged(case: Frozen, _: int) -> Spec:
-    return case.spec
-
-
-def automatic(case: Frozen, _: int) -> Spec:
-    return case.spec._replace(arrays={})
-
-
-def _of_real(
-    change: Callable[[Array, Operand, np.random.Generator], Array], spec: Spec, seed: int
-) -> Spec:
-    """Masks, indices and other inputs that are no quantities stay as they are."""
-    random, arrays = np.random.default_rng(seed), {}
-    for name, operand in draw(spec, seed).items():
-        tensor = operand.tensor
-        is_quantity = tensor.quantization or tensor.type.is_float or name in ("input", "other")
-        if is_quantity and tensor.type.name != "bool":
-            real = change(operand.real, operand, random)
-            ends = tensor.type.lowest, tensor.type.highest
-            fits = (
-                np.where(np.isinf(real), real, real.clip(*ends))
-                if not tensor.quantization
-                else real
-            )
-            arrays[name] = tensor.encode(fits)
-        else:
-            arrays[name] = operand.stored
-    return spec._replace(arrays=arrays)
-
-
-def perturbed(case: Frozen, seed: int) -> Spec:
-    """The case's own values, of which about half are somewhat larger or smaller."""
-
-    def change(real: Array, operand: Operand, random: np.random.Generator) -> Array:
-        moved = real * 2 ** random.uniform(-2, 1.5, real.shape)
-        if not operand.tensor.type.is_float:
-            moved += random.uniform(-4, 4, real.shape) * operand.tensor.step
-        # A positive value may be the only kind that the operator takes.
-        moved = np.where(random.random(real.shape) < 0.25, np.abs(moved), moved)
-        return np.where(random.random(real.shape) < 0.4 * (real.size > 1), real, moved)
-
-    return _of_real(change, case.spec, seed)
-
-
-def faint(case: Frozen, seed: int) -> Spec:
-    """Small values, which keep a result from being clamped."""
-    return _of_real(lambda real, *_: real / 8, automatic(case, seed), seed)
-
-
-def coarse(case: Frozen, seed: int) -> Spec:
-    """−1, 0 and 1, whose products and sums are exact in any format and any order."""
-
-    def change(real: Array, operand: Operand, random: np.random.Generator) -> Array:
-        return random.integers(-1, 2, real.shape) * operand.tensor.step
-
-    return _of_real(change, case.spec, seed)

@@ -36,10 +36,15 @@ class Fit(NamedTuple):
     is_rough: bool = False  # it holds but for slight errors
 
     @property
-    def cost(self) -> float:
-        """In bits. The best explanation assumes least and leaves least."""
+    def assumed(self) -> float:
+        """In bits."""
         where = self.condition.bits if self.condition else _AMPLE * self.is_scattered
-        return self.hypothesis.bits + where + 16 * math.log2(max(self.misfit / _NOISE, 1))
+        return self.hypothesis.bits + where
+
+    @property
+    def cost(self) -> float:
+        """The best explanation assumes least and leaves least."""
+        return self.assumed + 16 * math.log2(max(self.misfit / _NOISE, 1))
 
     def stated(self, observed: Observation) -> str:
         claim = self.hypothesis.stated(observed)

@@ -1,5 +1,6 @@
 """Trying the families on a series of calls, for one fault and then for two at once."""
 
+import math
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from typing import NamedTuple
@@ -39,21 +40,33 @@ FAMILIES: dict[Family, float] = {
     formulas.steps: 6.5,
     misplaced: 6.5,
     addressing: 7,
-    traced: 24,
+    traced: 9,
     patterns: 20,
 }
 # Work is counted in passes over one element, so that a search repeats on any machine.
-_MOST_WORK = 6e8
-_OVERHEAD = 30_000
+_MOST_WORK = 4e8
+_OVERHEAD, _PER_OUTPUT = 80_000, 16
+# No family may use more than this share of what is left, so that the later ones get a turn.
+_FAMILY_SHARE = 1 / 3
 # Explanations that cost less than this more than the best, in bits, are listed beside it.
 _RIVALS = 1.0
 _MOST_RIVALS = 3
 _FIRST_FAULTS_TRIED = 2
+# Two hypotheses can mimic much that neither is true of, so together they must assume little.
+_MOST_BITS_OF_TWO = 22
 
 
 class Found(NamedTuple):
     fit: Fit
     family: Family | None  # None for two faults at once
+
+    @property
+    def is_vague(self) -> bool:
+        """Whether it describes the output more than it explains it."""
+        fit = self.fit
+        is_placed = fit.condition and fit.condition.is_specific
+        is_flat = fit.hypothesis.is_constant and not is_placed
+        return is_flat or self.family is patterns or fit.is_scattered or not fit.is_whole
 
 
 def proposed(family: Family, series: Series) -> Iterator[Hypothesis]:
@@ -70,9 +83,8 @@ def scored(score: Scorer, hypotheses: Iterable[Hypothesis]) -> Iterator[Fit]:
 
 
 class Search:
-    def __init__(self, work: float) -> None:
-        """`work` is that of one evaluation of the case."""
-        self._left = _MOST_WORK / (work + _OVERHEAD)
+    def __init__(self) -> None:
+        self._left = _MOST_WORK
 
     def __call__(self, series: Series) -> list[Found]:
         """The best explanation and its rivals, or none."""
@@ -88,19 +100,37 @@ class Search:
                 return both
         return _best(found)[:1]
 
-    def _single(self, series: Series, families: Iterable[Family] = FAMILIES) -> list[Found]:
-        score, found, best = Scorer(series), list[Found](), float("inf")
+    def again(self, series: Series, found: list[Found]) -> list[Found]:
+        """On more calls than those on which `found` was the best."""
+        if found[0].fit.is_rough:
+            return []
+        score = Scorer(series)
+        fits = (Found(fit, by) for old, by in found for fit in scored(score, [old.hypothesis]))
+        kept = _best(f for f in fits if f.fit.is_whole)
+        if kept and kept[0].fit.assumed <= found[0].fit.assumed + _RIVALS:
+            return kept
+        return [f for f in self(series) if f.fit.is_whole and not f.fit.is_scattered]
+
+    def _single(
+        self, series: Series, families: Iterable[Family] = FAMILIES, best: float = math.inf
+    ) -> list[Found]:
+        """Only hypotheses that assume fewer bits than `best` are tried."""
+        score, found = Scorer(series), list[Found]()
+
+        first = series.first
+        work = first.trial.spec.work + _PER_OUTPUT * first.got.size + _OVERHEAD
 
         def worth_trying(hypotheses: Iterable[Hypothesis]) -> Iterator[Hypothesis]:
+            reserved = self._left * (1 - _FAMILY_SHARE)
             for hypothesis in hypotheses:
-                if self._left <= 0:
-                    return
                 if hypothesis.bits < best + _RIVALS:
-                    self._left -= 1
+                    self._left -= work
                     yield hypothesis
+                if self._left < reserved:
+                    return
 
         for family in families:
-            if FAMILIES[family] >= best + _RIVALS:
+            if FAMILIES[family] >= best + _RIVALS or self._left < work:
                 continue
             for fit in scored(score, worth_trying(proposed(family, series))):
                 found.append(Found(fit, family))
@@ -129,8 +159,10 @@ class Search:
         rest = Series([granted(observed) for observed in series.all])
         if not rest.failing:
             return []
-        seconds = self._single(rest, (f for f in FAMILIES if f not in (patterns, traced)))
-        for second, _ in _best(f for f in seconds if f.fit.is_whole and not f.fit.is_scattered):
+        spare = _MOST_BITS_OF_TWO - first.assumed
+        seconds = self._single(rest, (f for f in FAMILIES if f not in (patterns, traced)), spare)
+        seconds = [found for found in seconds if found.fit.assumed <= spare]
+        for second, _ in _best(f for f in seconds if f.fit.is_whole)[:1]:
 
             def predict(observed: Observation, second: Fit = second) -> Prediction:
                 return second.predict(granted(observed))
@@ -141,7 +173,7 @@ class Search:
 
             a, b = first.hypothesis, second.hypothesis
             fix = " ".join(dict.fromkeys((a.fix, b.fix)))
-            both = Hypothesis(a.fault, claim, fix, a.bits + second.cost, predict)
+            both = Hypothesis(a.fault, claim, fix, first.assumed + second.assumed, predict)
             if found := _best(Found(f, None) for f in scored(Scorer(series), [both]) if f.is_whole):
                 return found
         return []

@@ -8,7 +8,8 @@ from typing import Any, NamedTuple
 
 from qvalidate.diagnose.nearby import moves
 from qvalidate.diagnose.nearby.frozen import Frozen
-from qvalidate.diagnose.questions import Questioner, Recipe
+from qvalidate.diagnose.questions import Questioner
+from qvalidate.diagnose.recipes import Recipe
 from qvalidate.diagnose.wording import setting
 from qvalidate.numerics.dtypes import F32
 from qvalidate.records.case import Spec
@@ -36,8 +37,13 @@ class Trigger:
             yield from self._options()
             yield from self._types()
             yield from self._offsets()
+        tried = []
         for what, size in moves.sizes_of(self._case.spec).items():
-            yield from self._size(what, size)
+            # Axes that must be equal change together, and are named by the first of them.
+            twice = moves.resized(self._case, what, 2 * size)
+            if (sizes := moves.sizes_of(twice.spec) if twice else what) not in tried:
+                tried.append(sizes)
+                yield from self._size(what, size)
 
     def _passes(self, cases: Iterable[Frozen | None]) -> bool | None:
         """Whether the first of these that is valid passes. None if that cannot be told."""

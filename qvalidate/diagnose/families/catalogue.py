@@ -14,11 +14,12 @@ from qvalidate.kernels import FAULTS, KERNELS
 from qvalidate.kernels.fault import Fault, StageCall, trace
 from qvalidate.kernels.faults.reading import StaleState
 from qvalidate.kernels.faults.rounding import RoundsWrongly
+from qvalidate.kernels.faults.terms import ExtraLanesSummed
 from qvalidate.kernels.registry import run_kernel
 from qvalidate.numerics.arrays import Array
 from qvalidate.records.case import Case
 
-_BITS = 2.0
+_BITS, _DOUBTFUL_BITS = 2.0, 12.0
 _FEWEST_ROUNDED = 16
 
 
@@ -38,6 +39,12 @@ def catalogue(series: Series) -> Iterator[Hypothesis]:
     symptoms, used = _symptoms(observed), {call.stage for call in calls}
     for name, forms in FAULTS.items():
         for form in forms if name != StaleState.name else ():
+            if (
+                issubclass(form, ExtraLanesSummed)
+                and not form.reads_beyond
+                and _takes_extremes(case)
+            ):
+                continue
             if not (form.applies(case) and form.admits(symptoms)):
                 continue
             if issubclass(form, RoundsWrongly) and _all_moved(series):
@@ -45,7 +52,14 @@ def catalogue(series: Series) -> Iterator[Hypothesis]:
             if form.misread(case) is not case or (
                 form.replaces & used and _changes(form(case, inputs, {}), calls)
             ):
-                yield replay(form)
+                # An honest variation seldom errs much, so a bug that does the same comes first.
+                is_doubtful = form.is_variation and not series.is_slight
+                yield replace(replay(form), bits=_DOUBTFUL_BITS) if is_doubtful else replay(form)
+
+
+def _takes_extremes(case: Case) -> bool:
+    """There, lanes of zeros cannot be told from a start at 0, which a family words truly."""
+    return hasattr(case.op, "largest") or getattr(case.op, "function", "") == "max"
 
 
 def _symptoms(observed: Observation) -> _Symptoms:

@@ -56,10 +56,17 @@ def encodings(series: Series) -> Iterator[Hypothesis]:
         for fields in (("scale", "offset"), ("offset",), ("scale",)):
             what = " and ".join(fields)
             rule = partial(_from_other, {a: b}, fields)
-            yield from _recoded(tensors, f"the {what} of `{b}` used for `{a}`", 6.5, rule)
+            yield from _recoded(
+                tensors, f"the {what} of `{b}` used for `{a}`", 5.3 + 1.2 * len(fields), rule
+            )
             if a < b:
                 rule = partial(_from_other, {a: b, b: a}, fields)
-                yield from _recoded(tensors, f"the {what} of `{a}` and `{b}` exchanged", 7, rule)
+                yield from _recoded(
+                    tensors,
+                    f"the {what} of `{a}` and `{b}` exchanged",
+                    5.8 + 1.2 * len(fields),
+                    rule,
+                )
     inputs = [name for name in names if name != observed.name]
     for group, whose in ((inputs, "all inputs"), (names, "all tensors")):
         for field, how in (

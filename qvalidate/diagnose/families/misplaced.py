@@ -1,5 +1,6 @@
 """Right values in wrong places."""
 
+import math
 from collections.abc import Iterator
 from dataclasses import replace
 
@@ -8,14 +9,18 @@ import numpy as np
 from qvalidate.diagnose.hypothesis import Hypothesis
 from qvalidate.diagnose.indexing import Rearrangement, along_axes, in_memory
 from qvalidate.diagnose.observation import Observation, Series
-from qvalidate.diagnose.prediction import Prediction
+from qvalidate.diagnose.prediction import LEAN, Prediction
+from qvalidate.diagnose.recipes import is_quantity
 from qvalidate.diagnose.wording import spans
 from qvalidate.numerics.arrays import Array, Shape
+from qvalidate.records.tensor import Operand
 from qvalidate.records.verdict import MISPLACED
 
 _FIX = "Check the index with which results are stored, and those with which inputs are read."
-_MOST_PAIRS = 1 << 24
+_MOST_PAIRS = 1 << 22
 _EXAMPLES = 3
+# Added to indices that stand in for values, so that no constant of a case is taken for one.
+_CODE = 1000.5
 
 
 def misplaced(series: Series) -> Iterator[Hypothesis]:
@@ -57,23 +62,27 @@ def traced(series: Series) -> Iterator[Hypothesis]:
         return
     calls = [o for o in series.all if o is not series.failing[-1]] or series.all
     wrong = np.flatnonzero(np.logical_or.reduce([o.wrong for o in series.all]))
-    sources = [
-        n for n, x in observed.reading.inputs.items() if x.tensor.type is observed.tensor.type
-    ]
-    for source in [*sources * observed.case.op.keeps_quantization, ""]:
-        pool = [_values(o, source).value.ravel() for o in calls]
-        if len(wrong) * len(pool[0]) <= _MOST_PAIRS:
-            places = _matched(calls, wrong, pool)
-            if np.count_nonzero(places >= 0) >= len(wrong) / 2:
-                yield _mapping(observed, source, wrong[places >= 0], places[places >= 0])
+    is_copy = observed.case.op.keeps_quantization
+    for is_input in (True, False) if is_copy else (False,):
+        pool = [_pool(o, is_input).value for o in calls]
+        if len(wrong) * len(pool[0]) > _MOST_PAIRS:
+            wrong = wrong[:: -(-len(wrong) * len(pool[0]) // _MOST_PAIRS)]
+        places = _matched(calls, wrong, pool)
+        if np.count_nonzero(places >= 0) >= len(wrong) / 3:
+            yield _mapping(observed, is_input, wrong[places >= 0], places[places >= 0])
+            return
 
 
-def _values(observed: Observation, source: str) -> Prediction:
-    """An input as the output would store it, or the right output if `source` is empty."""
-    if not source:
-        return observed.right
-    raw = observed.stored(observed.reading.inputs[source].real)
-    lean = 0.25 * observed.tensor.type.quantized
+def _sources(observed: Observation) -> dict[str, Operand]:
+    return {n: x for n, x in observed.reading.inputs.items() if is_quantity(n, x.tensor)}
+
+
+def _pool(observed: Observation, is_input: bool) -> Prediction:
+    """Flat: the right output, or else all inputs as the output would store them."""
+    if not is_input:
+        return observed.right.mapped(np.ravel)
+    raw = observed.stored(np.concatenate([x.real.ravel() for x in _sources(observed).values()]))
+    lean = LEAN * observed.tensor.type.quantized
     return replace(observed.right, raw=raw, span=lambda: (raw - lean, raw + lean))
 
 
@@ -88,13 +97,17 @@ def _matched(calls: list[Observation], wrong: Array, pool: list[Array]) -> Array
     return np.where((misfit.min(1) <= 2) & varies, best, -1)
 
 
-def _mapping(observed: Observation, source: str, wrong: Array, places: Array) -> Hypothesis:
+def _mapping(observed: Observation, is_input: bool, wrong: Array, places: Array) -> Hypothesis:
+    # Places that no value was matched for may all hold 0, as those of a new buffer do.
+    zeros = observed.wrong & (observed.got == 0)
+    zeros.flat[wrong] = False
+
     def predict(observed: Observation) -> Prediction:
-        right, found = observed.right, _values(observed, source)
+        right, found = observed.right, _pool(observed, is_input)
 
         def laid(own: Array, others: Array) -> Array:
-            values = own.copy()
-            values.flat[wrong] = others.flat[places]
+            values = np.where(zeros, 0, own)
+            values.flat[wrong] = others[places]
             return values
 
         def span() -> tuple[Array, Array]:
@@ -102,45 +115,52 @@ def _mapping(observed: Observation, source: str, wrong: Array, places: Array) ->
 
         return replace(right, raw=laid(right.raw, found.raw), span=span)
 
-    shape, name = _values(observed, source).raw.shape, source or "the right output"
+    shapes = {"the right output": observed.shape}
+    due = wrong
+    if is_input:
+        shapes = {name: x.stored.shape for name, x in _sources(observed).items()}
+        due = _copied_from(observed).flat[wrong]
+    starts = np.cumsum([0, *map(math.prod, shapes.values())])
+
+    def named(place: int) -> str:
+        which = int(np.searchsorted(starts, place, "right")) - 1
+        name, shape = list(shapes.items())[which]
+        index = np.add(
+            np.unravel_index(place - starts[which], shape), 0 if is_input else observed.origin
+        )
+        return f"{name}{index.tolist()}"
+
     at = np.transpose(np.unravel_index(wrong, observed.shape)) + observed.origin
-    read = np.transpose(np.unravel_index(places, shape)) + (0 if source else observed.origin)
-    due = at
-    if source:
-        calls = observed.remembered(_own_sources)
-        due = np.transpose(np.unravel_index(calls[source].flat[wrong].clip(0), shape))
     picks = np.unique(np.linspace(0, len(wrong) - 1, _EXAMPLES).astype(int))
     examples = "; ".join(
-        f"output{at[k].tolist()} holds {name}{read[k].tolist()}"
-        + f", not {name}{due[k].tolist()}" * bool(source and calls[source].flat[wrong[k]] >= 0)
+        f"output{at[k].tolist()} holds {named(places[k])}"
+        + (f", not {named(due[k])}" if is_input and due[k] >= 0 else "")
         for k in picks
     )
-    claim = f"Values are taken from wrong places{_rule(due, read, shape)}: {examples}"
-    return Hypothesis(MISPLACED, claim, _FIX, 24, predict)
+    rule = _rule(due, places, *shapes.values()) if len(shapes) == 1 and due.min() >= 0 else ""
+    claim = f"Values are taken from wrong places: {rule}{examples}"
+    claim += f"; {np.count_nonzero(zeros):,} others are 0" * bool(zeros.sum() > 2)
+    return Hypothesis(MISPLACED, claim, _FIX, 11 if rule.startswith("always") else 24, predict)
 
 
-def _own_sources(observed: Observation) -> dict[str, Array]:
-    """For each input, the flat index that a sound kernel copies to each output, or −1."""
-    found = {}
-    for name, operand in observed.reading.inputs.items():
-        found[name] = np.full(observed.shape, -1)
-        if observed.reading.takes_floats and operand.tensor.type is observed.tensor.type:
-            coded = observed.reading.with_real(
-                name, lambda x: np.arange(x.size).reshape(x.shape) + 1000.5
-            )
-            codes = coded.real_answer(observed.name).round(2) - 1000.5
-            is_code = (codes >= 0) & (codes < operand.stored.size) & (codes % 1 == 0)
-            found[name] = np.where(is_code, codes, -1).astype(int)
-    return found
+def _copied_from(observed: Observation) -> Array:
+    """For each output, the place among all inputs that a sound kernel copies, or −1."""
+    reading, start = observed.reading, 0
+    if not reading.takes_floats:
+        return np.full(observed.shape, -1)
+    for name, (_, stored) in _sources(observed).items():
+        codes = np.arange(start, start := start + stored.size).reshape(stored.shape) + _CODE
+        reading = reading.with_real(name, lambda _, codes=codes: codes)  # type: ignore[misc]
+    found = reading.real_answer(observed.name).round(2) - _CODE
+    return np.where((found >= 0) & (found < start) & (found % 1 == 0), found, -1).astype(int)
 
 
 def _rule(due: Array, read: Array, shape: Shape) -> str:
     """What the wrong indices have in common."""
-    steps = read - due
+    steps = np.subtract(*(np.transpose(np.unravel_index(at, shape)) for at in (read, due)))
     axes = np.flatnonzero(steps.any(0)).tolist()
     if (steps == steps[0]).all():
-        return f", always {steps[0].tolist()} from the right one"
-    flat = steps @ np.cumprod([1, *shape[:0:-1]])[::-1]
-    if (flat == flat[0]).all():
-        return f", always {int(flat[0]):+,} elements from the right one in memory"
-    return f", with a wrong index on {'axis' if len(axes) == 1 else 'axes'} {spans(axes)}"
+        return f"always {steps[0].tolist()} from the right index, so that "
+    if (read - due == read[0] - due[0]).all():
+        return f"always {int(read[0] - due[0]):+,} elements from the right one in memory, so that "
+    return f"the index is wrong on {'axis' if len(axes) == 1 else 'axes'} {spans(axes)}, so that "

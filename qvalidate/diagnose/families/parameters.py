@@ -19,6 +19,8 @@ from qvalidate.records.params import Follows, Record
 
 # How a value was mistaken, what that assumes in bits, and the mistaken value.
 Slip = tuple[str, float, Any]
+# A kernel is given its output's shape, so it is less likely to mistake what sets only that.
+_SIZES = ("sizes", "count", "size", "new_shape", "multiples")
 Change = Callable[..., Callable[[Reading], Reading]]
 
 
@@ -49,7 +51,13 @@ def _of_record(
     def mistaken(name: str, how: str, bits: float, value: Any) -> Hypothesis:
         told = f"with {owner}`{name}` {how}: {setting(value)} in place of {setting(values[name])}"
         fix = f"Check how `{name}` reaches the kernel, and each place that uses it."
-        return misreading(told, fix, bits, change(**{name: value}), reads_beyond=name == "stride")
+        return misreading(
+            told,
+            fix,
+            bits + 4 * (name in _SIZES),
+            change(**{name: value}),
+            reads_beyond=name == "stride",
+        )
 
     for name, value in values.items():
         seen = [value]

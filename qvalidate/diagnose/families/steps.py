@@ -140,6 +140,8 @@ def _of_value(name: str, step: Step) -> Iterator[tuple[str, str, float, Any]]:
     yield VALUE_REPLACED, f"{subject} is left out, or taken as 0", 8, np.zeros_like
     yield VALUE_REPLACED, f"{subject} is left out, or taken as 1", 8.5, np.ones_like
     yield VALUE_REPLACED, f"{subject} has the wrong sign", 8.5, np.negative
+    if step.terms:
+        yield TERMS_MISCOUNTED, f"{subject} is added twice", 8, lambda values: 2 * values
     for how, bits, rounding in formats():
         yield PRECISION_LOST, f"{subject} is {how}", 8 + bits, rounding
     for how in list(ROUNDINGS)[:2]:
@@ -189,8 +191,15 @@ def _of_terms(name: str, step: Step) -> Iterator[tuple[str, str, float, Any]]:
     extras = {-step.terms % tile for tile in TILES[:7]} | {1}
     for extra in sorted(extras - {0}):
         for filler in (0, 1):
-            claim = f"{subject} takes in extra terms that are {filler}, or starts from one: {extra}"
-            yield TERMS_MISCOUNTED, claim, 9 + filler, partial(_with_extra, extra, filler)
+            claim = f"{subject} takes in extra terms that are {filler}: {extra}"
+            if extra == 1:
+                claim = f"{subject} starts from {filler}, or takes in one term that is"
+            yield (
+                TERMS_MISCOUNTED,
+                claim,
+                9 + filler - (extra == 1),
+                partial(_with_extra, extra, filler),
+            )
 
 
 def _of(indices: Array, reduce: Reduce, rows: Array) -> Array:

@@ -98,10 +98,12 @@ def _extended(reading: Reading, length: Length) -> Iterator[Hypothesis]:
     extras = {-length.size % tile: f"up to a multiple of {tile}" for tile in reversed(TILES[:7])}
     has_offsets = any(np.any(reading.inputs[name].tensor.offset) for name, _ in length.axes)
     fillers = [filler for filler in _FILLERS if has_offsets or filler != "stored 0"]
-    for extra, note in (extras | {1: "or the result starts from one"}).items():
+    for extra, note in (extras | {1: "one too many"}).items():
         for filler in fillers if extra else ():
             claim = f"Extra terms k of {_along(reading, length)} take part, which hold {filler}"
             claim += f": {extra} after the {length.size:,}, {note}"
+            if extra == 1 and filler.endswith("0"):
+                claim = f"The reduction over {_along(reading, length)} starts from {filler}, or takes in one term that is"
             fix = "Mask the extra lanes, and check the value from which the reduction starts."
             yield edited(
                 TERMS_MISCOUNTED, claim, fix, 9 - (extra == 1), partial(edit, extra, filler)
@@ -120,7 +122,7 @@ def _filled(axis: int, extra: int, filler: str, stored_zero: float, values: Arra
         steps = (beyond * inner).reshape(-1, *[1] * (values.ndim - axis - 1))
         more = values.take(starts + steps, mode="wrap")
     elif filler == "the previous tile's":
-        tile = next(t for t in TILES if -size % t == extra)
+        tile = next(t for t in TILES if -size % t == extra and t < size)
         more = values.take(beyond - tile, axis)
     else:
         more = values.take([size - 1] * extra, axis)

@@ -65,7 +65,13 @@ def _constants(series: Series) -> Iterator[Hypothesis]:
     fix = _FIX_OVERFLOW if known in ("NaN", "infinite") else _FIX_WRITING
     bits = 3 if known else 5.5
     yield Hypothesis(
-        VALUE_REPLACED, claim, fix, bits, lambda o: _as_given(o, value(o)), is_literal=True
+        VALUE_REPLACED,
+        claim,
+        fix,
+        bits,
+        lambda o: _as_given(o, value(o)),
+        is_literal=True,
+        is_constant=True,
     )
 
 
@@ -77,7 +83,9 @@ def _not_finite() -> Hypothesis:
         return _as_given(observed, np.where(np.isfinite(observed.got), np.inf, observed.got))
 
     claim = "The output is infinite or NaN"
-    return Hypothesis(VALUE_REPLACED, claim, _FIX_OVERFLOW, 4, predict, is_literal=True)
+    return Hypothesis(
+        VALUE_REPLACED, claim, _FIX_OVERFLOW, 4, predict, is_literal=True, is_constant=True
+    )
 
 
 def _copies(observed: Observation) -> Iterator[Hypothesis]:

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from functools import partial
+from itertools import combinations
 
 import numpy as np
 
@@ -13,8 +14,8 @@ from qvalidate.diagnose.observation import Observation
 from qvalidate.numerics.arrays import Array
 from qvalidate.ops.attention import Attention
 from qvalidate.ops.normalization import BatchNorm, L2Norm, RowNormalization
-from qvalidate.ops.reduction import ReduceProd, Summing
-from qvalidate.ops.rows import row_length
+from qvalidate.ops.reduction import ExtremeIndex, ReduceProd, Summing
+from qvalidate.ops.rows import row_length, to_rows
 from qvalidate.ops.softmax import Softmax
 
 Alternatives = dict[str, Callable[[], Array]]
@@ -27,7 +28,9 @@ def _tiles(length: int) -> list[int]:
 def _exp(x: Array) -> Array:
     """With the range of float32, so that a wrong maximum shows as it does in a kernel."""
     powers = np.exp(x)
-    return np.where(powers > 3.4e38, np.inf, np.where(powers < 1e-45, 0, powers))
+    return np.where(
+        powers > 3.4e38, np.inf, np.where(powers < 1e-37, powers.astype(np.float32), powers)
+    )
 
 
 def _unrescaled(x: Array, axis: int, tile: int) -> Array:
@@ -196,7 +199,11 @@ def _batch_norm(observed: Observation, step: Steps) -> Array:
 
 def _row_norm(observed: Observation, step: Steps) -> Array:
     op, x = observed.reading.op, observed.reading.inputs["input"].real
-    axes = op.row_axes(x.shape)
+    own = op.row_axes(x.shape)
+    sets = (axes for n in range(x.ndim) for axes in combinations(range(x.ndim), n + 1))
+    text = "The statistics are taken over other axes: {} in place of {}"
+    choices = {text.format(list(a), list(own)): partial(np.array, a) for a in sets if a != own}
+    axes = tuple(step("the axes of a row", np.array(own), choices, is_final=True).tolist())
     length = row_length(x.shape, axes)
 
     def average(values: Array) -> Array:
@@ -206,16 +213,7 @@ def _row_norm(observed: Observation, step: Steps) -> Array:
         narrow = x.astype(dtype)
         return (average(narrow * narrow) - average(narrow) ** 2).astype(float)
 
-    count = step(
-        "the count that divides the sums",
-        np.array(float(length)),
-        {
-            f"The sums are divided by the padded length: {padded:,}, not {length:,}": partial(
-                np.array, padded
-            )
-            for padded in {length + -length % tile for tile in TILES} - {length}
-        },
-    )
+    count = step("the count that divides the sums", np.array(float(length)), _padded_counts(length))
     mean, others = np.zeros(1), Alternatives()
     if op.centres:
         mean = step("the mean", step.over("the sum for the mean", np.sum, x, axes) / count)
@@ -255,8 +253,49 @@ def _row_norm(observed: Observation, step: Steps) -> Array:
         )
     others["The variance divides by one less than the count"] = lambda: total / (length - 1)
     others["The sum of squares is not divided by the count"] = lambda: total
+    for extra in {-length % tile for tile in TILES[:7]} - {0}:
+        text = f"Lanes of zeros past the row's end each add mean² to the variance's sum: {extra}"
+        others[text] = partial(lambda extra: (total + extra * mean**2) / count, extra)
     variance = step("the variance", total / count, others)
     return _affine(observed, x, mean, _inverse_root(variance, op.epsilon, step), step)
+
+
+def _mean_of_means(rows: Array, tile: int, shape: tuple[int, ...]) -> Array:
+    tiles = np.split(rows, range(tile, rows.shape[1], tile), axis=1)
+    return np.mean([part.mean(1, dtype=float) for part in tiles], axis=0).reshape(shape)
+
+
+def _extreme_index(observed: Observation, step: Steps) -> Array:
+    op, x = observed.reading.op, observed.reading.inputs["input"].real
+    rows = to_rows(x if op.largest else -x, op.reduced(x.shape))
+    is_best, length = rows == rows.max(1, keepdims=True), rows.shape[1]
+    first, last = is_best.argmax(1), length - 1 - is_best[:, ::-1].argmax(1)
+    others: Alternatives = {"Among equal values the last index wins, not the first": lambda: last}
+
+    def in_later_tile(tile: int) -> Array:
+        return (is_best & (np.arange(length) // tile == last[:, np.newaxis] // tile)).argmax(1)
+
+    def in_first_lane(tile: int) -> Array:
+        lanes = np.where(is_best, np.arange(length) % tile, tile)
+        return lanes.argmin(1)
+
+    for tile in _tiles(length):
+        others[f"Among equal values a later tile wins: tiles of {tile}"] = partial(
+            in_later_tile, tile
+        )
+        others[f"Among equal values the first lane wins: vectors of {tile}"] = partial(
+            in_first_lane, tile
+        )
+        others[f"The index counts from its tile's start, or wraps: at {tile}"] = partial(
+            np.mod, first, tile
+        )
+    return step("the index", first, others, is_final=True).reshape(observed.shape).astype(float)
+
+
+def _padded_counts(length: int) -> Alternatives:
+    text = "The sum is divided by the padded length: {:,}, not {:,}"
+    sizes = {length + -length % tile for tile in TILES[:8]} - {length}
+    return {text.format(size, length): partial(np.array, size) for size in sorted(sizes)}
 
 
 def _sum(observed: Observation, step: Steps) -> Array:
@@ -270,7 +309,17 @@ def _sum(observed: Observation, step: Steps) -> Array:
         total = total - step("the offsets' sum", np.array(x.tensor.offset * length), once)
         total = step("the sum less its offsets", total, is_integer=True)
     if op.averages:
-        total = step("the mean in input steps", total / step("the count", np.array(float(length))))
+        rows, text = (
+            to_rows(x.centred, axes),
+            "The means of tiles are averaged, although the last is shorter: tiles of {}",
+        )
+        others = {
+            text.format(t): partial(_mean_of_means, rows, t, total.shape)
+            for t in _tiles(length)
+            if length % t
+        }
+        count = step("the count", np.array(float(length)), _padded_counts(length))
+        total = step("the mean in input steps", total / count, others)
     return (total * x.tensor.step).reshape(observed.shape)
 
 
@@ -287,5 +336,6 @@ FORMULAS: dict[type, Formula] = {
     BatchNorm: _batch_norm,
     RowNormalization: _row_norm,
     Summing: _sum,
+    ExtremeIndex: _extreme_index,
     ReduceProd: _product,
 }
