@@ -160,9 +160,9 @@ def _ranges(noun: str, index: Array, size: int, hits: Array, extra: float) -> It
     for rank, tile in enumerate(t for t in TILES if t < size):
         bits, whole = 3 + rank / 8, size - size % tile
         if whole <= first:
-            yield between(whole, size, bits + (tile == 2), "the tail after whole vectors or tiles")
+            yield between(whole, size, bits + (tile == 2), "a tail")
         if last < whole < size:
-            yield between(0, whole, bits + 1, "the whole vectors or tiles")
+            yield between(0, whole, bits + 1, "whole vectors or tiles")
         if tile <= first:
             yield between(tile, size, bits + 1.5)
         if first // tile == last // tile:

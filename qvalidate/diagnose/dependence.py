@@ -47,7 +47,7 @@ def dependence(calls: list[Observation], questioner: Questioner) -> Shown | None
         return None
     fault, name, mechanism, figures = finding
     claim, region = placed(mechanism, calls, [observed.wrong for observed in calls])
-    text = f"{claim}: output{list(at)} {figures}. Changing slabs of it shows that, on two sets of data."
+    text = f"{claim}: output{list(at)} {figures}. Two sets of probes show that."
     fix = f"Check the indices and loop bounds with which `{name}` is read."
     cause = Cause(fault, region, text, fix, mechanism)
     return Shown.one(lambda _: cause)

@@ -39,10 +39,11 @@ def catalogue(series: Series) -> Iterator[Hypothesis]:
     symptoms, used = _symptoms(observed), {call.stage for call in calls}
     for name, forms in FAULTS.items():
         for form in forms if name != StaleState.name else ():
+            # In a maximum, lanes of zeros cannot be told from a start at 0, which is likelier.
             if (
                 issubclass(form, ExtraLanesSummed)
                 and not form.reads_beyond
-                and _takes_extremes(case)
+                and takes_extremes(case)
             ):
                 continue
             if not (form.applies(case) and form.admits(symptoms)):
@@ -57,8 +58,7 @@ def catalogue(series: Series) -> Iterator[Hypothesis]:
                 yield replace(replay(form), bits=_DOUBTFUL_BITS) if is_doubtful else replay(form)
 
 
-def _takes_extremes(case: Case) -> bool:
-    """There, lanes of zeros cannot be told from a start at 0, which a family words truly."""
+def takes_extremes(case: Case) -> bool:
     return hasattr(case.op, "largest") or getattr(case.op, "function", "") == "max"
 
 

@@ -54,7 +54,7 @@ def _of_record(
         return misreading(
             told,
             fix,
-            bits + 4 * (name in _SIZES),
+            bits + 6 * (name in _SIZES),
             change(**{name: value}),
             reads_beyond=name == "stride",
         )

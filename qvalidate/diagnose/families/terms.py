@@ -103,7 +103,8 @@ def _extended(reading: Reading, length: Length) -> Iterator[Hypothesis]:
             claim = f"Extra terms k of {_along(reading, length)} take part, which hold {filler}"
             claim += f": {extra} after the {length.size:,}, {note}"
             if extra == 1 and filler.endswith("0"):
-                claim = f"The reduction over {_along(reading, length)} starts from {filler}, or takes in one term that is"
+                claim = f"The reduction over {_along(reading, length)} starts from {filler}"
+                claim += ", or takes in a term that is"
             fix = "Mask the extra lanes, and check the value from which the reduction starts."
             yield edited(
                 TERMS_MISCOUNTED, claim, fix, 9 - (extra == 1), partial(edit, extra, filler)

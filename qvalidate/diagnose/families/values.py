@@ -6,6 +6,7 @@ from functools import partial
 
 import numpy as np
 
+from qvalidate.diagnose.families.catalogue import takes_extremes
 from qvalidate.diagnose.families.operands import wrapped
 from qvalidate.diagnose.fitting import Residuals, fitted, recognized, simplest
 from qvalidate.diagnose.hypothesis import Hypothesis, afterwards
@@ -129,6 +130,8 @@ def _clamps(series: Series) -> Iterator[Hypothesis]:
                 + _limit(observed.right.limits[side], observed)
                 for side, value in chosen.items()
             )
+            if takes_extremes(observed.case):
+                return f"The search for the extreme starts from another {ends} limit: {told}"
             return f"The result is clamped at another {ends} limit: {told}"
 
         fix = "Check how the limits of the clamp are computed, and the type that holds them."

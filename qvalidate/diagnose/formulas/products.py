@@ -174,14 +174,14 @@ def _in_parts(observed: Observation, total: Array, is_integer: bool, unit: Any) 
             text = f"The running sum is rounded to {dtype} after each tile: tiles of {tile}"
             others[text] = partial(running, tile, dtype.storage)
         if observed.tensor.type.quantized:
-            size = observed.tensor.step / unit
+            size = np.reshape(observed.tensor.step / unit, (-1, 1, 1))
             text = f"Each tile's partial sum is rounded to a step of the output: tiles of {tile}"
             others[text] = partial(
                 narrowed,
                 _CENTRED_TERMS,
                 tile,
                 1,
-                lambda x, n=np.reshape(size, (-1, 1, 1)): np.rint(x / n) * n,
+                lambda x, n=size: np.rint(x / n) * n,
             )
     if is_integer:
         text = "The integer sum is held in too few bits: it is rounded to f32"
