@@ -13,16 +13,18 @@ from qvalidate.diagnose.parts import MOST_WHOLE, is_large, part_of
 from qvalidate.diagnose.questions import Kernel, earlier_of
 from qvalidate.diagnose.trigger import Clause
 from qvalidate.judge.judgement import Judgement
-from qvalidate.kernels.faults.reading import StaleState
 from qvalidate.kernels.faults.writing import WritePastEnd
 from qvalidate.numerics.arrays import quietly
 from qvalidate.records.case import Spec
 from qvalidate.records.errors import GuardOverwritten
-from qvalidate.records.verdict import UNSTABLE, Cause
+from qvalidate.records.verdict import STALE_STATE, UNSTABLE, Cause
 
-# So many inquiries into alike failures of one test may find nothing, before only the explanations
-# that are known already are tried on the rest. Likewise for triggers.
-_MOST_FRUITLESS, _MOST_TRIGGERS = 3, 3
+# After so many inquiries into alike failures have brought nothing new, the rest of them are only
+# compared with the catalogue and with what is known. After yet more, only with what is known.
+_MOST_FULL, _MOST_BRIEF = 2, 24
+_MOST_TRIGGERS = 2  # that are sought for one cause
+
+Runs = Mapping[str, tuple[Spec, int]]
 
 
 class _Known(NamedTuple):
@@ -36,31 +38,32 @@ class Explainer:
     def __init__(self, kernel: Kernel) -> None:
         self._kernel = kernel
         self._of_case: dict[Hashable, _Known] = {}
-        self._of_kind: dict[Hashable, list[Explanation]] = defaultdict(list)
+        self._of_operator: dict[str, dict[str, Fitted]] = defaultdict(dict)  # by mechanism
         self._triggers: dict[Hashable, list[list[Clause]]] = defaultdict(list)
         self._fruitless: Counter[Hashable] = Counter()
 
     @quietly
-    def explain(self, judgement: Judgement, before: Mapping[str, tuple[Spec, int]] = {}) -> None:
+    def explain(self, judgement: Judgement, before: Runs, recognizes: bool = False) -> None:
         """Add to a `failed` verdict its causes and trigger, or what can be said without them.
 
-        `before` holds the earlier runs that the kernel might have taken this one for.
+        `before` holds the earlier runs that the kernel might have taken this one for. With
+        `recognizes`, a known cause needs only to fit, and no trigger is sought.
         """
         verdict, error = judgement.verdict, judgement.error
-        is_overrun = isinstance(error, GuardOverwritten) and error.past_end
-        if is_overrun and error.buffer in judgement.trial.references:  # type: ignore[union-attr]
+        outputs = judgement.trial.references
+        if isinstance(error, GuardOverwritten) and error.past_end and error.buffer in outputs:
             text = f"{summary(WritePastEnd)} The guard bytes after the output were overwritten."
             verdict.causes = (Cause(WritePastEnd.name, "all", text, WritePastEnd.fix),)
         try:
             if verdict.evidence:
-                self._explain_values(judgement, before)
-            elif not is_large(judgement.trial.spec):
+                self._explain_values(judgement, before, recognizes)
+            elif not (recognizes or is_large(judgement.trial.spec)):
                 inquiry = Inquiry(self._kernel, judgement, None)
                 verdict.trigger = self._trigger(inquiry, judgement, verdict.failure)
         except Exception as broke:  # the verdict stands, whatever becomes of its explanation
             verdict.diagnosis = f"The diagnosis broke off with {type(broke).__name__}: {broke}"
 
-    def _explain_values(self, judgement: Judgement, before: Mapping[str, tuple[Spec, int]]) -> None:
+    def _explain_values(self, judgement: Judgement, before: Runs, recognizes: bool) -> None:
         verdict, spec = judgement.verdict, judgement.trial.spec
         if not (observed := _observed(judgement, before)):
             verdict.diagnosis = "The case is too large to explain. A smaller one may fail too."
@@ -70,52 +73,55 @@ class Explainer:
             verdict.causes, verdict.trigger = causes, known.trigger
             return
         inquiry = Inquiry(self._kernel, judgement, observed)
-        explanation = self._explanation(inquiry, observed)
+        explanation = self._explanation(inquiry, observed, recognizes)
         verdict.causes = explanation.causes(observed) if explanation else ()
         if not verdict.causes:
             verdict.diagnosis = describe(observed, verdict.evidence[0].where)
         first = verdict.causes[0] if verdict.causes else None
-        if first and first.fault in (UNSTABLE, StaleState.name):
+        if first and first.fault in (UNSTABLE, STALE_STATE):
             # Other cases would disturb the very state that the failure needs.
-            verdict.trigger = ("another call has come before",) * (first.fault == StaleState.name)
-        else:
-            look = (first.fault, first.mechanism) if first else observed.is_slight
+            verdict.trigger = ("another call has come before",) * (first.fault == STALE_STATE)
+        elif not recognizes:
+            look = first.key if first else observed.is_slight
             verdict.trigger = self._trigger(inquiry, judgement, look)
         if explanation:
             self._of_case[case] = _Known(explanation, verdict.trigger)
 
-    def _explanation(self, inquiry: Inquiry, observed: Observation) -> Explanation | None:
-        kind = _kind(observed.trial.spec)
-        group = kind, observed.trial.spec.origin[:2], observed.is_slight
-        is_hopeless = self._fruitless[group] >= _MOST_FRUITLESS
-        for known in reversed(self._of_kind[kind]) if observed.count else ():
-            adapted = known.adapted(observed)
-            if isinstance(adapted, Fitted) and (adapted.is_convincing or is_hopeless):
-                return adapted
-        if self._fruitless[group] >= 4 * _MOST_FRUITLESS:
-            return None
-        found = inquiry.explanation(searched=not is_hopeless)
-        is_news = isinstance(found, Fitted) and not any(
-            isinstance(known, Fitted) and known.mechanisms[0] == found.mechanisms[0]
-            for known in self._of_kind[kind]
+    def _explanation(
+        self, inquiry: Inquiry, observed: Observation, recognizes: bool
+    ) -> Explanation | None:
+        spec = observed.trial.spec
+        known, group = (
+            self._of_operator[spec.op.name],
+            (_kind(spec), spec.origin[:2], observed.is_slight),
         )
-        if found and is_news:
-            self._of_kind[kind].append(found)
-        self._fruitless[group] += not is_news and not (is_hopeless and found)
+        fruitless = self._fruitless[group]
+        for fitted in reversed(known.values()) if observed.count else ():
+            adapted = fitted.adapted(observed)
+            if adapted and (adapted.is_convincing or recognizes or fruitless >= _MOST_FULL):
+                return adapted
+        if fruitless >= _MOST_BRIEF:
+            return None
+        found = inquiry.explanation(briefly=fruitless >= _MOST_FULL)
+        if isinstance(found, Fitted) and found.can_travel and found.mechanisms[0] not in known:
+            known[found.mechanisms[0]] = found
+        # A brief inquiry costs little, so it is made for as long as it finds a cause.
+        elif not (found and fruitless >= _MOST_FULL):
+            self._fruitless[group] += 1
         return found
 
     def _trigger(self, inquiry: Inquiry, judgement: Judgement, look: Hashable) -> tuple[str, ...]:
         spec = judgement.trial.spec._replace(tensors=judgement.trial.tensors)
         known = self._triggers[_kind(spec), look]
         clauses = next(
-            (found for found in known if found and all(c.holds(spec) for c in found)), []
+            (found for found in known if found and all(c.holds(spec) for c in found)), None
         )
-        if not clauses and len(known) < _MOST_TRIGGERS:
+        if clauses is None and len(known) < _MOST_TRIGGERS:
             known.append(clauses := inquiry.trigger())
-        return tuple(clause.text for clause in clauses)
+        return tuple(clause.text for clause in clauses or ())
 
 
-def _observed(judgement: Judgement, before: Mapping[str, tuple[Spec, int]]) -> Observation | None:
+def _observed(judgement: Judgement, before: Runs) -> Observation | None:
     """Where there are several outputs, the first that is wrong speaks for all."""
     spec, name = judgement.trial.spec, judgement.verdict.evidence[0].output
     if is_large(spec) and (part := part_of(judgement, name)):

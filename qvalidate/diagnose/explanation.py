@@ -122,6 +122,11 @@ class Fitted:
         return Fitted(found, mechanisms, self.is_confirmed)
 
     @property
+    def can_travel(self) -> bool:
+        """A vague cause fits many defects, and must not stand in the way of a better one."""
+        return bool(self.found[0].family) and not self.found[0].is_vague
+
+    @property
     def is_convincing(self) -> bool:
         return self.found[0].fit.is_convincing
 

@@ -12,7 +12,7 @@ from qvalidate.diagnose.explanation import Explanation, Fitted, Shown
 from qvalidate.diagnose.nearby.frozen import Frozen, freeze
 from qvalidate.diagnose.observation import Observation, Series
 from qvalidate.diagnose.questions import Kernel, Questioner
-from qvalidate.diagnose.search import Found, Search
+from qvalidate.diagnose.search import FAMILIES, Found, Search, catalogue
 from qvalidate.diagnose.subjects import Subject
 from qvalidate.diagnose.trigger import Clause, Trigger
 from qvalidate.judge.judgement import Judgement
@@ -30,7 +30,6 @@ class Inquiry:
         self._trial = observed.trial if observed else judgement.trial
         self._questioner = Questioner(kernel, judgement.trial)
         self._recipes = recipes.like(judgement.trial.spec)
-        self._search = Search()
 
     @cached_property
     def _case(self) -> Frozen:
@@ -62,14 +61,16 @@ class Inquiry:
             observed.origin, observed.whole = like.origin, like.whole
         return calls
 
-    def explanation(self, searched: bool = True) -> Explanation | None:
+    def explanation(self, briefly: bool = False) -> Explanation | None:
+        """`briefly` leaves out all hypotheses but the catalogue's, and the longer probes."""
         own, questioner, vague = self._observed, self._questioner, None
         assert own
         if not own.count:
             return self._other_rounding(own)
         if shown := stability.unwritten(own, questioner, 1 / 2):
             return shown
-        for subject in self._subjects(own) if searched else ():
+        self._search = Search([catalogue] if briefly else FAMILIES)
+        for subject in self._subjects(own):
             if fitted := self._fitted(subject, own):
                 if not fitted.found[0].is_vague:
                     return fitted
@@ -80,7 +81,7 @@ class Inquiry:
             stability.unwritten(own, questioner, 1 / 16)
             or stability.unstable(own, questioner)
             or probes.narrow_sums(self._calls, self._case, questioner)
-            or (searched and dependence(self._calls, questioner))
+            or (not briefly and dependence(self._calls, questioner))
             or vague
             or probes.wrong_function(self._calls, self._case, questioner)
         )

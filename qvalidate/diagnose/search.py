@@ -1,7 +1,7 @@
 """Trying the families on a series of calls, for one fault and then for two at once."""
 
 import math
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from contextlib import suppress
 from typing import NamedTuple
 
@@ -83,12 +83,12 @@ def scored(score: Scorer, hypotheses: Iterable[Hypothesis]) -> Iterator[Fit]:
 
 
 class Search:
-    def __init__(self) -> None:
-        self._left = _MOST_WORK
+    def __init__(self, families: Collection[Family]) -> None:
+        self._families, self._left = families, _MOST_WORK
 
     def __call__(self, series: Series) -> list[Found]:
         """The best explanation and its rivals, or none."""
-        found = self._single(series)
+        found = self._single(series, self._families)
         whole = _best(f for f in found if f.fit.is_whole and not f.fit.is_scattered)
         if whole and whole[0].family is not patterns:
             return whole
@@ -112,7 +112,7 @@ class Search:
         return [f for f in self(series) if f.fit.is_whole and not f.fit.is_scattered]
 
     def _single(
-        self, series: Series, families: Iterable[Family] = FAMILIES, best: float = math.inf
+        self, series: Series, families: Iterable[Family], best: float = math.inf
     ) -> list[Found]:
         """Only hypotheses that assume fewer bits than `best` are tried."""
         score, found = Scorer(series), list[Found]()
@@ -160,7 +160,9 @@ class Search:
         if not rest.failing:
             return []
         spare = _MOST_BITS_OF_TWO - first.assumed
-        seconds = self._single(rest, (f for f in FAMILIES if f not in (patterns, traced)), spare)
+        seconds = self._single(
+            rest, (f for f in self._families if f not in (patterns, traced)), spare
+        )
         seconds = [found for found in seconds if found.fit.assumed <= spare]
         for second, _ in _best(f for f in seconds if f.fit.is_whole)[:1]:
 

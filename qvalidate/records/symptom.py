@@ -43,6 +43,3 @@ class Symptom(NamedTuple):
         return {cls(entry.status, "", cause.key) for cause in entry.causes} or {
             cls(entry.status, "")
         }
-
-    def shows_in(self, entry: Verdict) -> bool:
-        return entry.status == self.status and Symptom.of(entry) == self

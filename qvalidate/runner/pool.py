@@ -199,7 +199,7 @@ class Pool:
                 raise message[0]
             if isinstance(message[0], Question):
                 worker.asking = message[0], (worker.asking or message)[1]
-            elif worker.asking and worker.stopped:
+            elif worker.asking and worker.asking[0].call and worker.stopped:
                 self._fatal.append(worker.asking[0])  # the job is done again, without that call
             elif worker.jobs:
                 log, worker.asking = (worker.asking or message)[1], None

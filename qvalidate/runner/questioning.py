@@ -1,6 +1,7 @@
 """A worker's side of diagnosis: further calls of the kernel, any of which may kill the process."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from functools import cached_property
 from typing import TYPE_CHECKING, NamedTuple
 
@@ -22,7 +23,7 @@ class Question(NamedTuple):
     """Sent to the pool before the call, so that a death during it is not taken for the case's."""
 
     case: tuple[str, int]  # the id and seed of the case that failed
-    call: tuple[str, int]
+    call: tuple[str, int] | None  # None once the questions are over
     verdict: Verdict  # of that case, which may not fail again in a fresh worker
 
 
@@ -32,12 +33,26 @@ class Questioning:
         # A worker sets these two. `fatal` holds the questions that earlier workers died of.
         self.announce: Callable[[Question], None] = lambda _: None
         self.fatal: Sequence[Question] = ()
+        self._recognizes = self._has_asked = False
 
     @cached_property
     def _explainer(self) -> "Explainer":
         from qvalidate.diagnose.explain import Explainer  # a run that passes never needs it
 
         return Explainer(self)
+
+    def forget(self) -> None:
+        """What has been explained so far."""
+        vars(self).pop("_explainer", None)
+
+    @contextmanager
+    def recognizing(self) -> Iterator[None]:
+        """Meanwhile a known cause is named wherever it fits, however little the case shows."""
+        self._recognizes = True
+        try:
+            yield
+        finally:
+            self._recognizes = False
 
     def conclude(self, judgement: Judgement, diagnosed: bool = True) -> Judgement:
         """Note that the case has run, and explain it if it has failed."""
@@ -47,7 +62,10 @@ class Questioning:
         before = self.before(spec) if has_failed else {}
         self.history.ran(spec, seed)
         if has_failed and diagnosed:
-            self._explainer.explain(judgement, before)
+            self._explainer.explain(judgement, before, self._recognizes)
+            if self._has_asked:
+                self._has_asked = False
+                self.announce(Question(self._case, None, self._verdict))
         elif diagnosed and (lost := self._lost()):
             return judgement._replace(verdict=lost[0].verdict)
         return judgement
@@ -63,5 +81,6 @@ class Questioning:
         if len(lost) >= _MOST_FATAL or any(question.call == call for question in lost):
             return None
         self.announce(Question(self._case, call, self._verdict))
+        self._has_asked = True
         self.history.ran(trial.spec, trial.case.seed)
         return self._examine(trial)

@@ -1,14 +1,11 @@
 import shlex
-from functools import partial
 
 import pytest
 import yaml
-from qvalidate.explore.fuzz.suspects import first_that_fits
 
 from qvalidate.explore.fuzz.draw import random_case
 from qvalidate.ops import OPERATORS
-from qvalidate.runner.execute import Job
-from tests.support import run_case, session, spec
+from tests.support import run_case
 
 TWO_DEFECTS = """
 import numpy as np
@@ -86,20 +83,6 @@ def test_a_fault_in_shared_code_is_one_finding(cli, fault):
     outcome = cli("fuzz", *ops, "--cases", 150, "--inject", fault, "--jobs", 1)
     assert (outcome.code, "FAIL  1 finding " in outcome.out) == (1, True), outcome.out
     assert "of add, mul, reduce_mean, requantize" in outcome.out
-
-
-def test_a_proved_fault_is_blamed_only_where_it_fits():
-    one_sum = spec(
-        op="add",
-        shape=[1],
-        dtype="qasymm8",
-        quantization={"input": {"scale": 1}, "other": {"scale": 1}, "output": {"scale": 10}},
-        fill={"input": {"constant": 4}, "other": {"constant": 5}},
-    )
-    assert run_case(one_sum, inject="truncation").causes == ()
-    blame = partial(first_that_fits, session(inject="truncation"))
-    assert blame((Job(one_sum, 0), ["half_added_twice", "truncation"])) == "truncation"
-    assert blame((Job(one_sum, 0), ["half_added_twice"])) == ""
 
 
 def test_stale_state_shows_on_a_second_run(cli):

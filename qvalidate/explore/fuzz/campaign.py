@@ -15,16 +15,14 @@ from typing import NamedTuple
 from zlib import crc32
 
 from qvalidate.explore.fuzz.draw import random_case
-from qvalidate.explore.fuzz.findings import Findings
-from qvalidate.explore.shrink.search import shrink
+from qvalidate.explore.fuzz.investigate import Failure, Investigator
 from qvalidate.explore.survey import says_absent
 from qvalidate.ops import OPERATORS
-from qvalidate.records.case import Spec
 from qvalidate.records.entry import Entry
 from qvalidate.records.errors import InputError
 from qvalidate.records.operator import Operator
 from qvalidate.records.verdict import Status
-from qvalidate.runner.execute import Job, execute
+from qvalidate.runner.execute import Job, run_job
 from qvalidate.runner.pool import Done, Pool
 from qvalidate.runner.run import entry_of
 from qvalidate.runner.session import Session, Setup
@@ -59,9 +57,11 @@ class DrawRequest(NamedTuple):
 
 
 def run_drawn(session: Session, job: Job) -> Entry:
+    """Undiagnosed, unless its cause decides whether the failure is a known one."""
     if crc32(job.spec.id.encode()) % _RERUN_PERIOD == 0:
-        execute(session, job._replace(seed=job.seed - 1))
-    return execute(session, job)
+        run_job(session, job._replace(seed=job.seed - 1), diagnosed=False)
+    by_cause = (known.when for known in session.setup.known if known.cause)
+    return run_job(session, job, any(job.spec.matches(when, session.names) for when in by_cause))[0]
 
 
 def _draw_and_run(
@@ -83,9 +83,10 @@ class Campaign:
         self._pool, self._on_entry = pool, on_entry
         self._experience: dict[str, Experience] = defaultdict(Experience)
         self._absent: set[str] = set()  # operators that the target says it lacks
-        self._drawn = self._effort = 0
+        self._drawn = 0
         self._deadline = math.inf
-        self.findings = Findings()
+        self._investigator = Investigator(pool)
+        self.findings = self._investigator.findings
         self.coverage: dict[str, Counter[Status]] = defaultdict(Counter)
         self.reasons: Counter[str] = Counter()  # for declining
 
@@ -103,7 +104,8 @@ class Campaign:
             raise InputError("--case takes a JSON object of case fields")
         (done,) = self._pool.map(run_drawn, [[Job(spec_of(fields), seed)]])
         entry = _labelled(entry_of(done, self._pool.setup), fields, self._pool.setup)
-        self._take(entry, fields, _SHRINK_SECONDS)
+        self._investigate([(entry, fields)], _SHRINK_SECONDS)
+        self._take(entry)
 
     def run(self, operators: Sequence[str], seed: int, cases: float, seconds: float) -> None:
         start = time.monotonic()
@@ -116,12 +118,12 @@ class Campaign:
                 pace = self._drawn / (time.monotonic() - start)
                 size = int(min(size, max(pace * (self._deadline - time.monotonic()) / 2, _BATCH)))
             results = self._run_round(self._requests(operators, seed, size))
-            # Diagnosed failures come first, since their causes may explain the others.
-            for request, entry, fields, traits in sorted(results, key=lambda r: not r[1].causes):
-                useful = self._take(entry, fields, min(_SHRINK_SECONDS, seconds / 10))
+            self._drawn += size
+            self._investigate([r[1:3] for r in results], min(_SHRINK_SECONDS, seconds / 20))
+            for request, entry, _, traits in results:
+                useful = self._take(entry)
                 experience = self._experience[request.op]
                 (experience.accept if useful else experience.decline)(traits.items())
-            self._drawn += size
 
     def _requests(self, operators: Sequence[str], seed: int, size: int) -> list[DrawRequest]:
         random = Random(f"{seed}/round/{self._drawn}")
@@ -159,14 +161,12 @@ class Campaign:
                 break
         return sorted(results, key=lambda result: result[0].number)
 
-    def _take(self, entry: Entry, fields: Fields, shrink_seconds: float) -> bool:
+    def _take(self, entry: Entry) -> bool:
         """Count an entry, and say whether more cases like it are worth drawing."""
         useful = entry.status is not Status.UNSUPPORTED
         if entry.status.is_failure or entry.status is Status.KNOWN:
             # Every crash costs a restart, and tells no more than the last.
             useful = entry.failure is not None
-            if entry.status.is_failure:
-                self._investigate(spec_of(fields), entry, shrink_seconds)
         elif not useful:
             self.reasons[entry.message] += 1
             if says_absent(entry.message, entry.op):
@@ -175,19 +175,7 @@ class Campaign:
         self._on_entry(entry)
         return useful
 
-    def _investigate(self, spec: Spec, entry: Entry, seconds: float) -> None:
-        remaining = self._deadline - time.monotonic()
-        job = Job(spec, entry.seed)
-        if blamed := self.findings.with_cause(entry.op, [cause.key for cause in entry.causes]):
-            blamed.count(entry.op)
-            return
-        if likely := self.findings.likely(spec, entry):
-            # Now and then one is shrunk all the same, since a second defect may hide behind it.
-            due = likely.cases & (likely.cases + 1) == 0
-            if not (due and self._effort < self._drawn and remaining > seconds):
-                likely.count(entry.op)
-                return
-        # Past the deadline a new finding is still kept, and gets a moment.
-        shrunk = shrink(self._pool, spec, entry, min(seconds, max(remaining, 1)))
-        self._effort += shrunk.effort if likely else 0
-        self.findings.add(job, shrunk)
+    def _investigate(self, cases: list[tuple[Entry, Fields]], seconds: float) -> None:
+        failed = ((entry, fields) for entry, fields in cases if entry.status.is_failure)
+        failures = (Failure(Job(spec_of(fields), entry.seed), entry) for entry, fields in failed)
+        self._investigator.take(failures, self._drawn, seconds, self._deadline)

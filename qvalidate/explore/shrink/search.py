@@ -3,7 +3,8 @@
 import time
 from collections.abc import Callable, Iterator
 from contextlib import suppress
-from itertools import chain, count, groupby
+from dataclasses import replace
+from itertools import chain, groupby
 from typing import NamedTuple
 
 from qvalidate.diagnose.nearby import moves
@@ -14,8 +15,8 @@ from qvalidate.records.case import Spec
 from qvalidate.records.entry import Entry
 from qvalidate.records.symptom import Symptom
 from qvalidate.records.verdict import Status
-from qvalidate.runner.execute import Job, execute, run_job
-from qvalidate.runner.pool import Pool
+from qvalidate.runner.execute import Job, run_job
+from qvalidate.runner.pool import Done, Pool
 from qvalidate.runner.run import entry_of
 from qvalidate.runner.session import Session
 from qvalidate.suite.write import Fields
@@ -26,7 +27,7 @@ _MOST_EFFORT = 2500
 _NEIGHBOURS_NAMED = 3
 _MOST_VALUES_WRITTEN = 100_000
 _PASSING = (Status.PASSED, Status.WEAK)
-_serial = count()
+_MOST_DIAGNOSES = 4
 
 
 class Shrunk(NamedTuple):
@@ -73,42 +74,84 @@ class _OutOfBudget(Exception):
     pass
 
 
-def _undiagnosed(session: Session, job: Job) -> Entry:
-    return run_job(session, job, diagnosed=False)[0]
+# Runs some jobs in order on one live target, diagnosed or not, and gives the last one's entry.
+Runner = Callable[[list[Job], bool], Entry]
+
+
+def _run_last(session: Session, request: tuple[list[Job], bool]) -> Entry:
+    (*earlier, job), diagnosed = request
+    for other in earlier:
+        run_job(session, other, diagnosed=False)
+    # A small case may say too little for a cause by itself, but enough to recognize one.
+    with session.questioning.recognizing():
+        return run_job(session, job, diagnosed)[0]
+
+
+def in_session(session: Session) -> Runner:
+    """The quickest way, for as long as no case kills the process."""
+    return lambda *request: _run_last(session, request)
+
+
+def through(pool: Pool) -> Runner:
+    def run(jobs: list[Job], diagnosed: bool) -> Entry:
+        ((_, result, log),) = pool.map(_run_last, [[(jobs, diagnosed)]])
+        return entry_of(Done(jobs[-1], result, log), replace(pool.setup, known=()))
+
+    return run
 
 
 class _Search:
-    def __init__(self, pool: Pool, case: Frozen, entry: Entry) -> None:
-        self._pool, self._symptom = pool, Symptom.of(entry)
+    """Cases are only judged on the way. The cause is checked at the end, which costs far less."""
+
+    def __init__(self, run: Runner, case: Frozen, entry: Entry) -> None:
+        self._runner, self._seed, self._symptom = run, entry.seed, Symptom.of(entry)[:2]
         self._tried: set[tuple[bytes, bool]] = set()
-        self.case, self.entry = case, entry
+        self._causes = {cause.key for cause in entry.causes}
+        self.steps = [(case, entry)]
         self.effort, self.deadline, self.needs_rerun = 0, float("inf"), False
 
-    def _run(self, case: Frozen, work: Callable[[Session, Job], Entry]) -> Entry:
-        if self.effort > _MOST_EFFORT or time.monotonic() > self.deadline:
+    @property
+    def case(self) -> Frozen:
+        return self.steps[-1][0]
+
+    def _run(self, case: Frozen, diagnosed: bool = False) -> Entry:
+        if not diagnosed and (self.effort > _MOST_EFFORT or time.monotonic() > self.deadline):
             raise _OutOfBudget
         # A target may keep state by id, which must not carry over from another candidate.
-        spec, seed = case.spec._replace(id=f"shrink/{next(_serial)}"), self.entry.seed
+        spec, seed = case.spec._replace(id=f"shrink/{case.fingerprint.hex()[:16]}"), self._seed
         jobs = [Job(spec, seed)]
         if self.needs_rerun:
             jobs = [Job(spec._replace(arrays={}), each) for each in (seed - 1, seed)]
-        *_, done = self._pool.map(work, [jobs])
-        entry = entry_of(done, self._pool.setup)
+        entry = self._runner(jobs, diagnosed)
         self.effort += _RESTART_EFFORT if entry.status in (Status.CRASHED, Status.TIMEOUT) else 1
         return entry
 
     def _passes(self, case: Frozen) -> bool:
-        return self._run(case, _undiagnosed).status in _PASSING
+        return self._run(case).status in _PASSING
 
     def accepts(self, case: Frozen | None) -> bool:
         # Many moves lead to the same case, and some lead back to an earlier one.
         if case is None or (key := (case.fingerprint, self.needs_rerun)) in self._tried:
             return False
         self._tried.add(key)
-        if not self._symptom.shows_in(entry := self._run(case, execute)):
+        if Symptom.of(entry := self._run(case))[:2] != self._symptom:
             return False
-        self.case, self.entry = case, entry
+        self.steps.append((case, entry))
         return True
+
+    def settle(self) -> None:
+        """Go back to the last step that still has the cause, should a move have met another."""
+        sure, doubtful, step = 0, len(self.steps), len(self.steps) - 1
+        for _ in range(_MOST_DIAGNOSES):
+            entry = self._run(case := self.steps[step][0], diagnosed=True)
+            causes = {cause.key for cause in entry.causes}
+            if entry.status is Status.FAILED and (causes & self._causes or not self._causes):
+                sure, self.steps[step] = step, (case, entry)
+            else:
+                doubtful = step
+            if (step := (sure + doubtful) // 2) == sure:
+                break
+        del self.steps[sure + 1 :]
 
     def improve(self, kind: Callable[[Frozen], Iterator[moves.Move]]) -> bool:
         """Make moves of one kind until none is left that has not been tried."""
@@ -153,10 +196,12 @@ class _Search:
                     return
 
 
-def shrink(pool: Pool, spec: Spec, entry: Entry, seconds: float) -> Shrunk:
-    """`entry` is how `spec` failed on the pool's target. A run under way may outlast `seconds`."""
-    start, case = time.monotonic(), freeze(prepare(spec, entry.seed, pool.setup.target.names))
-    search = _Search(pool, case, entry)
+def shrink(
+    run: Runner, spec: Spec, entry: Entry, target: tuple[str, ...], seconds: float
+) -> Shrunk:
+    """`entry` is how `spec` failed on the `target`. A run under way may outlast `seconds`."""
+    start, case = time.monotonic(), freeze(prepare(spec, entry.seed, target))
+    search = _Search(run, case, entry)
     # A hang is costly to confirm, and the moves that follow confirm it anyway.
     if entry.status is not Status.TIMEOUT and not search.accepts(case):
         search.needs_rerun = True
@@ -169,15 +214,17 @@ def shrink(pool: Pool, spec: Spec, entry: Entry, seconds: float) -> Shrunk:
         if not search.needs_rerun and search.improve(moves.plainer_values):
             search.simplify_structure()
         finished = True
-    effort, search.effort, search.deadline = search.effort, 0, start + seconds
+    if entry.status is Status.FAILED:
+        search.settle()
+    effort, search.effort = search.effort, 0
+    search.deadline = time.monotonic() + 0.1 * seconds
     with suppress(_OutOfBudget):
         for phrase in search.nearest():
             nearest.append(phrase)
             if len(nearest) == _NEIGHBOURS_NAMED:
                 break
     return Shrunk(
-        search.case,
-        search.entry,
+        *search.steps[-1],
         case.size,
         effort + search.effort,
         finished,

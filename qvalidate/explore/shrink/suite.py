@@ -4,7 +4,7 @@ import time
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from pathlib import Path
 
-from qvalidate.explore.shrink.search import Shrunk, shrink
+from qvalidate.explore.shrink.search import Shrunk, shrink, through
 from qvalidate.records.case import Spec
 from qvalidate.records.errors import InputError
 from qvalidate.runner.execute import execute
@@ -47,7 +47,9 @@ def shrink_failures(
         on_progress(f"shrinking {position + 1} of {len(firsts)}")
         # Most cases need far less than their share, so the first ones may take several.
         share = min(1, 4 / (len(firsts) - position))
-        shrunk = shrink(pool, spec, entry, (deadline - time.monotonic()) * share)
+        shrunk = shrink(
+            through(pool), spec, entry, target.names, (deadline - time.monotonic()) * share
+        )
         if (text := str(shrunk.test(""))) not in seen:
             seen.add(text)
             yield shrunk
