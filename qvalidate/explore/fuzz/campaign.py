@@ -53,6 +53,9 @@ class DrawRequest(NamedTuple):
         fields, spec, traits = random_case(
             OPERATORS[self.op], name, seed, self.lessons, self.target
         )
+        spec = spec.declaring(self.rounding)
+        if spec.contract.rounding:
+            fields["rounding"] = spec.contract.rounding
         return Job(spec, self.seed + self.number), fields, traits
 
 
