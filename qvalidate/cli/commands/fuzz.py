@@ -32,7 +32,7 @@ _TIMEOUT = 10.0
 
 
 @click.command()
-@with_options(*RUNNING, "against", "plugin", "config", "known_failures", *REPORTS)
+@with_options(*RUNNING, "against", "rounding", "plugin", "config", "known_failures", *REPORTS)
 @click.option("--op", "ops", multiple=True, metavar="NAME", help="Repeatable. [all]")
 @click.option("--cases", type=COUNT, help=f"Stop after so many for each target. [{_DEFAULT_CASES}]")
 @click.option(
