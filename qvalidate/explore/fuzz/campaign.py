@@ -17,6 +17,7 @@ from zlib import crc32
 from qvalidate.explore.fuzz.draw import random_case
 from qvalidate.explore.fuzz.investigate import Failure, Investigator
 from qvalidate.explore.survey import says_absent
+from qvalidate.numerics.requantize import Rounding
 from qvalidate.ops import OPERATORS
 from qvalidate.records.entry import Entry
 from qvalidate.records.errors import InputError
@@ -47,6 +48,7 @@ class DrawRequest(NamedTuple):
     number: int
     lessons: Lessons
     target: tuple[str, ...]  # its names
+    rounding: Rounding | None
 
     def draw(self) -> tuple[Job, Fields, dict[str, str]]:
         name, seed = f"{self.op}_{self.number}", f"{self.seed}/{self.number}"
@@ -133,10 +135,11 @@ class Campaign:
         odds = [self._odds(OPERATORS[name]) for name in operators]
         lessons = {name: self._experience[name].lessons() for name in operators}
         requests, target = [], self._pool.setup.target.names
+        rounding = self._pool.setup.rounding
         for number in range(self._drawn, self._drawn + size):
             is_first = number < len(operators)
             name = operators[number] if is_first else random.choices(operators, odds)[0]
-            requests.append(DrawRequest(name, seed, number, lessons[name], target))
+            requests.append(DrawRequest(name, seed, number, lessons[name], target, rounding))
         return requests
 
     def _odds(self, op: type[Operator]) -> float:
