@@ -155,9 +155,12 @@ class Arguments:
         offset = self._scale_arrays.get(f"{name}_offset", stated.offset)
 
         def misfits(dtype: DType) -> tuple[bool, ...]:
+            # No array's type implies a scheme or a narrow integer, but the input's stated one may.
+            is_implied = not dtype.scheme and dtype.bits == 8 * storage.itemsize
             return (
+                not (dtype is self._types.get("input") and not is_implied),
+                not is_implied,
                 bool(dtype.scheme),
-                dtype.bits < 8 * storage.itemsize,
                 dtype.quantized != (scale is not None or bool(stated.block)),
                 dtype.per_channel
                 != (np.ndim(scale) == 1 and np.size(scale) > 1 and not stated.block),

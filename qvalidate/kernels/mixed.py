@@ -14,6 +14,7 @@ from qvalidate.numerics.quantization import block_shape, over_blocks, over_eleme
 from qvalidate.ops.mixed import Product
 from qvalidate.records.case import Case
 from qvalidate.records.contract import Dynamic
+from qvalidate.records.tensor import TensorInfo
 
 _SHORTEST_BLOCK = 16
 _PARTIAL_SUMS = 1 << 20
@@ -52,6 +53,16 @@ def is_scaled(case: Case) -> bool:
     """Whether a product's kernel decodes its operands, and sums in a float accumulator."""
     op, tensors = case.op, case.tensors
     return isinstance(op, Product) and op.is_mixed(tensors) and not op.sums_integers(tensors)
+
+
+def weights_of(case: Case) -> TensorInfo:
+    return case.tensors[case.op.second if isinstance(case.op, Product) else "input"]
+
+
+def along_sum(case: Case) -> int:
+    """The innermost axis of the weights that is summed over."""
+    assert isinstance(case.op, Product)
+    return case.op.block_axes(case.op.second, len(weights_of(case).shape))[-1]
 
 
 def load_scaled(stages: Stages, name: str) -> Scaled:

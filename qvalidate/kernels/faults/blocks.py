@@ -1,11 +1,11 @@
-"""Faults in products with packed weights, block scales and small floats."""
+"""Faults in products with block scales, and in their sums."""
 
 import sys
 
 import numpy as np
 
 from qvalidate.kernels.fault import Fault, vary
-from qvalidate.kernels.faults.reading import SignedAsUnsigned
+from qvalidate.kernels.mixed import along_sum, weights_of
 from qvalidate.kernels.stages import Stages
 from qvalidate.numerics.arrays import Array
 from qvalidate.numerics.dtypes import F16
@@ -14,90 +14,11 @@ from qvalidate.records.case import Case
 from qvalidate.records.tensor import TensorInfo
 
 
-def _weights(case: Case) -> TensorInfo:
-    return case.tensors[case.op.second if isinstance(case.op, Product) else "input"]
-
-
-def _along_sum(case: Case) -> int:
-    """The innermost axis of the weights that is summed over."""
-    assert isinstance(case.op, Product)
-    return case.op.block_axes(case.op.second, len(_weights(case).shape))[-1]
-
-
 def _block_count(case: Case) -> int:
     """In one sum."""
-    if not (isinstance(case.op, Product) and _weights(case).has_blocks):
+    if not (isinstance(case.op, Product) and weights_of(case).has_blocks):
         return 0
-    return _weights(case).scale.shape[_along_sum(case)]
-
-
-def _in_order(values: Array, order: Array, axis: int) -> Array:
-    """Each run of that many elements is read in this order. What lies past the end is 0."""
-    length = values.shape[axis]
-    sources = np.arange(length) // len(order) * len(order) + np.resize(order, length)
-    moved = np.moveaxis(values, axis, -1)
-    read = np.where(sources < length, moved.take(sources, -1, mode="clip"), moved.dtype.type(0))
-    return np.moveaxis(read, -1, axis)
-
-
-class NibblesSwapped(Fault):
-    """The weights that share a byte are unpacked in the wrong order, the highest bits first."""
-
-    name = "nibbles_swapped"
-    shows_with = "weights of 4 or 2 bits"
-    fix = "Unpack the low bits of a byte first. In ggml's blocks, the high nibble is 16 or 32 on."
-
-    @staticmethod
-    def applies(case: Case) -> bool:
-        return isinstance(case.op, Product) and _weights(case).type.bits <= 4
-
-    def _order(self) -> Array:
-        dtype = _weights(self.case).type
-        if dtype.scheme and dtype.scheme.packed_block:
-            return np.roll(np.arange(run := min(dtype.scheme.packed_block, 64)), run // 2)
-        return np.arange(8 // dtype.bits)[::-1]
-
-    def unpack(self, name: str, stored: Array) -> Array:
-        return (
-            stored if name == "input" else _in_order(stored, self._order(), _along_sum(self.case))
-        )
-
-
-class NibblesSwappedAcrossRows(NibblesSwapped):
-    def unpack(self, name: str, stored: Array) -> Array:
-        swapped = _in_order(stored.ravel(), self._order(), 0).reshape(stored.shape)
-        return stored if name == "input" else swapped
-
-
-class NibblesReordered(NibblesSwapped, listed=False):
-    _sources: Array
-
-    def _order(self) -> Array:
-        return self._sources
-
-
-_PAIRED = np.arange(32).reshape(2, 16).T.ravel()
-for _description, _sources in (
-    ("Neighbouring weights are unpacked in each other's places.", np.array([1, 0])),
-    ("The two halves of each 32 weights change places.", np.roll(np.arange(32), 16)),
-    ("A byte's nibbles are taken for neighbours, where they lie 16 apart.", _PAIRED),
-    ("A byte's nibbles are taken to lie 16 apart, where they are neighbours.", _PAIRED.argsort()),
-):
-    vary(NibblesReordered, _description, _sources=_sources)
-
-
-class SignNotExtended(SignedAsUnsigned):
-    """Signed weights of 4 or 2 bits are unpacked without extending their sign."""
-
-    fix = "Extend the sign of each field: shift it to the top of an int8, and back."
-    load = Stages.load
-
-    @staticmethod
-    def applies(case: Case) -> bool:
-        return NibblesSwapped.applies(case) and _weights(case).dtype == np.int8
-
-    def unpack(self, name: str, stored: Array) -> Array:
-        return stored if name == "input" else stored % (1 << _weights(self.case).type.bits)
+    return weights_of(case).scale.shape[along_sum(case)]
 
 
 class NeighbourScale(Fault):
@@ -118,7 +39,7 @@ class NeighbourScale(Fault):
             return np.roll(grid, -self._step)
         sources = np.arange(count := _block_count(self.case)) + self._step
         sources = sources % count if self._ends == "wrap" else sources.clip(0, count - 1)
-        return grid.take(sources, _along_sum(self.case))
+        return grid.take(sources, along_sum(self.case))
 
     def block_scales(self, name: str) -> Array:
         scales = super().block_scales(name)
@@ -143,7 +64,7 @@ class NeighbourRowScale(NeighbourScale):
     """Each row of the weights is scaled with the scales of the row before it."""
 
     def _moved(self, grid: Array) -> Array:
-        return np.roll(grid, -self._step, 0 if _along_sum(self.case) != -2 else -1)
+        return np.roll(grid, -self._step, 0 if along_sum(self.case) != -2 else -1)
 
 
 vary(NeighbourRowScale, str(NeighbourRowScale.__doc__).replace("before", "after"), _step=1)
@@ -164,13 +85,13 @@ class DefaultZeroPoint(Fault):
 
     @staticmethod
     def applies(case: Case) -> bool:
-        weights = _weights(case)
+        weights = weights_of(case)
         low_bit = weights.has_blocks or weights.type.bits < 8
         return isinstance(case.op, Product) and weights.type.takes_offsets and low_bit
 
     @staticmethod
     def figures(case: Case) -> str:
-        offsets = _weights(case).offset
+        offsets = weights_of(case).offset
         return f"Here they run from {np.min(offsets):.3g} to {np.max(offsets):.3g}."
 
     def weight_offset(self, tensor: TensorInfo) -> int:
@@ -187,7 +108,7 @@ class ZeroPointsDropped(DefaultZeroPoint):
 
     @staticmethod
     def applies(case: Case) -> bool:
-        weights = _weights(case)
+        weights = weights_of(case)
         return DefaultZeroPoint.applies(case) and weights.has_blocks and not weights.type.lowest
 
     def weight_offset(self, tensor: TensorInfo) -> int:
@@ -206,10 +127,10 @@ class LastBlockDropped(Fault):
         return _block_count(case) > 1
 
     def _length(self, tensor: TensorInfo) -> int:
-        return tensor.block[_along_sum(self.case)]
+        return tensor.block[along_sum(self.case)]
 
     def blocks_summed(self, tensor: TensorInfo) -> Array | bool:
-        axis, length = _along_sum(self.case) % len(tensor.shape), self._length(tensor)
+        axis, length = along_sum(self.case) % len(tensor.shape), self._length(tensor)
         terms = tensor.shape[axis]
         reached = np.arange(terms) < (terms - 1) // length * length
         return reached.reshape(-1, *[1] * (len(tensor.shape) - 1 - axis))
@@ -238,7 +159,7 @@ class BlockSumOverflow(Fault):
     def block_sums(self, sums: Array) -> Array:
         dynamic = self.case.contract.dynamic
         source = dynamic.type if dynamic else self.case.tensors["input"].type
-        if source.is_float or _weights(self.case).type.is_float:
+        if source.is_float or weights_of(self.case).type.is_float:
             return self.input_sums(sums)
         return self._narrowed(sums).astype(np.float32)
 
