@@ -12,11 +12,12 @@ from qvalidate.kernels.stages import LANES, Stages
 from qvalidate.numerics.arrays import Array, Shape
 from qvalidate.records.case import Case
 from qvalidate.records.errors import InputError, unknown
+from qvalidate.records.registry import Registry
 from qvalidate.records.tensor import TensorInfo
 from qvalidate.records.verdict import Region
 
 # Each name's forms. The first is the one that is injected; real kernels also show the others.
-FAULTS: dict[str, list[type["Fault"]]] = {}
+FAULTS = Registry[str, list[type["Fault"]]]("qvalidate.kernels.faults")
 
 
 _STAGES = frozenset(name for name in vars(Stages) if not name.startswith("_"))
@@ -55,7 +56,7 @@ class Fault(Stages):
     def __init_subclass__(cls, listed: bool = True) -> None:
         cls.replaces = frozenset(s for s in _STAGES if getattr(cls, s) is not getattr(Stages, s))
         if listed and hasattr(cls, "name"):
-            FAULTS.setdefault(cls.name, []).append(cls)
+            FAULTS.loaded.setdefault(cls.name, []).append(cls)
 
     @staticmethod
     def applies(case: Case) -> bool:

@@ -1,6 +1,7 @@
 """Which kernel serves which operator, and running one."""
 
 from collections.abc import Callable, Mapping
+from operator import attrgetter
 from typing import Any, TypeVar
 
 from qvalidate.kernels.stages import Stages
@@ -8,12 +9,13 @@ from qvalidate.kernels.tflite import as_declared
 from qvalidate.numerics.arrays import Array
 from qvalidate.records.errors import Unsupported
 from qvalidate.records.operator import Operator
+from qvalidate.records.registry import Registry
 
 Kernel = Callable[[Stages, Any], Array | Mapping[str, Array]]
 K = TypeVar("K", bound=Kernel)
 
 # By class, since a plug-in's operator may have a shipped one's name.
-KERNELS: dict[type[Operator], Kernel] = {}
+KERNELS = Registry[type[Operator], Kernel]("qvalidate.kernels", attrgetter("__name__"))
 
 
 def kernel(*operators: type[Operator]) -> Callable[[K], K]:

@@ -10,7 +10,6 @@ from qvalidate.numerics.arrays import Array, Shape
 from qvalidate.numerics.dtypes import ALL_TYPES, DType
 from qvalidate.numerics.requantize import RULES, TFLITE, Rounding, requantize
 from qvalidate.numerics.rounding import round_half_away, to_float
-from qvalidate.ops.tflite.accumulators import Rescaling
 from qvalidate.records.activation import Activation
 from qvalidate.records.case import Case
 from qvalidate.records.params import Record
@@ -224,7 +223,8 @@ class Stages:
 
     def round_accumulator(self, acc: Array, unit: Array, output_scale: float) -> Array:
         rule = self.rounding()
-        if isinstance(tflite := self.case.op.emulation(self.case.tensors, rule), Rescaling):
+        tflite: Any = self.case.op.emulation(self.case.tensors, rule)
+        if tflite and tflite.only_rescales:
             return tflite.steps(acc, unit, output_scale)
         return requantize(acc, unit, output_scale, rule if rule in RULES else "double")
 

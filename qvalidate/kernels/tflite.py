@@ -10,7 +10,7 @@ import numpy as np
 
 from qvalidate.kernels.stages import Stages
 from qvalidate.numerics.arrays import Array, bits
-from qvalidate.ops.tflite.accumulators import Rescaling
+from qvalidate.numerics.requantize import TFLITE
 from qvalidate.records.emulation import EMULATIONS
 from qvalidate.records.tensor import Operand
 
@@ -20,7 +20,9 @@ Outputs = Mapping[str, Array]
 def as_declared(stages: Stages, run: Callable[[Stages], Outputs]) -> Outputs:
     """What `run` gives, with the bits of TFLite wherever they are declared and no fault shows."""
     case = stages.case
-    if issubclass(EMULATIONS.get(type(case.op), Rescaling), Rescaling):
+    if type(stages) is Stages and case.rounding not in TFLITE:
+        return run(stages)
+    if not (kind := EMULATIONS.get(type(case.op))) or kind.only_rescales:
         return run(stages)
     if not (emulation := case.op.emulation(case.tensors, stages.rounding())):
         return run(stages)

@@ -5,16 +5,18 @@ from typing import Any, ClassVar
 
 from qvalidate.numerics.arrays import Array
 from qvalidate.records.exact import Blockwise
+from qvalidate.records.registry import Registry
 from qvalidate.records.tensor import Operands, TensorInfo, Tensors
 
 # By the operator's class.
-EMULATIONS: dict[type, type["Emulation"]] = {}
+EMULATIONS = Registry[type, type["Emulation"]]("qvalidate.ops.tflite")
 
 
 class Emulation:
     """TFLite's integer arithmetic for the operators that a subclass is `of`."""
 
     storages: ClassVar[tuple[str, ...]] = ("uint8", "int8", "int16")  # of `input`
+    only_rescales: ClassVar[bool] = False  # it scales an integer accumulator, in its `steps`
 
     def __init_subclass__(cls, of: tuple[type, ...] = ()) -> None:
         EMULATIONS.update(dict.fromkeys(of, cls))

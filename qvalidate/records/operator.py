@@ -13,6 +13,7 @@ from qvalidate.records.contract import Contract
 from qvalidate.records.emulation import EMULATIONS, Emulation
 from qvalidate.records.exact import Draft, Result
 from qvalidate.records.params import MAX_RANK, Follows, Record
+from qvalidate.records.registry import Registry
 from qvalidate.records.tensor import Operands, Tensors
 
 Shapes = Mapping[str, Shape]
@@ -39,7 +40,7 @@ class Domain(NamedTuple):
     aligned: tuple[tuple[Any, ...], Array] | None = None
 
 
-OPERATORS: dict[str, type["Operator"]] = {}
+OPERATORS = Registry[str, type["Operator"]]("qvalidate.ops", 'name = "{}"'.format, in_order=True)
 
 
 class Operator(Record):
@@ -57,9 +58,8 @@ class Operator(Record):
     def __pydantic_init_subclass__(cls, **kwargs: Any) -> None:
         if "name" in vars(cls):
             # A later release may ship an operator under the name that a plug-in has always had.
-            if (holder := OPERATORS.get(cls.name)) and (
-                cls.is_shipped() or not holder.is_shipped()
-            ):
+            holder = (OPERATORS.loaded if cls.is_shipped() else OPERATORS).get(cls.name)
+            if holder and (cls.is_shipped() or not holder.is_shipped()):
                 raise ValueError(f"there is already an operator named {cls.name!r}")
             OPERATORS[cls.name] = cls
 

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Mapping
 from enum import Enum
+from functools import cache
 from typing import Annotated, Any, Literal
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field
@@ -19,11 +20,16 @@ class Record(BaseModel):
     model_config = ConfigDict(frozen=True, extra="forbid", defer_build=True)
 
 
+@cache
+def _defaults(kind: type[Record]) -> dict[str, Any]:
+    return {name: info.default for name, info in kind.model_fields.items()}
+
+
 def without_defaults(record: Record, overrides: Mapping[str, Any] = {}) -> dict[str, Any]:
     """The fields that differ from their defaults, in nested records too."""
     found = {}
-    for name, info in type(record).model_fields.items():
-        if (value := overrides.get(name, getattr(record, name))) != info.default:
+    for name, default in _defaults(type(record)).items():
+        if (value := overrides.get(name, getattr(record, name))) != default:
             found[name] = without_defaults(value) if isinstance(value, Record) else value
     return found
 

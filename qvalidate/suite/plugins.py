@@ -26,11 +26,11 @@ def import_file(path: Path) -> ModuleType:
     assert spec
     module = sys.modules[name] = module_from_spec(spec)
     sys.path.append(str(path.resolve().parent))  # for the modules beside it
-    known = dict(OPERATORS)
+    known = dict(OPERATORS.loaded)
     try:
         # From the source: cached bytecode can outlive a quick edit, and would be judged instead.
         exec(loader.source_to_code(path.read_bytes(), loader.path), vars(module))
-        added = [kind for kind in OPERATORS.values() if known.get(kind.name) is not kind]
+        added = _added_since(known)
         for kind in added:
             kind.model_rebuild()  # or a wrong parameter type would show only on first use
         problems = [problem for kind in added for problem in definition_problems(kind)]
@@ -39,12 +39,18 @@ def import_file(path: Path) -> ModuleType:
         problems = [located(error, path)]
     if problems:
         del sys.modules[name]
-        OPERATORS.clear()
+        for kind in _added_since(known):
+            del OPERATORS[kind.name]
         OPERATORS.update(known)
         raise InputError(*problems)
     for kind in added:
         guard(kind, path)
     return module
+
+
+def _added_since(known: dict[str, type[Operator]]) -> list[type[Operator]]:
+    plugged = (kind for kind in OPERATORS.loaded.values() if not kind.is_shipped())
+    return [kind for kind in plugged if known.get(kind.name) is not kind]
 
 
 def _unnamed(module: ModuleType) -> list[str]:

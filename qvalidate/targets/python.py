@@ -63,8 +63,9 @@ def _check_names(module: ModuleType, path: Path) -> None:
     problems = [
         f"{path}: `{name}` would never be called; rename it `{operator}`, or `_{name}` if it is no"
         " kernel"
-        for name in sorted(defined - set(OPERATORS))
+        for name in sorted(defined)
         if not name.startswith("_") and _looks_like_a_kernel(getattr(module, name))
+        if name not in OPERATORS
         if (operator := meant_operator(name, defined, loosely=name not in used))
     ]
     if problems:

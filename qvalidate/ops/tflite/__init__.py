@@ -3,7 +3,3 @@
 It is that of LiteRT 2.4.1. Whether a constant is worked out in float32 or in float64 changes its
 last bits, so a formula here that uses float32 does so on purpose.
 """
-
-from qvalidate.ops.tflite import accumulators, activation, elementwise, recurrent, rows
-
-__all__ = ["accumulators", "activation", "elementwise", "recurrent", "rows"]

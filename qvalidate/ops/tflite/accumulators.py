@@ -23,6 +23,8 @@ from qvalidate.records.tensor import Operands, as_float32
 
 
 class Rescaling(Emulation):
+    only_rescales = True
+
     def steps(self, acc: Array, unit: Any, scale: float) -> Array:
         """acc × unit / scale, as an integer."""
         return Multiplier.of(unit / scale).times(acc)
