@@ -81,6 +81,9 @@
 - when: {target: acl, suite: acl_defects, test: fused_function_clamped}
   reason: 'output[0]: right 43, got 75'
 
+- when: {target: acl, suite: acl_defects, test: depthwise_left_padding}
+  reason: 'output[0]: right 10, got anything'
+
 - when: {target: acl, suite: acl_defects, test: narrow_output_overrun}
   reason: 'problem: past the end of output'
   failure: guard
@@ -147,6 +150,9 @@
 
 - when: {target: acl, suite: acl_defects, test: winograd_leak}
   reason: 'output[0]: right 0, got -2.7474016e-07'
+
+- when: {target: acl, suite: acl_defects, test: product_truncates}
+  reason: 'output[0]: right 1, got 0'
 
 - when: {target: ggml, suite: ggml_defects, test: block_sum_overflow}
   reason: 'output[0]: right 138176, got inf'
@@ -222,6 +228,13 @@
   reason: 'output[0]: right 2048, got -2048'
   flaky: true
 
+- when: {target: litert, suite: litert_defects, test: sums_wrap_16_bit}
+  reason: 'output[0]: right 16414, got -16354'
+
+- when: {target: litert, suite: litert_defects, test: vector_offset_wraps}
+  reason: 'output[0]: right 255, got 0'
+  flaky: true
+
 - when: {target: onnxruntime, suite: onnxruntime_defects, test: average_pool_ceil_mode}
   reason: 'output[3]: right 100, got 25'
 
@@ -271,6 +284,14 @@
   reason: 'output[0]: right 2024, got 2016'
 
 - when: {target: torch, suite: torch_defects, test: int8_weights_ragged_row}
+  reason: 'problem: signal 11'
+  status: crashed
+  flaky: true
+
+- when: {target: torch, suite: torch_defects, test: instance_norm_batch}
+  reason: 'output[8]: right 116, got anything'
+
+- when: {target: torch, suite: torch_defects, test: convolution_of_padding}
   reason: 'problem: signal 11'
   status: crashed
   flaky: true

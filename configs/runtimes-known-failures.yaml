@@ -24,15 +24,15 @@
 
 - when:
     target: *kernels
-    op: {any: [equal, not_equal, less, less_equal, greater, greater_equal]}
-    dtype: *bytes
+    op: &comparisons {any: [equal, not_equal, less, less_equal, greater, greater_equal]}
+    dtype: &any_bytes {any: [qasymm8, qasymm8_signed, qsymm8]}
   flaky: true
   reason: operands are rounded to multiples of 1/256 first (comparison_small_scale)
 
-- when: {target: *kernels, op: reduce_prod, dtype: *signed}
+- when: {target: *kernels, op: reduce_prod, dtype: {any: [qasymm8_signed, qsymm8, qsymm16]}}
   reason: it rounds after each factor (product_rounds_each_factor)
 
-- when: {target: *kernels, op: resize, mode: bilinear, dtype: *signed}
+- when: {target: *kernels, op: resize, mode: bilinear, dtype: {any: [qasymm8_signed, qsymm8, qsymm16, s8, s16]}}
   reason: the ratio of the sizes keeps only 10 fractional bits (resize_positions)
 
 - when: {target: "litert:optimized", op: reduce_mean, axes: [1, 2], keep_dims: true, dtype: *bytes}
@@ -59,7 +59,7 @@
   cause: average_divisor
   reason: cells past the padding are counted (average_pool_ceil_mode)
 
-- when: {target: onnxruntime, op: resize, mode: bilinear, dtype: {any: [qasymm8, qasymm8_signed, u8]}}
+- when: {target: onnxruntime, op: resize, mode: bilinear, dtype: {any: [qasymm8, qasymm8_signed, qsymm8, u8, s8]}}
   cause: truncation
   reason: the integer blend truncates (resize_truncates)
 
@@ -91,7 +91,7 @@
   status: crashed
   reason: an internal assertion fails (pool_of_one)
 
-- when: {target: &engines {any: ["torch:x86", "torch:fbgemm", "torch:onednn", "torch:qnnpack"]}, op: prelu, dtype: *bytes}
+- when: {target: &engines {any: ["torch:x86", "torch:fbgemm", "torch:onednn", "torch:qnnpack"]}, op: prelu, dtype: *any_bytes}
   flaky: true
   reason: positive values are scaled by the nearest slope to 1 that alpha can hold (prelu_positive_values)
 
@@ -112,3 +112,45 @@
   status: crashed
   flaky: true
   reason: its int8 kernel needs rows of a multiple of 16 (int8_weights_ragged_row)
+
+- when: {target: *kernels, op: *comparisons, dtype: qsymm16}
+  reason: the scales are ignored (comparison_16_bit)
+
+- when:
+    target: *kernels
+    op: &products {any: [conv2d, transposed_conv2d, conv3d, fully_connected]}
+    suite: covering
+    dtype: qsymm16
+    traits: {last_axis: [past_64, past_256, past_1024]}
+  flaky: true
+  reason: long 16-bit sums wrap in 32 bits (sums_wrap_16_bit)
+
+- when: {target: "litert:optimized", op: {any: [add, sub, mul, activation]}, traits: {scales: huge}}
+  flaky: true
+  reason: &wraps vectors wrap far past saturation (vector_offset_wraps)
+
+- when: {target: "litert:optimized", op: mul, dtype: u8, traits: {values: [positive, limits, ties]}}
+  flaky: true
+  reason: *wraps
+
+- when: {target: onnxruntime, op: *products, suite: covering, dtype: qsymm16}
+  flaky: true
+  max_error: 32
+  reason: 16-bit layers run in f32, which rounds sums past 2^24 (sums_in_floats)
+
+- when: {target: *engines, op: instance_norm, dtype: *any_bytes, traits: {rank: [4, 5], first_axis: [few, several, past_64]}}
+  flaky: true
+  reason: images past the number of pixels are left unwritten (instance_norm_batch)
+
+- when: {target: *engines, op: conv3d, dtype: f32, traits: {inner_axis: 1, padding: [even, by_axis, by_side]}}
+  status: crashed
+  flaky: true
+  reason: windows that all lie in the padding end the process (convolution_of_padding)
+
+- when: {target: "torch:qnnpack", op: batch_norm, dtype: qasymm8, traits: {activation: [bounded_relu, lu_bounded_relu]}}
+  flaky: true
+  reason: a clamp mislabels channels-last memory (clamp_channels_last)
+
+- when: {target: {any: [litert, onnxruntime]}, suite: nonfinite, tier: nightly}
+  flaky: true
+  reason: it has other conventions for NaN and infinity

@@ -300,6 +300,18 @@ tests:
     quantization: {input: {scale: 1, offset: 2}, weights: {scale: 1}, output: {scale: 1/256, offset: 128}}
     fill: {input: {constant: 0}, weights: {constant: 1}}
 
+  # With NHWC padding on the left alone, the first cell is read from unfilled memory. It is padding.
+  # output[0]: right 10, got anything
+  - name: depthwise_left_padding
+    op: depthwise_conv2d
+    shape: [1, 2, 1, 1]
+    kernel: 1
+    padding: [0, 0, 1, 0]
+    bias: false
+    dtype: qasymm8
+    quantization: {scale: 1, offset: 10}
+    fill: {input: {constant: 12}, weights: {constant: 11}}
+
   # ---- Memory errors ----
 
   # A bf16 output of f32 operands is accepted, and overrun. It is outside the stated limits, by
@@ -505,3 +517,13 @@ tests:
     bias: false
     dtype: f32
     fill: {input: {values: [1, 0, 0, 0, 0, 0, 0, 0, 0]}, weights: {values: [0, 0, 1, 0, 0, 0, 0, 0, 0]}}
+
+  # The product is truncated. It may be by design. 3 × 5 / 16 = 0.94
+  # output[0]: right 1, got 0
+  - name: product_truncates
+    op: reduce_prod
+    shape: [1, 2, 1]
+    axes: 1
+    dtype: qasymm8
+    quantization: {scale: 1/16}
+    fill: {values: [3, 5]}

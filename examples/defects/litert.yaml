@@ -232,3 +232,26 @@ tests:
     dynamic: {dtype: qsymm8, block: row}
     quantization: {scale: 1}
     fill: {input: {constant: -1}, weights: {constant: -128}}
+
+  # Beside a 32-bit bias, 16-bit layers sum in 32 bits, which wrap. It may be by design.
+  # 517 × 32767 × 127 / 2^17 = 16414.2
+  # output[0]: right 16414, got -16354
+  - name: sums_wrap_16_bit
+    exclude: *only_kernels
+    op: fully_connected
+    shape: [1, 517]
+    units: 1
+    dtype: qsymm16
+    quantization: {input: {scale: 1}, weights: {scale: 1}, output: {scale: 131072}}
+    fill: {input: {constant: 32767}, weights: {constant: 127}, bias: {constant: 0}}
+
+  # From a width of 16, the output's offset is added in 16 bits that wrap; add wraps likewise. It
+  # depends on the processor. 200 × 200 saturates.
+  # output[0]: right 255, got 0
+  - name: vector_offset_wraps
+    exclude: *only_optimized
+    op: mul
+    shape: [16]
+    dtype: qasymm8
+    quantization: {input: {scale: 1}, other: {scale: 1}, output: {scale: 1, offset: 1}}
+    fill: {constant: 200}

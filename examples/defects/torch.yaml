@@ -108,3 +108,25 @@ tests:
     dtype: {input: bf16, weights: qsymm8}
     quantization: {scale: 1}
     fill: {constant: 1}
+
+  # A channels-last batch of more images than each has pixels leaves the further ones unwritten.
+  # Each image holds 1 and −1, which stay as they are.
+  # output[8]: right 116, got anything
+  - name: instance_norm_batch
+    op: instance_norm
+    shape: [3, 2, 1, 2]
+    dtype: qasymm8
+    quantization: {scale: 1/16, offset: 100}
+    fill: {input: {values: [116, 116, 84, 84]}, gamma: {constant: 1}, beta: {constant: 0}}
+
+  # A convolution whose windows all lie in the padding ends the process. It depends on the processor.
+  # problem: signal 11
+  - name: convolution_of_padding
+    op: conv3d
+    shape: [2, 3, 3, 1, 19]
+    kernel: [3, 2, 1]
+    stride: [1, 3, 3]
+    padding: [1, 1, 2]
+    dilation: 2
+    filters: 31
+    dtype: f32

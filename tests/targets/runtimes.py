@@ -3,6 +3,7 @@
 from functools import cache
 from importlib import import_module
 
+from qvalidate.runner.plan import runs_on
 from qvalidate.suite.known import load_known, mark_known
 from qvalidate.suite.load import load_suites
 from qvalidate.targets.registry import KINDS
@@ -39,7 +40,12 @@ def sampled(target):
     entries, settled = [], set()
     for case in reversed(shipped()):  # the later cases of a test are the harder ones
         kind = case.origin, case.op.name, case.tensors["input"].type
-        if kind not in settled and case.op.name in operators:
+        # These run in this process, which a known crash could end.
+        is_safe = runs_on(case, live.setup.target) and not any(
+            failure.status != "failed" and case.matches(failure.when, live.names)
+            for failure in known
+        )
+        if kind not in settled and case.op.name in operators and is_safe:
             entries.append(entry := run_case(case, target=target))
             mark_known(known, case, entry, live.names)
             if entry.status == "passed":

@@ -5,6 +5,7 @@ import shutil
 import pytest
 
 from qvalidate.ops import OPERATORS
+from qvalidate.runner.execute import Job, run_job
 from qvalidate.suite.known import expected_by, load_known
 from qvalidate.suite.load import load_suites
 from tests.support import ROOT, needs, run_case, session
@@ -26,9 +27,12 @@ def test_the_shipped_suites_fail_only_as_known(acl):
     cases = [case for case in load_suites([ROOT / "suites"]) if case.tier == "precommit"]
     for case in cases:
         for seed in range(int(os.environ.get("QVALIDATE_SEEDS", 1))):
-            entry = run_case(case, seed, ACL)
+            entry, _ = run_job(acl, Job(case, seed), diagnosed=False)
             if entry.status == "unsupported":
                 break
+            # Diagnosis is slow, and only some entries need a cause.
+            if entry.status.is_failure and not expected_by(known, case, entry, acl.names):
+                entry = run_case(case, seed, ACL)
             ran.add(case.op.name)
             if entry.status.is_failure:
                 used.add(excuse := expected_by(known, case, entry, acl.names))

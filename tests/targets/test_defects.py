@@ -48,6 +48,9 @@ def test_the_values_are_as_the_comment_says(defect):
         expected = references[name].expected
         claimed = np.float64(right).astype(expected.dtype)
         assert np.array_equal(expected.flat[int(index)], claimed, equal_nan=True)
+        if wrong == "anything":  # whatever the memory held
+            assert entry.status == "failed", target
+            continue
         wrong_value = poison(expected).flat[int(index)] if wrong == "unwritten" else float(wrong)
         got = answer and answer.outputs[name].flat[int(index)]
         as_claimed = entry.status == "failed" and np.array_equal(
@@ -79,6 +82,8 @@ def test_every_failure_is_known(cli, library):
 def test_known_failures_of_the_shipped_suites_name_their_minimal_cases(file):
     names = {d.name for d in every_defect() if (d.library == "acl") == (file == "acl")}
     for failure in load_known(ROOT / f"configs/{file}-known-failures.yaml"):
+        if ("suite", {"nonfinite"}) in failure.when.conditions:
+            continue  # a convention, and no defect
         assert set(re.search(r"\(([\w, ]+)\)$", failure.reason)[1].split(", ")) <= names
 
 
