@@ -6,7 +6,8 @@ import numpy as np
 
 from qvalidate.numerics.arrays import Array
 from qvalidate.numerics.dtypes import DType
-from qvalidate.numerics.requantize import fixed_point, multiplier_of
+from qvalidate.numerics.fixed import Multiplier
+from qvalidate.numerics.requantize import TFLITE, fixed_point, multiplier_of
 from qvalidate.records.activation import Activation
 from qvalidate.records.case import Case
 
@@ -65,7 +66,7 @@ def _requantization(case: Case) -> dict[str, Any]:
     unit = case.tensors["input"].step * np.ravel(factor.step if factor else 1.0)
     channels = output.shape[1 if case.layout == "nchw" and len(output.shape) == 4 else -1]
     multiplier = np.broadcast_to(multiplier_of(unit, output.step, rounding), channels)
-    mantissa, exponent = fixed_point(multiplier)
+    mantissa, exponent = (Multiplier.of if rounding in TFLITE else fixed_point)(multiplier)
 
     activation: Activation | None = getattr(case.op, "activation", None)
     bounds = np.array((activation and activation.bounds) or (-np.inf, np.inf))
