@@ -40,7 +40,9 @@ def _matmul_tile(a, b, c, m, n, k, TILE: tl.constexpr):
 
 def matmul(case, input, other, out):
     plain = input.ndim == other.ndim == 2 and not any(case.params.values())
-    if not (plain and input.is_floating_point() and input.dtype == other.dtype):
+    if not (
+        plain and input.is_floating_point() and input.itemsize > 1 and input.dtype == other.dtype
+    ):
         raise NotImplementedError("only two float matrices of one type, neither transposed")
     (m, k), n = input.shape, other.shape[1]
     _matmul_tile[triton.cdiv(m, TILE), triton.cdiv(n, TILE)](input, other, out, m, n, k, TILE)

@@ -49,11 +49,17 @@ def _from_torch(tensor: Any) -> Array:
     return plain.view(integer).numpy().view(getattr(library, name))
 
 
+def torch_type(dtype: np.dtype[Any]) -> Any:
+    """A float of 4 or 6 bits, which PyTorch lacks, travels as its bit patterns."""
+    torch = import_module("torch")
+    return getattr(torch, dtype.name, torch.uint8)
+
+
 def to_torch(array: Array, device: Any) -> Any:
     """On the CPU it shares the array's memory."""
     torch = import_module("torch")
     patterns = torch.from_numpy(array.view(f"i{array.itemsize}"))
-    return patterns.to(device).view(getattr(torch, array.dtype.name))
+    return patterns.to(device).view(torch_type(array.dtype))
 
 
 def like(original: Any, values: Array) -> Any:

@@ -21,7 +21,7 @@ from qvalidate.suite.plugins import import_file
 from qvalidate.targets.arena import Arena, Placed
 from qvalidate.targets.base import Outputs, Target
 from qvalidate.targets.buffers import Buffers
-from qvalidate.targets.foreign import synchronize, to_numpy, to_torch
+from qvalidate.targets.foreign import synchronize, to_numpy, to_torch, torch_type
 from qvalidate.targets.names import meant_operator
 from qvalidate.targets.strides import Strided, Strides, strided
 
@@ -94,7 +94,7 @@ class _Loan:
             array = placed.array.view(like.dtype)
             return strided.view(array) if strided else array
         flat = self._room[placed.start : placed.end]
-        flat = flat.view(getattr(sys.modules["torch"], like.dtype.name))
+        flat = flat.view(torch_type(like.dtype))
         return flat.as_strided(like.shape, strided.strides) if strided else flat.view(like.shape)
 
     def values(self) -> Array:
