@@ -52,7 +52,8 @@ class Conditions:
         ]
         found = [_cover(list(zip(self._on_indices, admitted, strict=True)))]
         if not found[0] or found[0].bits > 8:
-            clauses = [*self._on_indices, *self._on_values(outside), *self._on_data()]
+            clauses = [*self._on_indices, *self._on_values(outside)]
+            found += (c for c in self._on_data() if not self._flat(c.holds, outside).any())
             found.append(_cover([(c, self._flat(c.holds, outside)) for c in clauses]))
         return min(filter(None, found), key=lambda condition: condition.bits, default=None)
 
@@ -112,7 +113,6 @@ def _greedy(clauses: list[tuple[Condition, Array]], thrifty: bool) -> Condition 
                 sum(c.bits for c in chosen),
                 lambda observed: math.prod((c.holds(observed) for c in chosen), start=True) > 0,
                 len(chosen) == 1 and clause.is_tail,
-                all(c.is_specific for c in chosen),
             )
         clauses = [(c, m[left]) for c, m in clauses if not m[left].all()]
     return None

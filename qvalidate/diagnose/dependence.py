@@ -11,7 +11,7 @@ from qvalidate.diagnose.explanation import Shown
 from qvalidate.diagnose.nearby.frozen import Frozen, freeze
 from qvalidate.diagnose.observation import Observation
 from qvalidate.diagnose.questions import Questioner
-from qvalidate.diagnose.recipes import is_quantity, unchanged
+from qvalidate.diagnose.recipes import is_quantity, shuffled, unchanged
 from qvalidate.numerics.arrays import Array, Index, Shape
 from qvalidate.records.verdict import MISPLACED, TERMS_MISCOUNTED, Cause
 
@@ -34,9 +34,13 @@ def dependence(calls: list[Observation], questioner: Questioner) -> Shown | None
     # Among the elements that are most often wrong, one from the middle shows most of the pattern.
     likeliest = np.flatnonzero(votes == votes.max())
     at = tuple(map(int, np.unravel_index(likeliest[len(likeliest) * 2 // 3], votes.shape)))
-    if votes.max() < 2 or calls[0].whole != calls[0].shape:
+    first = next(o for o, mask in zip(calls, gross, strict=True) if mask[at] == bool(votes[at]))
+    if votes.max() < 2 or first.whole != first.shape or not _is_positional(calls):
         return None
-    first, second, *_ = (o for o, mask in zip(calls, gross, strict=True) if mask[at])
+    # Automatic data has the same extremes in the same places, which the check must not share.
+    again = (questioner.observe(freeze(first.trial), shuffled, first.name) for _ in range(4))
+    if not (second := next((o for o in again if o and o.wrong[at] and o.is_free[at]), None)):
+        return None
     try:
         finding = next(
             _findings(_Probe(first, at, questioner), _Probe(second, at, questioner)), None
@@ -51,6 +55,13 @@ def dependence(calls: list[Observation], questioner: Questioner) -> Shown | None
     fix = f"Check the indices and loop bounds with which `{name}` is read."
     cause = Cause(fault, region, text, fix, mechanism)
     return Shown.one(lambda _: cause)
+
+
+def _is_positional(calls: list[Observation]) -> bool:
+    """A clamp hides a dependence too, but only in the elements that the data drives into it."""
+    wrong = np.array([observed.wrong for observed in calls if observed.count])
+    is_confined = np.any([observed.around_wrong for observed in calls], axis=0).mean() <= 1 / 2
+    return bool(is_confined or wrong.mean(0)[wrong.any(0)].mean() > 0.85)
 
 
 class _Probe:

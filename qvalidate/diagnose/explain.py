@@ -122,8 +122,9 @@ class Explainer:
 
 
 def _observed(judgement: Judgement, before: Runs) -> Observation | None:
-    """Where there are several outputs, the first that is wrong speaks for all."""
-    spec, name = judgement.trial.spec, judgement.verdict.evidence[0].output
+    """One wrong output speaks for all. Of an LSTM's two, the later is computed first."""
+    spec, wrong = judgement.trial.spec, judgement.verdict.evidence
+    name = [found.output for found in wrong if found.shape == wrong[0].shape][-1]
     if is_large(spec) and (part := part_of(judgement, name)):
         return part
     if spec.tensors[name].size > MOST_WHOLE:

@@ -103,7 +103,7 @@ def simplest(value: float, doubt: float) -> float:
 
 def recognized(factor: float, observed: Observation) -> str:
     """The factor, and what it is in terms of the case's own numbers, if anything."""
-    if math.frexp(abs(factor))[0] in (0, 0.5):
+    if math.frexp(abs(float(f"{factor:.4g}")))[0] in (0, 0.5):
         return number(factor)
     tensors = observed.case.tensors
     sizes = sorted({size for tensor in tensors.values() for size in tensor.shape})

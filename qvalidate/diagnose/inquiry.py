@@ -12,7 +12,7 @@ from qvalidate.diagnose.explanation import Explanation, Fitted, Shown
 from qvalidate.diagnose.nearby.frozen import Frozen, freeze
 from qvalidate.diagnose.observation import Observation, Series
 from qvalidate.diagnose.questions import Kernel, Questioner
-from qvalidate.diagnose.search import FAMILIES, Found, Search, catalogue
+from qvalidate.diagnose.search import FAMILIES, Found, Search, catalogue, encodings
 from qvalidate.diagnose.subjects import Subject
 from qvalidate.diagnose.trigger import Clause, Trigger
 from qvalidate.judge.judgement import Judgement
@@ -124,6 +124,18 @@ class Inquiry:
         first = subject.calls[0]
         case, kinds = freeze(first.trial), recipes.unlike(self._judgement.trial.spec)
         others = (self._questioner.observe(case, recipe, first.name) for recipe in kinds)
+        if found[0].family is encodings and self._questioner.takes_fields:
+            # A scale or an offset may be, say, negated and cut to 16 bits at once by chance.
+            other = self._questioner.observe(
+                subjects.requantized(case), self._recipes[-1], first.name
+            )
+            if other and other.count and not Fitted.of(found, series).causes(other):
+                both = Series([*subject.calls, other])
+                found = (
+                    self._search.again(both, found)
+                    or self._search.without(encodings, series)
+                    or found
+                )
         wider = Series([*subject.calls, *self._placed(list(filter(None, others)), first)])
         if better := self._search.again(wider, found):
             return wider, better

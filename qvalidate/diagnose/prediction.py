@@ -102,6 +102,13 @@ class Prediction:
 
         return replace(self, raw=raw, span=span)
 
+    def unclamped(self) -> "Prediction":
+        """But by its type."""
+        dtype = self.dtype
+        return replace(
+            self, limits=(-np.inf, np.inf) if dtype.is_float else (dtype.lowest, dtype.highest)
+        )
+
     def within(self, region: Array, elsewhere: "Prediction") -> "Prediction":
         def both(own: Any, other: Any) -> tuple[Array, Array]:
             return np.where(region, own[0], other[0]), np.where(region, own[1], other[1])

@@ -28,8 +28,7 @@ _FEWEST_MOVED = 8
 def narrow_sums(calls: list[Observation], case: Frozen, questioner: Questioner) -> Shown | None:
     """Noise in sums that are right whenever no step has to round."""
     own = calls[0]
-    has_sums = any(length.output_axis is None for length in own.reading.lengths(own.name))
-    if not (has_sums or hasattr(own.case.op, "kernel")) or not _is_noise(calls):
+    if own.case.op.broadcasts or not _is_noise(calls):
         return None
     for _ in range(2):
         exact = questioner.observe(case, coarse, own.name)

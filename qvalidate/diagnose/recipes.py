@@ -36,7 +36,7 @@ def like(spec: Spec) -> list[Recipe]:
 
 def unlike(spec: Spec) -> list[Recipe]:
     """On which hypotheses part that agree on the case's own data."""
-    return [automatic] * bool(spec.fills or spec.arrays or spec.data) + [faint, loud, negative]
+    return [automatic] * bool(spec.fills or spec.arrays or spec.data) + [*map(_times, (1 / 3.3, 1 / 13, 5)), negative]
 
 
 def is_quantity(name: str, tensor: TensorInfo) -> bool:
@@ -80,12 +80,12 @@ def perturbed(case: Frozen, seed: int) -> Spec:
     return _changed(case.spec, seed, change)
 
 
-def faint(case: Frozen, seed: int) -> Spec:
-    return _changed(case.spec, seed, lambda real, *_: real / 13, "input")
+def shuffled(case: Frozen, seed: int) -> Spec:
+    return _changed(case.spec, seed, lambda real, _, random: random.permuted(real))
 
 
-def loud(case: Frozen, seed: int) -> Spec:
-    return _changed(case.spec, seed, lambda real, *_: real * 5, "input")
+def _times(factor: float) -> Recipe:
+    return lambda case, seed: _changed(case.spec, seed, lambda real, *_: real * factor, "input")
 
 
 def negative(case: Frozen, seed: int) -> Spec:

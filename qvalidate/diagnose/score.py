@@ -22,6 +22,7 @@ _MOST_BITS_OF_A_VALUE = 10.0
 _VALUES_COUNTED = 128
 # Below this share of an honest error, predictions are equally good.
 _NOISE = 0.1
+_DESCRIPTION = 4.0  # bits
 _GROSS = 16  # honest errors
 
 
@@ -39,7 +40,8 @@ class Fit(NamedTuple):
     def assumed(self) -> float:
         """In bits."""
         where = self.condition.bits if self.condition else _AMPLE * self.is_scattered
-        return self.hypothesis.bits + where
+        # A well-known fault that needs a condition is no likelier than a plain description.
+        return max(self.hypothesis.bits, _DESCRIPTION * bool(where and not self.hypothesis.is_literal)) + where
 
     @property
     def cost(self) -> float:
@@ -115,6 +117,14 @@ class Match:
         observed, known = self.observed, self.prediction.known
         if observed.is_subtle and not observed.around_wrong.all():
             return observed.valid & ~observed.around_wrong & (self.gaps > 0)
+        if observed.is_float and not observed.count:
+            # Errors that it predicts within the bound count too, if many of them fail to appear.
+            absent = observed.valid & (self.gaps > 2 * observed.errors) & (observed.errors == 0)
+            present = observed.valid & (observed.errors > 0)
+            if np.count_nonzero(absent) > max(
+                4 * np.count_nonzero(present), _GROSS, absent.size / 4
+            ):
+                return absent | (observed.valid & ~self.fits)
         return observed.valid & ~observed.wrong & ~self.fits & (True if known is None else known)
 
 

@@ -9,7 +9,7 @@ from qvalidate.diagnose import formulas
 from qvalidate.diagnose.contracts import contracts
 from qvalidate.diagnose.families.borders import borders
 from qvalidate.diagnose.families.catalogue import catalogue
-from qvalidate.diagnose.families.encodings import encodings
+from qvalidate.diagnose.families.encodings import encodings, other_offsets
 from qvalidate.diagnose.families.misplaced import misplaced, traced
 from qvalidate.diagnose.families.operands import addressing, operands
 from qvalidate.diagnose.families.parameters import parameters
@@ -31,6 +31,7 @@ FAMILIES: dict[Family, float] = {
     values: 3,
     parameters: 5,
     encodings: 5,
+    other_offsets: 12,
     operands: 5,
     contracts: 5,
     terms: 6,
@@ -53,7 +54,7 @@ _RIVALS = 1.0
 _MOST_RIVALS = 3
 _FIRST_FAULTS_TRIED = 2
 # Two hypotheses can mimic much that neither is true of, so together they must assume little.
-_MOST_BITS_OF_TWO = 22
+_MOST_BITS_OF_TWO, _MOST_BITS_OF_A_PLACE = 22, 5.9
 
 
 class Found(NamedTuple):
@@ -95,7 +96,7 @@ class Search:
         if rough := self._roughly(series, found):
             return rough
         firsts = sorted((f.fit for f in found if not f.fit.is_whole), key=_promise)
-        for first in firsts[:_FIRST_FAULTS_TRIED]:
+        for first in list(filter(_is_plain, firsts))[:_FIRST_FAULTS_TRIED]:
             if first.nearness >= 0.5 and (both := self._double(series, first)):
                 return both
         return _best(found)[:1]
@@ -110,6 +111,10 @@ class Search:
         if kept and kept[0].fit.assumed <= found[0].fit.assumed + _RIVALS:
             return kept
         return [f for f in self(series) if f.fit.is_whole and not f.fit.is_scattered]
+
+    def without(self, family: Family, series: Series) -> list[Found]:
+        found = self._single(series, (other for other in self._families if other is not family))
+        return _best(f for f in found if f.fit.is_whole and not f.fit.is_scattered)
 
     def _single(
         self, series: Series, families: Iterable[Family], best: float = math.inf
@@ -163,7 +168,9 @@ class Search:
         seconds = self._single(
             rest, (f for f in self._families if f not in (patterns, traced)), spare
         )
-        seconds = [found for found in seconds if found.fit.assumed <= spare]
+        seconds = [
+            found for found in seconds if found.fit.assumed <= spare and _is_plain(found.fit)
+        ]
         for second, _ in _best(f for f in seconds if f.fit.is_whole)[:1]:
 
             def predict(observed: Observation, second: Fit = second) -> Prediction:
@@ -179,6 +186,10 @@ class Search:
             if found := _best(Found(f, None) for f in scored(Scorer(series), [both]) if f.is_whole):
                 return found
         return []
+
+
+def _is_plain(fit: Fit) -> bool:
+    return not fit.condition or fit.condition.bits <= _MOST_BITS_OF_A_PLACE
 
 
 def _promise(fit: Fit) -> float:

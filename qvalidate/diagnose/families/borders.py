@@ -38,14 +38,6 @@ def _widths(reading: Reading) -> Widths:
     return []
 
 
-def without_border(reading: Reading) -> Reading:
-    """The same case, with its padding of real 0 made part of the input."""
-    if not hasattr(reading.op, "slides"):
-        return reading
-    widened = reading.with_real("input", lambda real: np.pad(real, _widths(reading)))
-    return widened.with_parameters(padding=(0,) * len(reading.op.padding))
-
-
 def borders(series: Series) -> Iterator[Hypothesis]:
     observed = series.first
     widths = _widths(observed.reading)

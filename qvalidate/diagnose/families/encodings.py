@@ -27,6 +27,7 @@ _OFFSETS: dict[str, tuple[float, Callable[[Any], Any]]] = {
     "moved down by 128, as for int8": (7, lambda z: z - 128),
     "read as a uint8": (7, lambda z: z % 256),
     "read as an int8": (7, lambda z: (z + 128) % 256 - 128),
+    "read as an int16": (7, lambda z: (z + 2**15) % 2**16 - 2**15),
     "one too high": (9, lambda z: z + 1),
     "one too low": (9, lambda z: z - 1),
 }
@@ -83,7 +84,12 @@ def encodings(series: Series) -> Iterator[Hypothesis]:
     for name in inputs:
         if not tensors[name].is_uniform:
             yield from _misindexed(name, tensors[name])
-        else:
+
+
+def other_offsets(series: Series) -> Iterator[Hypothesis]:
+    """Any offset at all, with no word on how it came about."""
+    for name, (tensor, _) in series.first.reading.inputs.items():
+        if _is_scaled(tensor) and tensor.is_uniform:
             yield from fitted(series, partial(_shifted, name), 0, 4)
 
 

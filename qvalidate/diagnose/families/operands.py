@@ -11,6 +11,7 @@ from qvalidate.diagnose.hypothesis import Hypothesis, misreading
 from qvalidate.diagnose.indexing import Rearrangement, along_axes, in_memory
 from qvalidate.diagnose.observation import Series
 from qvalidate.diagnose.reading import Reading
+from qvalidate.diagnose.recipes import is_quantity
 from qvalidate.diagnose.wording import number
 from qvalidate.numerics.arrays import Array, Shape
 from qvalidate.numerics.dtypes import BF16, F16
@@ -54,6 +55,8 @@ def operands(series: Series) -> Iterator[Hypothesis]:
         ):
             how = f"with the bytes of `{name}` read as {inputs['input'].tensor.type}"
             yield misreading(how, fix, 7, partial(_reinterpreted, name), reads_beyond=True)
+        if not is_quantity(name, operand.tensor) and operand.tensor.type.lowest < 0:
+            yield from _other_indices(name, series)
         yield from fitted(series, partial(_scaled, name), 1, 0.25)
         if not operand.tensor.type.quantized:
             yield from fitted(series, partial(_shifted, name), 0, 1)
@@ -67,6 +70,18 @@ def _replaced(sources: dict[str, str], whole: bool, reading: Reading) -> Reading
             stored = stored.reshape(given[name].stored.shape)
         reading = reading.with_operand(name, given[source if whole else name].holding(stored))
     return reading
+
+
+def _other_indices(name: str, series: Series) -> Iterator[Hypothesis]:
+    def changed(how: str, change: Callable[[Array], Array]) -> Hypothesis:
+        edit = partial(Reading.with_stored, name=name, change=change)
+        return misreading(f"with {how}", f"Check how `{name}` becomes an address.", 8, edit)
+
+    for step in (1, -1):
+        yield changed(f"`{name}` off by one: {step:+}", partial(np.add, step))
+    for size in {n + d for n in series.first.reading.shapes["input"] for d in (0, -1)}:
+        told = f"negative `{name}` counted from another end: {size} is added to them"
+        yield changed(told, lambda x, size=size: np.where(x < 0, x + size, x))  # type: ignore[misc]
 
 
 def _reinterpreted(name: str, reading: Reading) -> Reading:

@@ -49,7 +49,11 @@ def _of_record(
         values = {key: values[key] for key in ("a", "b") if getattr(used, key) is not None}
 
     def mistaken(name: str, how: str, bits: float, value: Any) -> Hypothesis:
-        told = f"with {owner}`{name}` {how}: {setting(value)} in place of {setting(values[name])}"
+        value = round(value) if name == "border_value" else value
+        figures = f"{setting(value)} in place of {setting(values[name])}"
+        told = f"with {owner}`{name}` {how}: {figures}"
+        if isinstance(value, float) and bits >= 8:  # two numbers may be so related by chance
+            told = f"with {owner}`{name}` at another value: {figures}, as if it were {how}"
         fix = f"Check how `{name}` reaches the kernel, and each place that uses it."
         return misreading(
             told,

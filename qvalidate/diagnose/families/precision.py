@@ -65,6 +65,12 @@ def precision(series: Series) -> Iterator[Hypothesis]:
         for names in groups:
             if all(inputs[name].tensor.type.is_float for name in names):
                 yield _of_inputs(names, f"{how} to a whole number", 9, lambda x, _, r=rule: r(x))
+    if observed.tensor.type.quantized and observed.tensor.is_uniform:
+        for names in groups:
+            how = "clamped to the output's range"
+            yield _of_inputs(names, how, 8, partial(_in_range_of, observed.name))
+            how = "quantized like the output, with saturation,"
+            yield _of_inputs(names, how, 8.5, partial(_quantized_like, observed.name))
     if not observed.is_float:
         yield from _coarse_results(series)
         yield from _folded_offsets(observed)
@@ -74,6 +80,16 @@ def precision(series: Series) -> Iterator[Hypothesis]:
 def _on_grid(name: str, rule: Rounding, real: Array, reading: Reading) -> Array:
     step = reading.spec.tensors[name].step
     return rule((real / step).round(9)) * step
+
+
+def _in_range_of(name: str, real: Array, reading: Reading) -> Array:
+    tensor = reading.spec.tensors[name]
+    return real.clip(*tensor.decode(np.array([tensor.type.lowest, tensor.type.highest])))
+
+
+def _quantized_like(name: str, real: Array, reading: Reading) -> Array:
+    tensor = reading.spec.tensors[name]
+    return tensor.decode(tensor.encode(real))
 
 
 def _in_real(change: Callable[[Array, Reading], Array], raw: Array, o: Observation) -> Array:

@@ -27,6 +27,7 @@ from qvalidate.ops.rows import from_rows, row_length, to_rows
 from qvalidate.records.verdict import MISPLACED, PRECISION_LOST, TERMS_MISCOUNTED, VALUE_REPLACED
 
 Reduce = Callable[..., Array]
+EPILOGUE = "the epilogue"
 _LONGEST_RUNNING = 256
 # The family of a formula's known mistake follows from what its sentence speaks of.
 _FAMILIES = {
@@ -43,11 +44,18 @@ class Slip(NamedTuple):
 
 
 class Step(NamedTuple):
-    shape: Shape
+    values: Array
     terms: int  # 0 unless it is a reduction
     alternatives: Mapping[str, Any]
     is_integer: bool
     is_final: bool  # nothing but its alternatives is tried
+
+    @property
+    def shape(self) -> Shape:
+        return np.shape(self.values)
+
+    def reach(self) -> float:
+        return float(np.abs(self.values).max(where=np.isfinite(self.values), initial=0))
 
 
 class Steps:
@@ -68,12 +76,16 @@ class Steps:
     ) -> Array:
         """`alternatives` are other ways to compute the step, each under a sentence about it."""
         slip = self._slip
-        self.seen[name] = Step(np.shape(values), terms, alternatives, is_integer, is_final)
+        self.seen[name] = Step(values, terms, alternatives, is_integer, is_final)
         if name != slip.step:
             return values
         if slip.alternative:
             return alternatives[slip.alternative]()
         return slip.of_value(values) if slip.of_value else values
+
+    def needs(self, name: str) -> bool:
+        """Whether it is worth listing this step's alternatives."""
+        return self._slip.step in ("", name)
 
     def over(
         self, name: str, reduce: Reduce, terms: Array, axes: Shape, *others: Any, **traits: Any
@@ -100,7 +112,9 @@ def slips(series: Series, formula: Formula) -> Iterator[Hypothesis]:
     def slipping(fault: str, claim: Claim, bits: float, slip: Slip) -> Hypothesis:
         def predict(observed: Observation) -> Prediction:
             real = formula(observed, Steps(slip))
-            return observed.right.moved_to(np.broadcast_to(observed.stored(real), observed.shape))
+            found = observed.right.moved_to(np.broadcast_to(observed.stored(real), observed.shape))
+            # A slip in the order of the epilogue has applied the activation's clamp already.
+            return found.unclamped() if slip.step == EPILOGUE else found
 
         fix = f"Check the code that computes {slip.step}."
         return Hypothesis(fault, claim, fix, bits, predict)
@@ -129,8 +143,14 @@ def slips(series: Series, formula: Formula) -> Iterator[Hypothesis]:
         claim = f"{capital(name)} is off by a constant: {number(amount)}"
         return slipping(VALUE_REPLACED, claim, 8.5, Slip(name, lambda values: values + amount))
 
+    def clamped(name: str, limit: float) -> Hypothesis:
+        claim = f"{capital(name)} is clamped: to ±{number(limit)}"
+        return slipping(VALUE_REPLACED, claim, 7, Slip(name, lambda x: x.clip(-limit, limit)))
+
     for name, step in (item for item in sound.seen.items() if not item[1].is_final):
         yield from fitted(series, partial(scaled, name), 1, 1 / 16)
+        if np.prod(step.shape) > 1 and (reach := step.reach()) > 0:
+            yield from fitted(series, partial(clamped, name), reach, -reach / 2)
         yield from fitted(series, partial(shifted, name), 0, 16 if step.is_integer else 1 / 16)
     yield from (hypothesis for hypothesis in found if hypothesis.bits >= 11)
 
@@ -185,6 +205,9 @@ def _of_terms(name: str, step: Step) -> Iterator[tuple[str, str, float, Any]]:
     for tile in (tile for tile in TILES if 2 < tile < step.terms):
         claim = f"{subject} is taken over each tile of {tile} by itself, not over the whole row"
         yield TERMS_MISCOUNTED, claim, 9, partial(_by_tile, tile)
+        if step.terms % tile:
+            claim = f"In {name}, a short last tile weighs as much as a whole one: tiles of {tile}"
+            yield TERMS_MISCOUNTED, claim, 8, partial(_tiles_alike, tile)
     for dtype in (F16, BF16) if step.terms <= _LONGEST_RUNNING and not step.is_integer else ():
         claim = f"{subject} is rounded to {dtype} after each term"
         yield PRECISION_LOST, claim, 9, partial(_running, dtype)
@@ -219,6 +242,12 @@ def _running(dtype: DType, reduce: Reduce, rows: Array) -> Array:
             reduce(np.c_[total, term], axis=1, keepdims=True).astype(dtype.storage).astype(float)
         )
     return total
+
+
+def _tiles_alike(tile: int, reduce: Reduce, rows: Array) -> Array:
+    tiles = np.split(rows, range(tile, rows.shape[1], tile), axis=1)
+    means = [reduce(part, axis=1, keepdims=True) / part.shape[1] for part in tiles]
+    return np.mean(means, axis=0) * rows.shape[1]
 
 
 def _by_tile(tile: int, reduce: Reduce, rows: Array) -> Array:

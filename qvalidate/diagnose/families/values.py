@@ -113,10 +113,20 @@ def _copies(observed: Observation) -> Iterator[Hypothesis]:
 
 
 def _clamps(series: Series) -> Iterator[Hypothesis]:
-    """A limit is a value that wrong elements share, and that no output passes."""
+    """A limit is a value that wrong elements share where their exact values lie beyond it."""
     got, raw = series.gathered(lambda o: o.got), series.gathered(lambda o: o.right.raw)
-    sides = {0: got[raw < got], 1: got[raw > got]}
-    limits = {side: float(at[0]) for side, at in sides.items() if at.size and (at == at[0]).all()}
+    right, width = series.gathered(lambda o: o.expected), series.gathered(lambda o: o.width)
+    limits, dtype = {}, series.first.tensor.type
+    for side, sign in enumerate((-1, 1)):
+        held = got[sign * (raw - got) > width]
+        if held.size and (held == held[0]).all():
+            limits[side] = float(held[0])
+        elif (
+            not held.size
+            and (sign * (got - right) > 0).any()
+            and (sign * (raw - right) > width).any()
+        ):
+            limits[side] = sign * np.inf if dtype.is_float else (dtype.lowest, dtype.highest)[side]
 
     def clamped(chosen: dict[int, float]) -> Hypothesis:
         def predict(observed: Observation) -> Prediction:

@@ -2,15 +2,15 @@
 
 import math
 from collections.abc import Callable
-from functools import partial
+from functools import cache, partial
 from itertools import permutations
 from typing import Any
 
 import numpy as np
 
-from qvalidate.diagnose.families.borders import without_border
 from qvalidate.diagnose.families.operands import wrapped
-from qvalidate.diagnose.families.steps import Formula, Steps
+from qvalidate.diagnose.families.steps import EPILOGUE, Formula, Steps
+from qvalidate.diagnose.families.terms import selections
 from qvalidate.diagnose.formulas.elementwise import activated
 from qvalidate.diagnose.hypothesis import TILES
 from qvalidate.diagnose.observation import Observation
@@ -23,6 +23,7 @@ from qvalidate.ops.products import Weighted
 from qvalidate.ops.sums import product_unit
 
 Alternatives = dict[str, Callable[[], Array]]
+_ACCUMULATOR = "the accumulator"
 _MOST_TERMS = 1 << 20
 
 
@@ -35,62 +36,108 @@ def _is_integer(reading: Reading) -> bool:
     return all(tensor.type.quantized and not tensor.has_blocks for tensor in tensors)
 
 
-def _sums(observed: Observation) -> list[Array]:
-    """With no bias, Σ xw, and for integers Σ x, Σ w and the number of terms. In stored values."""
+def _sum(observed: Observation) -> Array:
+    """With no bias or activation. For integers, in counts of the accumulator."""
     reading, second = observed.reading, _second(observed.reading)
-    is_integer = _is_integer(reading)
-    x, w = (reading.inputs[name] for name in ("input", second))
+    unit = 1.0
+    if _is_integer(reading) and observed.tensor.type.quantized:
+        unit = product_unit(reading.inputs["input"].tensor, reading.inputs[second].tensor)
     if "bias" in reading.inputs:
-        reading = reading.with_real("bias", np.zeros_like)
+        reading = reading.with_stored("bias", np.zeros_like)
     if hasattr(reading.op, "activation"):
         reading = reading.with_parameters(activation=None)
-    if not is_integer:
-        return [reading.real_answer(observed.name)]
-    # Kernels pad with the input's offset, and so correct for the border like any other cell.
-    reading = without_border(reading.with_real("input", lambda _: x.centred))
-    reading = reading.with_tensor(
-        observed.name,
-        observed.tensor._replace(type=reading.inputs["input"].tensor.type, quantization=None),
+    total = reading.real_answer(observed.name) / unit
+    return np.rint(total) if _is_integer(reading) else total
+
+
+def _factors(observed: Observation) -> tuple[Array, Array]:
+    """The two sides of each output's products, along a last axis, less any offsets."""
+    op, inputs, is_integer = (
+        observed.reading.op,
+        observed.reading.inputs,
+        _is_integer(observed.reading),
     )
+    x, w = inputs["input"], inputs[_second(observed.reading)]
+    left, right = ((y.centred if is_integer else y.real).astype(float) for y in (x, w))
+    if isinstance(op, Matmul):
+        left, right = (
+            left.mT if op.transpose_input else left,
+            right if op.transpose_other else right.mT,
+        )
+        return left[..., :, np.newaxis, :], right[..., np.newaxis, :, :]
+    groups, filters = op.group_count(observed.case.tensors), op.by_filter(right)
+    positions = observed.shape[:-1]
+    patches = op.patches(left).reshape(math.prod(positions), -1, groups, left.shape[-1] // groups)
+    rows = patches.swapaxes(1, 2).reshape(*positions, groups, -1)
+    return rows if groups == 1 else rows.repeat(len(filters) // groups, -2), filters
 
-    def summed(inputs: Callable[[Array], Array], weights: Array) -> Array:
-        edited = reading.with_real("input", inputs).with_real(second, lambda _: weights)
-        return edited.real_answer(observed.name)
 
-    sides = (lambda centred: centred + x.tensor.offset, np.ones_like)
+def _stored_factors(observed: Observation) -> list[Array]:
+    """Kernels pad with the input's offset, and so correct for the border like any other cell."""
+    tensors = (
+        observed.reading.inputs[name].tensor for name in ("input", _second(observed.reading))
+    )
     return [
-        summed(side, values) for side in sides for values in (w.stored, np.ones(w.stored.shape))
+        side + tensor.offset
+        for side, tensor in zip(observed.remembered(_factors), tensors, strict=True)
     ]
 
 
-def _compact(values: Array) -> Array:
-    """Without the axes along which it does not change."""
-    for axis in range(values.ndim):
-        if (values == (first := values.take([0], axis))).all():
-            values = first
-    return values
+def _corrected(observed: Observation, total: Array, step: Steps) -> Array:
+    """Σ (x − zx)(w − zw) as kernels expand it: Σ xw − zw Σ x − zx Σ w + K zx zw."""
+    zx, zw = (
+        observed.reading.inputs[n].tensor.offset for n in ("input", _second(observed.reading))
+    )
+    x, w = observed.remembered(_stored_factors)
+    inputs, weights = observed.remembered(_sums_of_sides)
+    constant = np.array(float(x.shape[-1] * zx * zw))
+    total = step(
+        "the sum of raw products", total + zw * inputs + zx * weights - constant, is_integer=True
+    )
+    for offset, side, sums, name in (
+        (zw, x, inputs, "the sum of inputs that corrects for the weights' offset"),
+        (zx, w, weights, "the sum of weights that corrects for the input's offset"),
+    ):
+        if offset:
+            others = {
+                text.format(f"terms of {name}"): partial(_sum_of, side, at)
+                for text, at in _tails(side.shape[-1])
+            }
+            total = total - offset * step(name, sums, others, is_integer=True)
+    if zx and zw:
+        total = total + step(
+            "the correction K × input offset × weight offset", constant, is_integer=True
+        )
+    return total
+
+
+def _sums_of_sides(observed: Observation) -> list[Array]:
+    return [side.sum(-1) for side in observed.remembered(_stored_factors)]
+
+
+@cache
+def _tails(count: int) -> list[tuple[str, Array]]:
+    return [(text, at) for text, bits, at in selections(count) if bits <= 4]
+
+
+def _sum_of(side: Array, indices: Array) -> Array:
+    return side[..., indices].sum(-1)
 
 
 def _product(observed: Observation, step: Steps) -> Array:
-    reading, (total, *corrections) = observed.reading, observed.remembered(_sums)
+    reading, total = observed.reading, observed.remembered(_sum)
     x, w = (reading.inputs[name].tensor for name in ("input", _second(reading)))
-    is_integer, unit = bool(corrections), 1.0
-    if is_integer:
-        inputs, weights, count = map(_compact, corrections)
-        if w.offset or x.offset:
-            total = step("the sum of raw products", total, is_integer=True)
-        if w.offset:
-            name = "the sum of inputs that corrects for the weights' offset"
-            total = total - w.offset * step(name, inputs, is_integer=True)
-        if x.offset:
-            name = "the sum of weights that corrects for the input's offset"
-            total = total - x.offset * step(name, weights, is_integer=True)
-        if w.offset and x.offset:
-            name = "the correction K × input offset × weight offset"
-            total = total + step(name, count * x.offset * w.offset, is_integer=True)
-        unit = product_unit(x, w) if observed.tensor.type.quantized else 1.0
-    others = _in_parts(observed, total, is_integer, unit)
-    total = step("the accumulator", total, others, is_integer=is_integer, terms=1)
+    is_integer, unit = _is_integer(reading), 1.0
+    if (
+        is_integer
+        and (x.offset or w.offset)
+        and total.size * reading.op.terms(observed.case.tensors) <= 4 * _MOST_TERMS
+    ):
+        total = _corrected(observed, total, step)
+    if is_integer and observed.tensor.type.quantized:
+        unit = product_unit(x, w)
+    others = _in_parts(observed, total, is_integer, unit) if step.needs(_ACCUMULATOR) else {}
+    total = step(_ACCUMULATOR, total, others, is_integer=is_integer, terms=1)
     bias: Any = reading.inputs["bias"].stored.astype(float) if "bias" in reading.inputs else 0
     if "bias" in reading.inputs:
         total = step("the accumulator with its bias", total + bias, is_integer=is_integer, terms=1)
@@ -103,32 +150,18 @@ def _product(observed: Observation, step: Steps) -> Array:
         others[text] = lambda: activation((total - bias) * unit) + bias * unit
     if is_integer and "bias" in reading.inputs:
         text = "The bias is added after the requantization, in output steps"
-        others[text] = lambda: (total - bias) * unit + bias * observed.tensor.step
-    return step("the epilogue", result, others, is_final=True)
-
-
-def _terms(raw: bool, observed: Observation) -> Array:
-    """Each output's products, along a last axis."""
-    op, inputs = observed.reading.op, observed.reading.inputs
-    x, w = inputs["input"], inputs[_second(observed.reading)]
-    is_integer = _is_integer(observed.reading)
-    left, right = ((y.centred if is_integer else y.real).astype(float) for y in (x, w))
-    shift = x.tensor.offset * raw
-    right = right + w.tensor.offset * raw
-    if isinstance(op, Matmul):
-        left, right = (
-            left.mT if op.transpose_input else left,
-            right if op.transpose_other else right.mT,
+        others[text] = lambda: (activation or np.positive)(
+            (total - bias) * unit + bias * observed.tensor.step
         )
-        return (left + shift)[..., :, np.newaxis, :] * right[..., np.newaxis, :, :]
-    groups, filters = op.group_count(observed.case.tensors), op.by_filter(right)
-    positions = math.prod(observed.shape[:-1])
-    patches = op.patches(left).reshape(positions, -1, groups, left.shape[-1] // groups)
-    rows = patches.swapaxes(1, 2).reshape(positions, groups, 1, -1) + shift
-    return (rows * filters.reshape(groups, -1, filters.shape[-1])).reshape(*observed.shape, -1)
+    return step(EPILOGUE, result, others, is_final=True)
 
 
-_CENTRED_TERMS, _RAW_TERMS = partial(_terms, False), partial(_terms, True)
+def _centred_terms(observed: Observation) -> Array:
+    return np.multiply(*observed.remembered(_factors))
+
+
+def _stored_terms(observed: Observation) -> Array:
+    return np.multiply(*observed.remembered(_stored_factors))
 
 
 def _in_parts(observed: Observation, total: Array, is_integer: bool, unit: Any) -> Alternatives:
@@ -145,7 +178,7 @@ def _in_parts(observed: Observation, total: Array, is_integer: bool, unit: Any) 
         return total + (narrow(parts) - parts).sum((-2, -1))
 
     def running(tile: int, dtype: Any) -> Array:
-        parts = np.add.reduceat(observed.remembered(_CENTRED_TERMS), range(0, count, tile), -1)
+        parts = np.add.reduceat(observed.remembered(_centred_terms), range(0, count, tile), -1)
         sums = np.zeros(total.shape)
         for part in np.moveaxis(parts, -1, 0):
             sums = (sums + part).astype(dtype).astype(float)
@@ -165,10 +198,10 @@ def _in_parts(observed: Observation, total: Array, is_integer: bool, unit: Any) 
     has_offsets = is_integer and any(x.tensor.offset for x in reading.inputs.values())
     for how, narrow in ways.items():
         for text, group in groups.items():
-            others[text.format(how)] = partial(narrowed, _CENTRED_TERMS, *group, narrow)
+            others[text.format(how)] = partial(narrowed, _centred_terms, *group, narrow)
             if has_offsets:
                 raw = text.format(f"of stored values {how}")
-                others[raw] = partial(narrowed, _RAW_TERMS, *group, narrow)
+                others[raw] = partial(narrowed, _stored_terms, *group, narrow)
     for tile in tiles:
         for dtype in (F32,) if is_integer else (F16, BF16):
             text = f"The running sum is rounded to {dtype} after each tile: tiles of {tile}"
@@ -178,7 +211,7 @@ def _in_parts(observed: Observation, total: Array, is_integer: bool, unit: Any) 
             text = f"Each tile's partial sum is rounded to a step of the output: tiles of {tile}"
             others[text] = partial(
                 narrowed,
-                _CENTRED_TERMS,
+                _centred_terms,
                 tile,
                 1,
                 lambda x, n=size: np.rint(x / n) * n,
@@ -192,6 +225,8 @@ def _in_parts(observed: Observation, total: Array, is_integer: bool, unit: Any) 
 def _multiplier(exact: Any, step: Steps) -> Array:
     mantissa, exponent = np.frexp(exact)
     others: Alternatives = {}
+    if not step.needs("the multiplier"):
+        return np.asarray(exact)
     for bits in range(3, 17):
         for how, rule in (("rounded", np.rint), ("cut", np.floor)):
             kept = partial(

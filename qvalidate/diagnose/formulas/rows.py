@@ -6,7 +6,7 @@ from itertools import combinations
 
 import numpy as np
 
-from qvalidate.diagnose.families.steps import Formula, Steps
+from qvalidate.diagnose.families.steps import EPILOGUE, Formula, Steps
 from qvalidate.diagnose.families.terms import selections
 from qvalidate.diagnose.formulas.elementwise import activated
 from qvalidate.diagnose.hypothesis import TILES
@@ -194,7 +194,13 @@ def _batch_norm(observed: Observation, step: Steps) -> Array:
     op, inputs = observed.reading.op, observed.reading.inputs
     mean, variance = (op.spread(inputs, name) for name in ("mean", "variance"))
     x, inverse = inputs["input"].real, _inverse_root(variance, op.epsilon, step)
-    return activated(op.activation, _affine(observed, x, mean, inverse, step), observed, step)
+    shifted, beta = _affine(observed, x, mean, inverse, step), op.spread(inputs, "beta")
+    early = {
+        "The activation is applied before beta is added": lambda: (
+            op.activation(shifted - beta) + beta
+        )
+    }
+    return step(EPILOGUE, activated(op.activation, shifted, observed, step), early, is_final=True)
 
 
 def _row_norm(observed: Observation, step: Steps) -> Array:
@@ -260,11 +266,6 @@ def _row_norm(observed: Observation, step: Steps) -> Array:
     return _affine(observed, x, mean, _inverse_root(variance, op.epsilon, step), step)
 
 
-def _mean_of_means(rows: Array, tile: int, shape: tuple[int, ...]) -> Array:
-    tiles = np.split(rows, range(tile, rows.shape[1], tile), axis=1)
-    return np.mean([part.mean(1, dtype=float) for part in tiles], axis=0).reshape(shape)
-
-
 def _extreme_index(observed: Observation, step: Steps) -> Array:
     op, x = observed.reading.op, observed.reading.inputs["input"].real
     rows = to_rows(x if op.largest else -x, op.reduced(x.shape))
@@ -309,17 +310,8 @@ def _sum(observed: Observation, step: Steps) -> Array:
         total = total - step("the offsets' sum", np.array(x.tensor.offset * length), once)
         total = step("the sum less its offsets", total, is_integer=True)
     if op.averages:
-        rows, text = (
-            to_rows(x.centred, axes),
-            "The means of tiles are averaged, although the last is shorter: tiles of {}",
-        )
-        others = {
-            text.format(t): partial(_mean_of_means, rows, t, total.shape)
-            for t in _tiles(length)
-            if length % t
-        }
         count = step("the count", np.array(float(length)), _padded_counts(length))
-        total = step("the mean in input steps", total / count, others)
+        total = step("the mean in input steps", total / count)
     return (total * x.tensor.step).reshape(observed.shape)
 
 

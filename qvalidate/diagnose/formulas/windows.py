@@ -36,6 +36,18 @@ def _pool(observed: Observation, step: Steps) -> Array:
         )
     power = 2 if op.function == "l2" else 1
     total = step.over("the window's sum", np.sum, cells**power, (3, 4), is_integer=is_integer)
+    if is_integer and x.tensor.offset and power == 1:
+        inside = np.outer(*(s.cells(False) for s in slides))[
+            ..., np.newaxis, np.newaxis, np.newaxis
+        ]
+        total = (
+            step(
+                "the window's sum of stored values",
+                total + inside * x.tensor.offset,
+                is_integer=True,
+            )
+            - inside * x.tensor.offset
+        )
     rows, columns = (s.cells(op.count_padding) for s in slides)
     counts = np.outer(rows, columns)[..., np.newaxis].astype(float)
     others: Alternatives = {
