@@ -62,10 +62,17 @@ class Fitted:
 
     def _told(self, fit: Fit, observed: Observation) -> str | None:
         observed = observed.leniently() if fit.is_rough else observed
+        # In a long run this is the usual path, so it is first tried where it is stated to hold.
+        region = fit.condition.holds(observed) if fit.condition and not self.elsewhere else None
+        if region is not None and (observed.wrong & ~region).any():
+            region = None
         try:
-            match = Match(fit.hypothesis.predict(observed), observed)
+            match = Match(fit.hypothesis.predict(observed), observed, region)
         except Exception:
             return None
+        if match.is_exact and observed.count and (region is not None or not fit.condition):
+            total = int(np.count_nonzero(observed.valid))
+            return f"{fit.stated(observed)}. {self._evidence(observed, total, total)}"
         total = int(np.count_nonzero(observed.valid))
         missed = 0 if match.is_exact else int(np.count_nonzero(observed.wrong & ~match.fits))
         if not observed.count or (fit.is_whole and (missed or match.nearness < 0.4)):
@@ -93,7 +100,7 @@ class Fitted:
         if observed.whole != observed.shape:
             sides = zip(observed.origin, observed.shape, strict=True)
             share += f" in the part [{', '.join(f'{at}:{at + size}' for at, size in sides)}]"
-        share += " but for slight errors" * bool(np.any(observed.slack))
+        share += " but for slight errors" * isinstance(observed.slack, np.ndarray)
         if self.elsewhere:
             return (
                 f"That was found on {self.elsewhere}, and it reproduces {share} of this case too."

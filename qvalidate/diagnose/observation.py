@@ -47,7 +47,6 @@ class Observation:
         if self.reference is not judged:
             comparison = compare(self.output, self.reference)
         self.got = self.output.astype(np.float64)
-        self.expected = self.reference.expected.astype(np.float64)
         valid = self.reference.valid
         self.valid = np.ones(self.shape, bool) if valid is None else valid
         self.is_subtle = comparison.lean is not None
@@ -55,6 +54,10 @@ class Observation:
         self.is_granted = False  # whether a first fault is taken for granted
         self.slack: Array | float = 0.0  # what is put down to a second, slight defect
         self._remembered: dict[Any, Any] = {}
+
+    @cached_property
+    def expected(self) -> Array:
+        return self.reference.expected.astype(np.float64)
 
     @cached_property
     def reading(self) -> Reading:

@@ -2,7 +2,7 @@
 
 import time
 from collections.abc import Mapping
-from functools import cache, partial
+from dataclasses import dataclass
 from itertools import count, cycle, islice
 from typing import Protocol
 
@@ -40,8 +40,21 @@ class Kernel(Protocol):
         """The earlier runs that it might take this case for, each under a description."""
 
 
+@dataclass
+class _Earlier:
+    """A run that is prepared again only if a hypothesis asks for it."""
+
+    spec: Spec
+    seed: int
+    trial: Trial | None = None
+
+    def __call__(self) -> Trial:
+        self.trial = self.trial or prepare(self.spec, self.seed)
+        return self.trial
+
+
 def earlier_of(runs: Mapping[str, tuple[Spec, int]]) -> Earlier:
-    return {when: cache(partial(prepare, *run)) for when, run in runs.items()}
+    return {when: _Earlier(*run) for when, run in runs.items()}
 
 
 class Questioner:

@@ -36,7 +36,10 @@ def like(spec: Spec) -> list[Recipe]:
 
 def unlike(spec: Spec) -> list[Recipe]:
     """On which hypotheses part that agree on the case's own data."""
-    return [automatic] * bool(spec.fills or spec.arrays or spec.data) + [*map(_times, (1 / 3.3, 1 / 13, 5)), negative]
+    return [automatic] * bool(spec.fills or spec.arrays or spec.data) + [
+        *map(_times, (1 / 3.3, 1 / 13, 5)),
+        negative,
+    ]
 
 
 def is_quantity(name: str, tensor: TensorInfo) -> bool:

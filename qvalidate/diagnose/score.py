@@ -34,6 +34,7 @@ class Fit(NamedTuple):
     is_convincing: bool = False
     misfit: float = math.inf  # what it leaves, in honest errors
     is_scattered: bool = False  # no simple condition says where it holds
+    is_exact: bool = False  # bit for bit
     is_rough: bool = False  # it holds but for slight errors
 
     @property
@@ -41,12 +42,15 @@ class Fit(NamedTuple):
         """In bits."""
         where = self.condition.bits if self.condition else _AMPLE * self.is_scattered
         # A well-known fault that needs a condition is no likelier than a plain description.
-        return max(self.hypothesis.bits, _DESCRIPTION * bool(where and not self.hypothesis.is_literal)) + where
+        return (
+            max(self.hypothesis.bits, _DESCRIPTION * bool(where and not self.hypothesis.is_literal))
+            + where
+        )
 
     @property
     def cost(self) -> float:
         """The best explanation assumes least and leaves least."""
-        return self.assumed + 16 * math.log2(max(self.misfit / _NOISE, 1))
+        return self.assumed + 16 * math.log2(max(self.misfit / _NOISE, 1)) + self.misfit
 
     def stated(self, observed: Observation) -> str:
         claim = self.hypothesis.stated(observed)
@@ -64,9 +68,14 @@ class Fit(NamedTuple):
 class Match:
     """One prediction beside one call's output."""
 
-    def __init__(self, prediction: Prediction, observed: Observation) -> None:
+    def __init__(
+        self, prediction: Prediction, observed: Observation, region: Array | None = None
+    ) -> None:
+        """Outside a `region`, the prediction is not compared."""
         self.prediction, self.observed = prediction, observed
         self.gaps = distance(observed.got, prediction.value)
+        if region is not None:
+            self.gaps = np.where(region, self.gaps, 0)
         self.is_exact = prediction.known is None and not self.gaps.any()
 
     @cached_property
@@ -158,6 +167,7 @@ class Scorer:
             spare = _value_bits(matches, hypothesis.is_literal) - hypothesis.bits - MARGIN
             where = fit.condition.bits if fit.condition else 0
             is_convincing = spare - where > 0 or spare - where + _place_bits(matches, fit) > 0
+        fit = fit._replace(is_exact=all(match.is_exact for match in matches))
         return fit._replace(is_whole=True, is_convincing=is_convincing, misfit=_misfit(matches))
 
     def _partial(self, fit: Fit, matches: Sequence[Match]) -> Fit:
@@ -240,6 +250,6 @@ def _place_bits(matches: Sequence[Match], fit: Fit) -> float:
         changed = distance(match.prediction.value, observed.expected) > observed.slack
         changed &= fit.condition.holds(observed) if fit.condition else True
         suspected += int(np.count_nonzero((changed | observed.wrong) & observed.valid))
-    alike = int(np.unique_counts(wrong).counts.max())
+    alike = int(np.unique_counts(np.nan_to_num(wrong, nan=np.inf, posinf=np.inf)).counts.max())
     places = log_choices(len(got), len(wrong)) - log_choices(suspected, len(wrong))
     return places + log_choices(len(wrong), alike) * (alike > len(wrong) / 4 > 1)

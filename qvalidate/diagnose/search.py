@@ -199,4 +199,5 @@ def _promise(fit: Fit) -> float:
 def _best(found: Iterable[Found]) -> list[Found]:
     ranked = sorted((f for f in found if f.fit.is_convincing), key=lambda f: f.fit.cost)
     rivals = [f for f in ranked if f.fit.cost < ranked[0].fit.cost + _RIVALS]
+    rivals = [f for f in rivals if f.fit.is_exact] or rivals
     return rivals if rivals and rivals[0].family is catalogue else rivals[:_MOST_RIVALS]

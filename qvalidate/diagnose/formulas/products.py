@@ -94,14 +94,16 @@ def _corrected(observed: Observation, total: Array, step: Steps) -> Array:
     total = step(
         "the sum of raw products", total + zw * inputs + zx * weights - constant, is_integer=True
     )
-    for offset, side, sums, name in (
-        (zw, x, inputs, "the sum of inputs that corrects for the weights' offset"),
-        (zx, w, weights, "the sum of weights that corrects for the input's offset"),
+    for offset, own, side, sums, name in (
+        (zw, zx, x, inputs, "the sum of inputs that corrects for the weights' offset"),
+        (zx, zw, w, weights, "the sum of weights that corrects for the input's offset"),
     ):
         if offset:
+            # A kernel may have taken this side's own offset off before it sums.
             others = {
-                text.format(f"terms of {name}"): partial(_sum_of, side, at)
-                for text, at in _tails(side.shape[-1])
+                text.format(f"terms of {name}") + note: partial(_sum_of, side, at, own * centred)
+                for text, at in _tails(side.shape[-1] * step.needs(name))
+                for centred, note in ((0, ""), (1, ", less their own offset"))[: 1 + bool(own)]
             }
             total = total - offset * step(name, sums, others, is_integer=True)
     if zx and zw:
@@ -120,8 +122,8 @@ def _tails(count: int) -> list[tuple[str, Array]]:
     return [(text, at) for text, bits, at in selections(count) if bits <= 4]
 
 
-def _sum_of(side: Array, indices: Array) -> Array:
-    return side[..., indices].sum(-1)
+def _sum_of(side: Array, indices: Array, offset: int) -> Array:
+    return (side[..., indices] - offset).sum(-1) + offset * side.shape[-1]
 
 
 def _product(observed: Observation, step: Steps) -> Array:
