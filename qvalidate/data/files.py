@@ -11,7 +11,7 @@ from typing import Any
 
 import numpy as np
 
-from qvalidate.numerics.arrays import Array, bits
+from qvalidate.numerics.arrays import Array, bits, quietly
 from qvalidate.numerics.dtypes import DType
 from qvalidate.records.errors import CaseError, require
 from qvalidate.records.tensor import TensorInfo
@@ -51,6 +51,21 @@ def as_saved(array: Array, tensor: TensorInfo) -> Array:
     return array.astype(array.dtype.newbyteorder("="), copy=False)
 
 
+def as_recorded(array: Array, tensor: TensorInfo) -> Array:
+    """A saved output. Floats may stand for a type that NumPy lacks, if it holds them exactly."""
+    array = as_saved(array, tensor)
+    if array.dtype.kind != "f" or tensor.type.format.is_native:
+        return array
+    stored = _without_loss(array, tensor)
+    return array if stored is None else stored
+
+
+@quietly
+def _without_loss(array: Array, tensor: TensorInfo) -> Array | None:
+    stored = array.astype(tensor.dtype, order="C")
+    return stored if np.array_equal(stored.astype(np.float64), array, equal_nan=True) else None
+
+
 def for_saving(array: Array) -> Array:
     """A type that NumPy lacks as its bit patterns, which every reader of the file can load."""
     return array if hasattr(np, array.dtype.name) or array.dtype.kind in "SU" else bits(array)
@@ -72,10 +87,8 @@ def as_input(array: Array, tensor: TensorInfo, source: str, field: str) -> Array
     require(
         array.dtype.kind in "biuf" or array.dtype.name.startswith(("int", "uint")), mismatch, field
     )
-    with np.errstate(all="ignore"):
-        stored = array.astype(tensor.dtype, order="C")
-        same = np.array_equal(stored.astype(np.float64), array, equal_nan=True)
-    require(same, f"{mismatch}; save it as {tensor.type.storage_name}", field)
+    if (stored := _without_loss(array, tensor)) is None:
+        raise CaseError(f"{mismatch}; save it as {tensor.type.storage_name}", field)
     return stored
 
 

@@ -19,6 +19,7 @@ from qvalidate.records.verdict import Lean
 _DEVIATIONS = 5.7
 _FEWEST_ROWS = 3
 # Noise puts at most four results in five on one side, so chance does not put this many there.
+# Half as many will do if each has a row to itself.
 _FEWEST_ROUNDED, _EXCEPTIONS = 100, 0.02
 # Each way of rounding, and the sign of its error for a positive and for a negative result.
 _DIRECTED = {"toward zero": (-1, 1), "down": (-1, -1), "up": (1, 1), "away from zero": (1, -1)}
@@ -96,12 +97,13 @@ def _regression(sample: Sample, pattern: Array) -> tuple[float, float, int]:
 def _directed_rounding(sample: Sample) -> Lean | None:
     """Nearly every result that needs rounding is the exact value's neighbour on the same side."""
     sample = sample.only(np.abs(sample.rounding) > sample.ulp / 64)
-    if (count := len(sample.error)) < _FEWEST_ROUNDED:
+    count, rows = len(sample.error), np.count_nonzero(np.bincount(sample.row))
+    if (spare := max(count - _FEWEST_ROUNDED, rows - _FEWEST_ROUNDED // 2)) < 0:
         return None
     for name, signs in _DIRECTED.items():
         along = sample.error / sample.ulp * np.where(sample.exact > 0, *signs)
         agreeing = int(np.count_nonzero(agrees := (along > 0) & (along < 1)))
-        if count - agreeing > (count - _FEWEST_ROUNDED) * _EXCEPTIONS:
+        if count - agreeing > spare * _EXCEPTIONS:
             continue
         size = float(along.mean())
         if size > 1.5 * DOUBLE_ROUNDING and not _is_one_gain(sample.only(agrees)):

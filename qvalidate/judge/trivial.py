@@ -13,11 +13,10 @@ from qvalidate.records.tensor import Operand
 
 def trivial_pass(reference: Reference, source: Operand) -> str | None:
     """A wrong and trivial answer that would pass, in words. `source` is the case's input."""
-    tensor, rule = reference.tensor, reference.rule
-    if rule.is_auto and not (tensor.type.is_float and reference.allows_error):
+    rule = reference.rule
+    derived = rule.is_auto and reference.tensor.type.is_float and reference.allows_error
+    if not (derived or rule.abs or rule.rel or rule.ulp or rule.outliers):
         return None  # only the last rounding is allowed for
-    if not (rule.is_auto or rule.abs or rule.rel or rule.ulp):
-        return None
     at = reference.block_at_hand()
     for name in _not_refuted(reference, source, at):
         answer = _answer(name, reference, source)

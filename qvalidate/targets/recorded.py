@@ -7,7 +7,7 @@ from pathlib import Path
 
 import numpy as np
 
-from qvalidate.data.files import as_saved, read_archive, read_array
+from qvalidate.data.files import as_recorded, read_archive, read_array
 from qvalidate.numerics.arrays import Array
 from qvalidate.numerics.packing import unpack_bits
 from qvalidate.records.case import Case, Spec
@@ -42,7 +42,7 @@ class Recorded(Target):
     def run(self, case: Case, inputs: Mapping[str, Array], buffers: Buffers) -> Outputs:
         saved = self._answers(case, inputs)
         names = [name for name in case.op.outputs if name in saved]
-        return {name: as_saved(saved[name], case.tensors[name]) for name in names}
+        return {name: as_recorded(saved[name], case.tensors[name]) for name in names}
 
 
 def _in_data_file(case: Case, inputs: Mapping[str, Array]) -> Mapping[str, Array]:

@@ -176,11 +176,35 @@ def test_refuses_a_fault_even_if_the_suite_forgives_it(tolerance):
 
 @pytest.mark.parametrize(
     ("dtype", "damage"),
-    [("qasymm8", "y + 4 * noise"), ("f32", "y + 1e-3 * noise"), ("f16", "y * 1.004")],
+    [("qasymm8", "y + 4 * noise"), ("f32", "y + 1e-3 * noise")],
 )
 def test_refuses_large_unexplained_errors(damaged, dtype, damage):
     tuning = tuned(spec(**DENSE, dtype=dtype), target=damaged(damage))
     assert "Nothing explains" in tuning.objections[0]
+
+
+@pytest.mark.parametrize(
+    ("dtype", "damage", "direction"),
+    [
+        ("qasymm8", "y + 0.4 + noise / 2", "too high"),
+        ("f16", "y * (0.998 + noise / 500)", "too small"),
+        ("f32", "y * (1 + 2e-5 + noise * 2e-5)", "too large"),
+    ],
+)
+def test_refuses_errors_that_lean_one_way(damaged, dtype, damage, direction):
+    tuning = tuned(spec(**DENSE, dtype=dtype), target=damaged(damage))
+    assert f"systematic: results are {direction}" in " ".join(tuning.objections)
+
+
+def test_does_not_keep_an_accumulator_under_which_a_bug_hides():
+    few = {"shape": [2, 2048], "units": 6, "fill": {"uniform": [-1, 1]}, "accumulator": "f16"}
+    tuning = tuned(spec(**DENSE | few, dtype="f16"), inject="last_term_dropped", seeds=3)
+    assert tuning.is_refused(force=False)
+
+
+def test_a_new_rule_keeps_what_the_old_one_says_about_buffers():
+    tuning = tuned(spec(**DENSE, dtype="f32", tolerance={"abs": 0.1, "overread": 16}), seeds=3)
+    assert tuning.rules == {"output": Rule(contract=Contract(overread=16))}
 
 
 def test_refuses_to_forgive_a_dropped_term():

@@ -1,0 +1,65 @@
+"""Automatic data holds the kinds of row on which small bugs are gross."""
+
+import numpy as np
+import pytest
+
+from qvalidate.ops.landmarks import landmarks
+from tests.support import judged, run_case, solved, spec
+
+
+def test_landmarks_hold_both_ends_and_edges_of_tiles():
+    places = landmarks(np.random.default_rng(0), 50, 4000, 16)
+    assert (places[:, [0, -1]] == [0, 3999]).all()
+    assert set((places[:, 1:-1] % 64).ravel()) <= {0, 63, 3999 % 64}
+    assert np.diff(places).max() < 4000 / 6
+
+
+def test_a_sparse_row_is_summed_exactly_in_any_accumulator():
+    trial, _ = solved(spec(op="reduce_sum", shape=[4, 4096], dtype="bf16"))
+    row = trial.inputs["input"].stored[2]
+    assert row[0] != 0 != row[-1]
+    assert np.add.accumulate(row)[-1] == row.astype(float).sum()
+
+
+@pytest.mark.parametrize("op", ["fully_connected", "reduce_sum", "rms_norm", "softmax"])
+def test_a_declared_f16_accumulator_hides_no_term_of_4096(op):
+    fields = {"units": 4} if op == "fully_connected" else {}
+    case = spec(op=op, shape=[8, 4096], dtype="f16", accumulator="f16", **fields)
+    for seed in range(3):
+        trial, references = solved(case, seed)
+        x = trial.inputs["input"]
+        lowest = -np.inf if op == "softmax" else 0
+        shorter = x.holding(np.where(np.arange(4096) < 4095, x.stored, lowest).astype(np.float16))
+        got = case.op.exact({**trial.inputs, "input": shorter}, trial.tensors).at(()).real
+        if got.shape == x.stored.shape:  # only the sum has lost the term
+            got[:, -1] = references["output"].expected[:, -1]
+        assert not judged(got, references["output"]).passed
+    assert run_case(case).passed
+
+
+@pytest.mark.parametrize("hidden_score", [0, -10_000])
+def test_padded_keys_with_a_finite_score_fail(hidden_score):
+    shape = {"input": [2, 8, 32], "key": [2, 4090, 32]}
+    trial, references = solved(spec(op="attention", shape=shape, dtype="bf16"))
+    q, k, v = (x.real for x in trial.inputs.values())
+    scores = np.pad(q @ k.mT / 32**0.5, [(0, 0), (0, 0), (0, 6)], constant_values=hidden_score)
+    powers = np.exp(scores - scores.max(-1, keepdims=True))
+    got = powers[..., :-6] @ v / powers.sum(-1, keepdims=True)
+    assert judged(got, references["output"]).tolerance_used > 20
+
+
+@pytest.mark.parametrize("transposed", [False, True])
+def test_one_integer_sum_passes_what_float32_holds(transposed):
+    shape = {"input": [8, 8192], "other": [8, 8192] if transposed else [8192, 8]}
+    dtype = {"input": "qasymm8_signed", "output": "s32"}
+    _, references = solved(spec(op="matmul", shape=shape, dtype=dtype, transpose_other=transposed))
+    assert np.count_nonzero(np.abs(references["output"].expected) > 2**24) == 1
+
+
+def test_one_channel_lies_far_past_saturation_and_sets_no_scale():
+    case = spec(op="fully_connected", shape=[16, 64], units=32, dtype="qasymm8")
+    for seed in range(5):
+        trial, references = solved(case, seed)
+        steps = references["output"].result.at(()).real / trial.tensors["output"].scale
+        assert np.count_nonzero((steps > 2**15).all(0)) == 1
+        assert len(np.unique(references["output"].expected)) > 150
