@@ -1,6 +1,6 @@
 """Times qvalidate beside its peers, and prints the tables of docs/speed.md.
 
-Usage: python benchmarks/speed.py [references|comparison|processes|memory]...
+Usage: python benchmarks/speed.py [references|comparison|check|processes|memory]...
 """
 
 import os
@@ -13,6 +13,7 @@ import statistics
 import subprocess
 import sys
 import tempfile
+from functools import partial
 from pathlib import Path
 from unittest import mock
 
@@ -23,6 +24,7 @@ from ai_edge_litert.interpreter import Interpreter
 from threadpoolctl import threadpool_limits
 from timing import REPEATS, fastest, heading, row
 
+import qvalidate
 from qvalidate.judge.compare import compare
 from qvalidate.judge.trial import prepare
 from qvalidate.runner.execute import Job, execute, run_job
@@ -91,6 +93,21 @@ def comparison():
         pair = answer.outputs["output"], solved["output"].expected
         theirs = fastest(lambda pair=pair: np.testing.assert_allclose(*pair, 1e-5, 1e-6))
         row(label, f"{ours * 1e3:.1f}", f"{theirs * 1e3:.1f}", f"{theirs / ours:.1f}×")
+
+
+def check():
+    """A user of `assert_allclose` must compute the reference too, so it is timed both ways."""
+    peers = "With a float64 reference (ms)", "Ratio", "`assert_allclose` alone (ms)", "Ratio"
+    heading("`check`, 1M f32", "Ours (ms)", *peers)
+    x, y = np.random.default_rng(0).uniform(-4, 4, (2, 1 << 20)).astype(np.float32)
+    for op, inputs in (("add", {"input": x, "other": y}), ("exp", {"input": x})):
+        formula = partial(getattr(np, op), *inputs.values())
+        ours = fastest(partial(qvalidate.assert_correct, op, inputs, output=formula()))
+        reference = partial(formula, dtype=np.float64)
+        alone = fastest(partial(np.testing.assert_allclose, formula(), reference(), 1e-5, 1e-6))
+        both = alone + fastest(reference)
+        cells = [text for s in (both, alone) for text in (f"{s * 1e3:.1f}", f"{s / ours:.1f}×")]
+        row(op, f"{ours * 1e3:.1f}", *cells)
 
 
 def suite_file(folder, tests):
@@ -176,5 +193,5 @@ if __name__ == "__main__":
     threadpool_limits(1)
     np.seterr(all="ignore")
     keep_freed_memory()
-    for part in sys.argv[1:] or ["memory", "references", "comparison", "processes"]:
+    for part in sys.argv[1:] or ["memory", "references", "comparison", "check", "processes"]:
         globals()[part]()

@@ -35,7 +35,8 @@ def factors(x: Operand, weights: Operand, as_matrices: Callable[[Array], Array])
     holds them. Any other operands are summed as real values.
     """
     w = weights.tensor
-    matrices = as_matrices(weights.centred if np.any(w.offset) or w.type.scheme else weights.stored)
+    has_offsets = w.type.scheme or np.count_nonzero(w.offset)
+    matrices = as_matrices(weights.centred if has_offsets else weights.stored)
     if is_counted(x.tensor) and is_counted(w):
         largest = _largest_count(x.tensor) * _largest_count(w)
         return Factors(x.centred, Contraction(matrices, largest), product_unit(x.tensor, w))

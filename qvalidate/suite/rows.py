@@ -6,6 +6,7 @@ from functools import cached_property
 from hashlib import blake2b
 from typing import Any
 
+from qvalidate.ops import OPERATORS
 from qvalidate.records.errors import unknown
 from qvalidate.suite.document import Map
 from qvalidate.suite.problems import SWEEP_HINT, Place, Problems
@@ -54,7 +55,9 @@ def spelled(value: Any) -> str:
 
 
 def is_field(key: str) -> bool:
-    return key in CASE_FIELDS or key in parameter_types()
+    if key in CASE_FIELDS or any(key in kind.model_fields for kind in OPERATORS.loaded.values()):
+        return True
+    return key in parameter_types()  # which loads every operator
 
 
 def read_setting(key: str, stated: Any, place: Place, problems: Problems) -> Setting:
