@@ -74,7 +74,11 @@ def _leans(sample: Sample) -> Iterator[Lean]:
 
 def _regression(sample: Sample, pattern: Array) -> tuple[float, float, int]:
     """The multiple of `pattern` in the errors, the most that is honest, and the rows behind it."""
-    weights = pattern / sample.allowed**2
+    # Precise elements count for more, but the best quarter count alike, or a few would be all.
+    precision = np.abs(pattern) / sample.allowed
+    glance = np.sort(precision[:: len(precision) // 1021 + 1])
+    cap = glance[len(glance) * 3 // 4] or glance[-1]
+    weights = pattern / np.maximum(sample.allowed, np.abs(pattern) / cap) ** 2
     information = weights * pattern
     if not (total := float(information.sum())) > 0:
         return 0.0, math.inf, 0
