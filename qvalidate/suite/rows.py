@@ -71,12 +71,14 @@ def read_row(mapping: Map, problems: Problems, besides: Iterable[str] = ()) -> R
     """The case fields of `mapping`. Keys in `besides` are the caller's to read."""
     row = {}
     for key, stated in mapping.items():
+        if key in besides:
+            continue
         if is_field(key):
             row[key] = read_setting(key, stated, mapping.places[key], problems)
         elif key in _RUN_OPTIONS:
             message = f"unknown key {key!r}; it belongs on the command line or in a config"
             problems.add(mapping.places[key], message)
-        elif key not in besides:
+        else:
             known = [*besides, *CASE_FIELDS, *parameter_types()]
             problems.add(mapping.places[key], unknown("key", key, known))
     return row
