@@ -16,6 +16,7 @@ from qvalidate.runner.execute import run_job
 from qvalidate.runner.pool import Pool
 from qvalidate.runner.session import Setup
 from qvalidate.runner.worker import Lost
+from qvalidate.suite.config import all_cores
 from qvalidate.suite.traits.experience import Experience
 from qvalidate.targets.registry import TargetSpec
 
@@ -40,7 +41,7 @@ def outcome(session, request):
 def main(wanted):
     experience, counts = defaultdict(Experience), defaultdict(Counter)
     drawn = 0
-    with Pool(Setup(TARGET), 1) as pool:
+    with Pool(Setup(TARGET), all_cores()) as pool:
         while sum(count.total() for count in counts.values()) < wanted:
             numbers, drawn = range(drawn, drawn + CASES_A_ROUND), drawn + CASES_A_ROUND
             lessons = {op: experience[op].lessons() for op in OPERATORS}

@@ -10,6 +10,7 @@ from qvalidate.numerics.tables import nearest, table_logistic, table_tanh
 from qvalidate.ops.activation import ActivationLayer
 from qvalidate.ops.tflite.elementwise import Mapped
 from qvalidate.records.activation import Activation
+from qvalidate.records.tensor import as_float32
 
 _RELUS = ((0, math.inf), (0, 6), (-1, 1), (0, 1))
 
@@ -48,7 +49,7 @@ class Function(Mapped, of=(ActivationLayer,)):
             case "hard_swish":
                 return self._hard_swish(x)
             case "leaky_relu":
-                negative = self.ratio(abs(op.a)).times(x) * (-1 if op.a < 0 else 1)
+                negative = self.ratio(as_float32(abs(op.a))).times(x) * (-1 if op.a < 0 else 1)
                 return np.where(x < 0, negative, self.ratio().times(x))
         return self.ratio().times(np.abs(x) if op.function == "abs" else x)
 
