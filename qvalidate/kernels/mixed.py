@@ -81,7 +81,9 @@ def load_scaled(stages: Stages, name: str) -> Scaled:
         stages.block_scales(name),
         stages.block_offsets(name) if tensor.type.takes_offsets else tensor.offset,
     )
-    scale, offset = (over_elements(grid, tensor.shape, tensor.block) for grid in grids)
+    scale, offset = (
+        over_elements(np.asarray(grid, np.float32), tensor.shape, tensor.block) for grid in grids
+    )
     reached = is_input or stages.blocks_summed(tensor)
     if tensor.has_fractional_offsets and not is_input:
         return Scaled.of(codes, tensor.block, scale * reached, -tensor.step * offset * reached)

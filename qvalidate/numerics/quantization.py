@@ -41,7 +41,7 @@ def over_elements(grid: Array, shape: Shape, block: Shape) -> Array:
     """From one element for each block to an array that broadcasts against a tensor of `shape`."""
     for axis, (length, size) in enumerate(zip(shape, block, strict=True)):
         if 1 < size < length:
-            grid = grid.take(np.arange(length) // size, axis)
+            grid = grid.repeat(size, axis)[(*[slice(None)] * axis, slice(length))]
     return grid
 
 

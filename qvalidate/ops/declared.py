@@ -11,10 +11,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from qvalidate.numerics.arrays import Array, Index, Shape
+from qvalidate.numerics.arrays import Array, Index, Shape, blocks
 from qvalidate.numerics.dtypes import ALL_TYPES, F32, TF32, DType
 from qvalidate.numerics.dynamic import requantized
-from qvalidate.numerics.quantization import block_shape, over_blocks, over_elements
+from qvalidate.numerics.quantization import Quantization, block_shape, over_blocks, over_elements
 from qvalidate.numerics.rounding import spacing, to_float
 from qvalidate.ops.overflow import of_reals, unless_overflowing
 from qvalidate.records.contract import Contract, Dynamic
@@ -22,7 +22,7 @@ from qvalidate.records.exact import Blockwise, Drift, Exact
 from qvalidate.records.tensor import Operand, Operands, TensorInfo
 
 Allowance = Callable[[Index], Array]  # an honest error in a block of the output, in real values
-Lazy = Callable[[], Array]
+Lazy = Callable[[], Array | Operand]
 
 
 class Sums(NamedTuple):
@@ -43,7 +43,9 @@ class Sums(NamedTuple):
 
     def between(self, x: Lazy, weights: Lazy) -> Callable[[Index], Exact]:
         """With no bias. Nothing is computed until a bound is asked for."""
-        sums = cache(lambda: self.of({"input": of_reals(x()), self.second: of_reals(weights())}))
+        sums = cache(
+            lambda: self.of({"input": of_reals(_real(x())), self.second: _held(weights())})
+        )
         return lambda at: sums().evaluate(at)
 
     def size(self, x: Lazy, weights: Lazy) -> Allowance:
@@ -52,8 +54,29 @@ class Sums(NamedTuple):
 
     def norm(self, x: Lazy, weights: Lazy) -> Allowance:
         """The root of the sum of the squared products."""
-        squares = self.size(lambda: x() ** 2, lambda: weights() ** 2)
+        squares = self.size(lambda: _real(x()) ** 2, lambda: _each(np.square, _held(weights())))
         return lambda at: np.sqrt(squares(at))
+
+
+def _real(values: Array | Operand) -> Array:
+    return values.real if isinstance(values, Operand) else values
+
+
+def _held(values: Array | Operand) -> Operand:
+    return values if isinstance(values, Operand) else of_reals(values)
+
+
+def _scaled(codes: Array, like: TensorInfo, scale: Array) -> Operand:
+    """Weights that keep their scales apart, since decoding large ones whole is slow."""
+    quantization = like.quantization and Quantization(scale, 0, like.quantization.block)
+    return Operand(TensorInfo(like.shape, F32, quantization, like.axis), codes)
+
+
+def _each(function: Callable[..., Array], operand: Operand) -> Operand:
+    """A function that goes into a product, such as the magnitude, of each real value."""
+    quantization = operand.tensor.quantization
+    scale = function(quantization.scale if quantization else 1.0)
+    return _scaled(function(operand.centred, dtype=np.float32), operand.tensor, scale)
 
 
 def exact_product(sums: Sums, counted: bool) -> Blockwise:
@@ -107,10 +130,12 @@ def widened(result: Blockwise, allowances: list[Allowance]) -> Blockwise:
     return replace(result, evaluate=evaluate, ways=None) if allowances else result
 
 
-def _addends(tensor: TensorInfo) -> Array:
+def _addends(tensor: TensorInfo) -> Operand:
     """The real value of stored 0. Kernels often shift symmetric codes to make them unsigned."""
-    shift = tensor.zero_point if np.any(tensor.offset) else -tensor.type.lowest
-    return np.broadcast_to(-tensor.step * shift, tensor.shape)
+    assert tensor.quantization
+    shift = tensor.quantization.offset if np.any(tensor.offset) else -tensor.type.lowest
+    ones = np.broadcast_to(np.float32(1), tensor.shape)
+    return _scaled(ones, tensor, -tensor.quantization.scale * shift)
 
 
 def _correction_error(sums: Sums, x: Lazy, weights: Lazy) -> Allowance:
@@ -127,9 +152,9 @@ def _correction_error(sums: Sums, x: Lazy, weights: Lazy) -> Allowance:
 def _offset_errors(sums: Sums) -> list[Allowance]:
     x, w, errors = sums.x, sums.weights, []
     if w.tensor.type.quantized and not w.tensor.type.is_float:
-        errors.append(_correction_error(sums, lambda: x.real, lambda: _addends(w.tensor)))
+        errors.append(_correction_error(sums, lambda: x, lambda: _addends(w.tensor)))
     if x.tensor.type.takes_offsets:
-        errors.append(_correction_error(sums, lambda: _addends(x.tensor), lambda: w.real))
+        errors.append(_correction_error(sums, lambda: _addends(x.tensor), lambda: w))
     return errors
 
 
@@ -141,9 +166,9 @@ def _dynamic_errors(sums: Sums, doubt: Array, dynamic: Dynamic, block: Shape) ->
             over_elements(over_blocks(reduce, values, block), shape, block), shape
         )
 
-    errors = [sums.size(lambda: doubt, lambda: np.abs(w.real))] if doubt.any() else []
+    errors = [sums.size(lambda: doubt, lambda: _each(np.abs, w))] if doubt.any() else []
     if dynamic.type.takes_offsets:
-        errors.append(_correction_error(sums, lambda: by_block(np.minimum, x), lambda: w.real))
+        errors.append(_correction_error(sums, lambda: by_block(np.minimum, x), lambda: w))
     if w.tensor.blocking and w.tensor.blocking.addend_type and dynamic.scale_type is not F32:
         # Each block's sum, by which its addend is multiplied, may be held like its scale.
         addends, u = partial(_addends, w.tensor), dynamic.scale_type.unit_roundoff
@@ -156,18 +181,20 @@ def _dynamic_errors(sums: Sums, doubt: Array, dynamic: Dynamic, block: Shape) ->
 def _rounding_operands(sums: Sums, result: Blockwise, contract: Contract) -> Blockwise:
     if not contract.operands:
         return result
-    narrow, x, w = ALL_TYPES[contract.operands], sums.x.real, sums.weights.real
-    of_x, of_w = (_rounding_errors(operand, narrow) for operand in (sums.x, sums.weights))
-    sides = [[sums.size(change.view, w.view) for change in of_x]]
-    sides += [[sums.size(x.view, change.view) for change in of_w]]
+    narrow, x, w = ALL_TYPES[contract.operands], sums.x, sums.weights
+    of_x, of_w = (_rounding_errors(operand, narrow) for operand in (x, w))
+    sides = [[sums.size(change.view, lambda: w) for change in of_x]]
+    sides += [[sums.size(lambda: x, change.view) for change in of_w]]
     allowances: list[Allowance] = [partial(_largest, side) for side in sides if side]
     if allowances:
         # Room for a kernel that rounds in several steps, or only in some of its tiles.
-        norm = sums.norm(x.view, w.view)
+        norm = sums.norm(lambda: x, lambda: w)
         allowances.append(lambda at: 3 * narrow.unit_roundoff * norm(at))
-    if max(np.abs(x).max(), np.abs(w).max()) > narrow.highest:
-        rounded = [to_float(values, narrow).astype(np.float64) for values in (x, w)]
-        result = _only_finite(result, sums.between(rounded[0].view, rounded[1].view))
+    if not all(np.isfinite(change).all() for change in (*of_x, *of_w)):  # some overflow the type
+        changes = (
+            sum(side, np.zeros(operand.stored.shape)) for side, operand in ((of_x, x), (of_w, w))
+        )
+        result = _only_finite(result, sums.between(*(change.view for change in changes)))
     return widened(result, allowances)
 
 
@@ -177,15 +204,15 @@ def _largest(allowances: list[Allowance], at: Index) -> Array:
 
 def _rounding_errors(operand: Operand, narrow: DType) -> list[Array]:
     """What each way of narrowing adds to the operand's values, if anything."""
-    tensor, real = operand.tensor, operand.real
-    narrowed = [to_float(real, narrow)]
-    if narrow is TF32:  # tensor cores just ignore the low bits
-        narrowed.append(np.trunc(real / spacing(real, narrow)) * spacing(real, narrow))
-    if tensor.quantization:
-        narrowed.append(
-            operand.centred * to_float(np.atleast_1d(tensor.step), narrow).astype(float)
-        )
-    changes = (
-        np.nan_to_num(values.astype(float) - real, posinf=0, neginf=0) for values in narrowed
-    )
+    changes = np.zeros((3, *operand.stored.shape), np.float32)
+    for at in blocks(operand.stored.shape):
+        part = operand.part(at)
+        real = np.nan_to_num(part.real, posinf=0, neginf=0)
+        changes[0][at] = to_float(real, narrow).astype(np.float64) - real
+        if narrow is TF32:  # tensor cores just ignore the low bits
+            changes[1][at] = -np.fmod(real, spacing(real, narrow))
+        if part.tensor.quantization:
+            scale = np.atleast_1d(part.tensor.step)
+            slip = to_float(scale, narrow).astype(np.float64) - scale
+            changes[2][at] = np.nan_to_num(part.centred) * slip
     return [change for change in changes if change.any()]

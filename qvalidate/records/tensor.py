@@ -180,7 +180,10 @@ class Operand(NamedTuple):
         if self.tensor.has_fractional_offsets:
             return self.stored - self.tensor.zero_point
         wide = f"i{min(2 * self.stored.itemsize, 8)}"
-        return np.subtract(self.stored, self.tensor.zero_point, dtype=wide)
+        offset = self.tensor.offset
+        if self.tensor.has_blocks:
+            offset = over_elements(offset.astype(wide), self.tensor.shape, self.tensor.block)
+        return np.subtract(self.stored, offset, dtype=wide)
 
     @property
     def real(self) -> Array:

@@ -36,8 +36,7 @@ def fp8_sums(x, w, run):
     return total
 
 
-def low_bit_dense(case, input, has=lambda *_: False, quantizes=None):
-    """`quantizes` makes it quantize its input as ggml does, whatever the case declares."""
+def low_bit_dense(case, input, has):
     w, x = case.tensors["weights"], input.astype(float)
     codes, block = unpacked(case, has), w.block[-1]
     if w.type.is_float:
@@ -48,7 +47,7 @@ def low_bit_dense(case, input, has=lambda *_: False, quantizes=None):
         other = b + has("neighbour_scale", 1) - has("neighbour_scale", 0)
         offset = 8 if has("default_zero_point") else w.offset[:, b, None]
         part, step = x[:, at], np.ones((len(x), 1))
-        if quantizes or case.contract.dynamic:
+        if case.contract.dynamic:
             step = abs(part).max(1, keepdims=True) / 127
             part = np.nan_to_num(np.trunc(part / step + np.copysign(0.5, part)))
             step = step.astype(np.float16)
