@@ -18,7 +18,6 @@ from qvalidate.records.exact import (
     HONEST_STEPS,
     Blockwise,
     Copied,
-    Drift,
     Exact,
     Tabulated,
     propagated,
@@ -191,21 +190,6 @@ class Reference:
             return exact.valid
         fits = np.broadcast_to(~overflows, exact.value.shape)
         return fits if exact.valid is None else fits & exact.valid
-
-    @quietly
-    def drift(self, at: Index) -> Drift:
-        """How far honest errors may lean in one direction, in stored values."""
-        exact, step = self.result.at(at), self.tensor.part(at).step
-        error = np.asarray(exact.error(self.accumulator) if exact.error else 0.0)
-        drift = exact.drift(self.accumulator, error) if exact.drift else Drift(error / 2)
-        size, by_row, terms, addend = drift
-        if function := exact.activation:
-            before, real, addend = exact.before_activation, exact.real, 0.0
-            size = propagated(function, before, size)
-            size += function.error(before, real, self.tensor.type) / 2
-            terms = {name: real - function(before - term) for name, term in terms.items()}
-        terms = {name: term / step for name, term in terms.items()}
-        return Drift(size / np.abs(step), by_row, terms, addend / step)
 
     @quietly
     def bound(self, at: Index) -> Bound:

@@ -10,6 +10,7 @@ from qvalidate.judge.reference import Reference
 from qvalidate.numerics.arrays import Array, Index, bits
 from qvalidate.numerics.dtypes import F32
 from qvalidate.numerics.rounding import spacing
+from qvalidate.records.exact import Drift, propagated
 
 _MOST_SAMPLED = 1 << 18
 # Errors with a direction move at least this share of the results off their nearest value.
@@ -81,9 +82,25 @@ def _may_lean(got: Array, expected: Array) -> bool:
     return any(_enough(*map(np.count_nonzero, part)) for part in parts)
 
 
+def drift_of(reference: Reference, at: Index) -> Drift:
+    """How far the honest errors of a float output may lean in one direction, in stored values."""
+    exact, step = reference.result.at(at), reference.tensor.part(at).step
+    accumulator, dtype = reference.accumulator, reference.tensor.type
+    error = np.asarray(exact.error(accumulator) if exact.error else 0.0)
+    size, by_row, terms, addend = (
+        exact.drift(accumulator, error) if exact.drift else Drift(error / 2)
+    )
+    if function := exact.activation:
+        before, real, addend = exact.before_activation, exact.real, 0.0
+        size = propagated(function, before, size) + function.error(before, real, dtype) / 2
+        terms = {name: real - function(before - term) for name, term in terms.items()}
+    size = size / np.abs(step) + DOUBLE_ROUNDING * spacing(reference.bound(at).exact, dtype)
+    return Drift(size, by_row, {name: term / step for name, term in terms.items()}, addend / step)
+
+
 def _sample(got: Array, reference: Reference, at: Index, first_row: int) -> Sample:
     exact, _, allowed = reference.bound(at)
-    dtype, drift = reference.tensor.type, reference.drift(at)
+    dtype, drift = reference.tensor.type, drift_of(reference, at)
     error = got.astype(np.float64) - exact
     rounding = reference.expected[at].astype(np.float64) - exact
     # Near 0 results may be flushed or clamped, and such errors honestly have a direction.
@@ -91,7 +108,6 @@ def _sample(got: Array, reference: Reference, at: Index, first_row: int) -> Samp
     kept &= (np.abs(error) <= allowed) & np.isfinite(rounding + drift.size)
     if reference.valid is not None:
         kept &= reference.valid[at]
-    size = drift.size + DOUBLE_ROUNDING * spacing(exact, dtype)
     places = np.flatnonzero(kept)
 
     def picked(values: Array | float) -> Array:
@@ -101,6 +117,6 @@ def _sample(got: Array, reference: Reference, at: Index, first_row: int) -> Samp
     axes = reference.result.axes or (0 if reference.result.at(at).drift else exact.ndim - 1)
     rows = first_row + places // (math.prod(exact.shape[axes:]) if drift.by_row else 1)
     channels = places % exact.shape[-1] + ((at[-1].start or 0) if len(at) == exact.ndim else 0)
-    columns = list(map(picked, (exact, error, rounding, allowed, size, exact - drift.addend)))
+    columns = list(map(picked, (exact, error, rounding, allowed, drift.size, exact - drift.addend)))
     terms = {name: picked(term) for name, term in drift.terms.items()}
     return Sample._make([*columns, spacing(columns[0], dtype), rows, channels, terms])

@@ -11,17 +11,12 @@ from qvalidate.numerics.arrays import Array, Index, Shape
 from qvalidate.numerics.dtypes import F32, FLOATS, DType, DTypes, family
 from qvalidate.numerics.quantization import Quantization
 from qvalidate.ops.activation import fixed_range
-from qvalidate.ops.bounds import (
-    common_rounding,
-    divisor_rounding,
-    positive_sum_error,
-    sum_error,
-    to_precision,
-)
+from qvalidate.ops.bounds import common_rounding, positive_sum_error, sum_error
 from qvalidate.ops.landmarks import LONG, emphasize_terms
+from qvalidate.ops.normalized import Normalized
 from qvalidate.ops.overflow import finite_sizes, within_float32
 from qvalidate.ops.rows import Axes, checked_axes, from_rows, row_length
-from qvalidate.records.activation import Fused, evaluation_error
+from qvalidate.records.activation import Fused
 from qvalidate.records.errors import require
 from qvalidate.records.exact import Blockwise, Drift, Exact, Result
 from qvalidate.records.operator import Domain, Operator, Shapes
@@ -76,31 +71,6 @@ def _away_from_zero(random: Generator, shape: Shape) -> Array:
     return 0.5 + signs * random.uniform(0.125, 0.5, shape)
 
 
-def _affine_error(x: Array, mean: Array, gain: Array, beta: Array, dtype: DType) -> Array:
-    """Kernels may fold the mean into the shift, where it is rounded before it cancels."""
-    folded = (4 * F32.unit_roundoff + dtype.is_float * dtype.unit_roundoff) * np.abs(mean * gain)
-    underflow = F32.smallest_normal * (1 + np.abs(x) + np.abs(mean) + np.abs(gain))
-    return evaluation_error(np.abs((x - mean) * gain) + np.abs(beta), dtype) + folded + underflow
-
-
-def _drift(
-    error: Array, scaled: Array, beta: Array, radicand: Array, common: float, dtype: DType
-) -> Drift:
-    """The roundings of single values have no direction. Those of the factor that they share may."""
-    common += common_rounding(dtype, radicand) / 2
-    common += divisor_rounding(dtype, np.sqrt(to_precision(radicand, dtype)))
-    undirected = evaluation_error(np.abs(scaled) + np.abs(beta), dtype, roundoffs=0)
-    return Drift(error - undirected + common * np.abs(scaled), addend=beta)
-
-
-def _peak(x: Array, mean: Array, inverse: Array, gamma: Array, beta: Array) -> Array:
-    """The largest intermediate value, in whichever order the factors are applied."""
-    # An infinite x stays infinite, unless its gain underflows to 0.
-    sizes = np.where(np.abs(inverse * gamma) < F32.smallest_normal, np.abs(x), finite_sizes(x))
-    factors = (sizes + np.abs(mean), np.abs(inverse), np.abs(gamma))
-    return math.prod(np.maximum(factor, 1) for factor in factors) + finite_sizes(beta)
-
-
 class BatchNorm(Normalization):
     """Normalizes each channel by a given mean and variance, as in inference."""
 
@@ -122,23 +92,14 @@ class BatchNorm(Normalization):
         inverse[lost | (variance + self.epsilon > F32.highest)] = np.inf
 
         def evaluate(at: Index) -> Exact:
-            x, gain = source.part(at).real, inverse * gamma
-            scaled, radicand = (x - mean) * gain, variance + self.epsilon
-
-            def error(_: DType) -> Array:
-                """A folded gain and its product with x are rounded before the mean cancels."""
-                folded = evaluation_error(np.abs(mean * gain), dtype, roundoffs=0) * 2 / 3
-                return _affine_error(x, mean, gain, beta, dtype) + folded
-
-            def drift(_: DType, error: Array) -> Drift:
-                return _drift(error, scaled, beta, radicand, common_rounding(dtype, gain), dtype)
-
+            block = Normalized(source.part(at).real, mean, inverse, gamma, beta, dtype)
             return Exact(
-                scaled + beta,
-                error=error,
-                drift=drift,
+                block.scaled + beta,
+                # A folded gain, and its product with x, are rounded before the mean cancels too.
+                error=lambda _: block.error() + 2 * block.folding_error(),
+                drift=lambda _, error: block.drift(error, common_rounding(dtype, inverse * gamma)),
                 activation=self.activation,
-                valid=within_float32(_peak(x, mean, inverse, gamma, beta), x.shape),
+                valid=within_float32(block.peak(), block.x.shape),
             )
 
         return Blockwise(evaluate, self.axis % source.stored.ndim)
@@ -191,6 +152,7 @@ class RowNormalization(Normalization):
             variance = average(centred**2)
             radicand = self.radicand(variance, length)
             inverse = 1 / np.sqrt(radicand)
+            block = Normalized(x, mean, inverse, gamma, beta, dtype)
 
             def error(accumulator: DType) -> Array:
                 shift = stray(x, accumulator) if self.centres else np.zeros(1)
@@ -202,23 +164,19 @@ class RowNormalization(Normalization):
                 least = self.radicand(np.maximum(variance - doubt, 0), length)
                 most = 1 / np.sqrt(np.maximum(least, F32.smallest_normal))
                 statistics = (np.abs(centred) * (most - inverse) + shift * most) * np.abs(gamma)
-                statistics += dtype.is_float * dtype.smallest_subnormal * (1 + np.abs(gamma))
-                return statistics + _affine_error(x, mean, inverse * gamma, beta, dtype)
+                return statistics + block.error()
 
             def drift(_: DType, error: Array) -> Drift:
-                constants = common_rounding(dtype, variance * length, 1 / length) / 2
                 # Rounding a row's mean has a direction only if the rows' means are alike.
-                undirected = dtype.unit_roundoff - common_rounding(dtype, mean)
-                error = error - undirected * np.abs(mean * inverse * gamma)
-                return _drift(error, centred * inverse * gamma, beta, radicand, constants, dtype)
+                alike = common_rounding(dtype, mean) / dtype.unit_roundoff
+                constants = common_rounding(dtype, variance * length, 1 / length) / 2
+                return block.drift(error - (1 - alike) * block.folding_error(), constants)
 
             valid = None  # looked into only for extreme values, since it is slow
             squares = (variance + mean**2) * length
             if not (squares.max() < 1e18 and inverse.max() < 1e9 and modest):
                 squares = add(np.square(finite_sizes(x))) + self.epsilon
-                peak = np.maximum(
-                    _peak(x, mean, inverse, gamma, beta), np.fmax(squares, inverse**2)
-                )
+                peak = np.maximum(block.peak(), np.fmax(squares, inverse**2))
                 valid = within_float32(peak, x.shape)
             y = centred * inverse * gamma + beta
             return Exact(y, error=error, valid=valid, drift=drift, peak=lambda: squares)

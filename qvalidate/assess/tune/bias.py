@@ -7,9 +7,8 @@ import numpy as np
 
 from qvalidate.judge.lean import student
 from qvalidate.judge.reference import Reference
-from qvalidate.judge.sample import DOUBLE_ROUNDING
+from qvalidate.judge.sample import drift_of
 from qvalidate.numerics.arrays import Array, Index
-from qvalidate.numerics.rounding import spacing
 
 # A bias counts from this share of the usual bound, or of a step where that is exact.
 _NEGLIGIBLE = 1 / 8
@@ -73,4 +72,4 @@ def _honest_shares(auto: Reference, at: Index) -> Array:
     (exact, _, allowed), dtype = auto.bound(at), auto.tensor.type
     if not (dtype.is_float and dtype.bits == 16):
         return np.ones(exact.shape)
-    return (auto.drift(at).size + DOUBLE_ROUNDING * spacing(exact, dtype)) / allowed
+    return np.divide(drift_of(auto, at).size, allowed)
