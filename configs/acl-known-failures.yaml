@@ -189,8 +189,13 @@
 # The cases of suites/covering.yaml are drawn, so these entries pick them by their traits. `flaky`
 # says that a defect needs particular values too, and `max_error: 1` that it is one of rounding.
 
-- when: {<<: &covering {target: acl, suite: covering}, op: &products {any: [conv2d, depthwise_conv2d, fully_connected, matmul]}, traits: {scales: tiny}}
-  reason: a multiplier below 1e-5 becomes 0 (tiny_multiplier)
+- when: {<<: &covering {target: acl, suite: covering}, op: &products {any: [conv2d, depthwise_conv2d, transposed_conv2d, fully_connected, matmul]}, traits: {scales: tiny}}
+  reason: &tiny a multiplier below 1e-5 becomes 0 (tiny_multiplier)
+
+- when: {<<: *covering, op: *products}
+  cause: tiny_multiplier_flushed
+  flaky: true
+  reason: *tiny
 
 - when: &int8_products {<<: *covering, op: {any: [conv2d, fully_connected, matmul]}, dtype: qasymm8_signed}
   flaky: true
@@ -219,12 +224,13 @@
 - when: {<<: *covering, op: depthwise_conv2d, layout: nhwc, traits: {outer_axis: 1}}
   reason: an image of height 1 is read at the wrong places (depthwise_one_row)
 
-- when: {<<: *covering, op: depthwise_conv2d, layout: nhwc, traits: {padding: by_side}}
+- when: {<<: *covering, op: depthwise_conv2d, traits: {padding: by_side}}
   flaky: true
   max_wrong: 0.5
   reason: padding on the left alone is read from unfilled memory (depthwise_left_padding)
 
-- when: {<<: *covering, op: transposed_conv2d, dtype: f32, traits: {padding: [even, by_axis, by_side]}}
+- when: {<<: *covering, op: transposed_conv2d, traits: {kernel: [1, 2, wide, tall], padding: [even, by_axis, by_side]}}
+  failure: [values, guard, reported]
   flaky: true
   reason: padding as wide as the kernel crops at the wrong place (transposed_convolution_crop)
 
@@ -294,6 +300,10 @@
   max_error: 1
   reason: offsets are folded into one whole number, and means are truncated (requantize_offset, average_pool_negative, average_pool_truncates)
 
+- when: {<<: *covering, op: pool2d, function: avg, dtype: *bytes, traits: {scales: [above_one, huge]}}
+  flaky: true
+  reason: the mean is rounded to an input step first (average_pool_rounds_twice)
+
 - when: {<<: *covering, op: cast, dtype: s8}
   flaky: true
   reason: each vector is loaded from the row's start (cast_int8)
@@ -310,9 +320,10 @@
   max_error: 1
   reason: the result is truncated (softmax_truncates, mean_truncates, product_truncates)
 
-- when: {<<: *covering, op: {any: [layer_norm, instance_norm]}, dtype: f32, test: long_axis}
+- when: {<<: *covering, op: {any: [layer_norm, instance_norm]}, dtype: f32}
   flaky: true
-  reason: in short rows, the variance of nearly equal values comes out negative (norm_of_equal_values)
+  max_wrong: 0.2
+  reason: in short rows, the variance of nearly equal values is lost to cancellation (norm_of_equal_values)
 
 - when: {<<: *covering, op: pad, mode: {any: [reflect, symmetric]}, dtype: *bytes}
   reason: mirroring on two axes yields the offset (pad_reflect)

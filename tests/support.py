@@ -39,6 +39,12 @@ def specs(*tests):
         return load_suites([file])
 
 
+@cache
+def shipped():
+    """The precommit cases of the shipped suites, which take seconds to make."""
+    return [case for case in load_suites([ROOT / "suites"]) if case.tier == "precommit"]
+
+
 def solved(case, seed=0):
     """(trial, references by output)"""
     trial = prepare(case, seed, ["test"])

@@ -12,7 +12,7 @@ from qvalidate import assert_correct, check
 from qvalidate.judge.trial import prepare
 from qvalidate.suite.load import load_suites
 from qvalidate.suite.write import fields_of, tolerance_of
-from tests.support import ENVIRONMENT, ROOT
+from tests.support import ENVIRONMENT, ROOT, shipped
 
 RANDOM = np.random.default_rng(0)
 A, B = (RANDOM.standard_normal(shape, np.float32) for shape in ((9, 40), (40, 21)))
@@ -42,11 +42,7 @@ def test_a_wrong_kernel_gets_a_cause_and_a_report():
 
 
 def test_every_shipped_operator_takes_its_own_expected_values():
-    cases = {
-        (c.op.name, c.tensors["input"].type): c
-        for c in load_suites([ROOT / "suites"])
-        if c.tier == "precommit" and c.work < 1e6
-    }
+    cases = {(c.op.name, c.tensors["input"].type): c for c in shipped() if c.work < 1e6}
     for case in cases.values():
         trial = prepare(case, 0)
         fields = fields_of(case._replace(fills={}, layout="nhwc"), trial.tensors)

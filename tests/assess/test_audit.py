@@ -7,9 +7,8 @@ from qvalidate.assess.audit.inject import audit, subjects
 from qvalidate.assess.audit.result import AuditResult
 from qvalidate.kernels.fault import Injection
 from qvalidate.records.verdict import Status
-from qvalidate.suite.load import load_suites
 from qvalidate.targets.registry import TargetSpec
-from tests.support import ROOT, run_case, spec, specs
+from tests.support import ROOT, run_case, shipped, spec, specs
 
 CONV = {"op": "conv2d", "shape": [1, 6, 7, 3], "kernel": 3, "filters": 5, "dtype": "qasymm8"}
 RELU = {"op": "activation", "function": "relu", "dtype": "qasymm8"}
@@ -32,7 +31,7 @@ def fails(case, fault):
 
 
 def test_shipped_suites_miss_nothing():
-    findings = audited(*(s for s in load_suites([ROOT / "suites"]) if s.tier == "precommit"))
+    findings = audited(*shipped())
     assert [(miss.op, miss.fault, miss.advice) for miss in findings.missed] == []
     assert (findings.weak, findings.loose, findings.without_kernel) == ([], [], [])
 

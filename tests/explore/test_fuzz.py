@@ -5,6 +5,7 @@ import yaml
 
 from qvalidate.explore.fuzz.draw import random_case
 from qvalidate.ops import OPERATORS
+from qvalidate.suite.traits.experience import Lessons
 from tests.support import run_case
 
 TWO_DEFECTS = """
@@ -26,7 +27,7 @@ def pad(case, input):
 @pytest.mark.parametrize("name", OPERATORS)
 def test_drawn_cases_are_small_and_raise_no_alarm(name):
     for number in range(8):
-        fields, spec, traits = random_case(OPERATORS[name], "t", f"test/{number}", {})
+        fields, spec, traits = random_case(OPERATORS[name], "t", f"test/{number}", Lessons())
         assert "rounding" not in fields
         assert spec.work <= 200_000 or traits["long_axis"] != "none"
         assert run_case(spec, number).status in ("passed", "weak"), fields

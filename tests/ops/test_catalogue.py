@@ -36,7 +36,8 @@ def types(names):
 def table():
     # Which tensors an operator has depends on its parameters, so the shipped cases tell.
     inputs, outputs = defaultdict(list), defaultdict(list)
-    for case in load_suites([ROOT / "suites"]):
+    listed = [path for path in sorted((ROOT / "suites").iterdir()) if path.stem != "covering"]
+    for case in load_suites(listed):
         inputs[case.op.name] += case.inputs
         outputs[case.op.name] += case.op.outputs
     rows = [["`op`", "Computes", "Tensors", "Parameters", "Types"], ["---"] * 5]

@@ -14,6 +14,7 @@ from qvalidate.suite.build import spec_of
 from qvalidate.suite.filtering import Wanted
 from qvalidate.suite.load import load_suites
 from qvalidate.suite.traits.draw import values_in
+from qvalidate.suite.traits.experience import Lessons
 from tests.support import ENVIRONMENT, QVALIDATE, ROOT, run_case, spec, specs
 
 CONV = {
@@ -185,7 +186,7 @@ def test_known_failures_can_name_traits(cli):
 def test_drawn_fields_spell_the_case_that_was_drawn():
     for name in ("conv2d", "select", "attention", "slice"):
         for seed in "abcde":
-            fields, case, traits = random_case(OPERATORS[name], "t", seed, None)
+            fields, case, traits = random_case(OPERATORS[name], "t", seed, Lessons())
             again = spec_of(fields)
             assert (again.op, again.tensors, again.fills) == (case.op, case.tensors, case.fills)
             assert values_in(again).items() >= traits.items()

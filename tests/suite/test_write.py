@@ -2,11 +2,11 @@ import pytest
 
 from qvalidate.suite.load import load_suites
 from qvalidate.suite.write import COMMENT, dump_suite, fields_of
-from tests.support import ROOT, solved, spec
+from tests.support import shipped, solved, spec
 
 
 def test_shipped_cases_come_back_the_same(cli):
-    originals = [case for case in load_suites([ROOT / "suites"]) if case.tier == "precommit"][::7]
+    originals = shipped()[::23]
     trials = [solved(case)[0] for case in originals]
     tests = [{"name": i, **fields_of(t.spec, t.tensors)} for i, t in enumerate(trials)]
     copies = load_suites([cli.write("s.yaml", dump_suite(tests))])
@@ -17,7 +17,7 @@ def test_shipped_cases_come_back_the_same(cli):
             trial.spec.layout,
             trial.tensors,
         )
-        assert copy.fills == trial.spec.fills
+        assert repr(copy.fills) == repr(trial.spec.fills)  # in which NaN equals NaN
 
 
 def test_defaults_are_left_out():

@@ -5,9 +5,8 @@ from importlib import import_module
 
 from qvalidate.runner.plan import runs_on
 from qvalidate.suite.known import load_known, mark_known
-from qvalidate.suite.load import load_suites
 from qvalidate.targets.registry import KINDS
-from tests.support import ROOT, needs, run_case, session
+from tests.support import ROOT, needs, run_case, session, shipped
 
 KNOWN = ROOT / "configs/runtimes-known-failures.yaml"
 
@@ -26,11 +25,6 @@ def started(target):
 def operators_of(target):
     module, _, name = installed(target).location.partition(":")
     return set(getattr(import_module(f"qvalidate.targets.{module}"), name).operators)
-
-
-@cache
-def shipped():
-    return [case for case in load_suites([ROOT / "suites"]) if case.tier == "precommit"]
 
 
 @cache

@@ -7,8 +7,7 @@ import pytest
 from qvalidate.ops import OPERATORS
 from qvalidate.runner.execute import Job, run_job
 from qvalidate.suite.known import expected_by, load_known
-from qvalidate.suite.load import load_suites
-from tests.support import ROOT, needs, run_case, session
+from tests.support import ROOT, needs, run_case, session, shipped
 from tests.targets.catalogue import ACL, RUNNER
 
 KNOWN = ROOT / "configs/acl-known-failures.yaml"
@@ -24,8 +23,7 @@ def acl():
 def test_the_shipped_suites_fail_only_as_known(acl):
     """On one seed, unless QVALIDATE_SEEDS asks for more."""
     known, used, ran = load_known(KNOWN), set(), set()
-    cases = [case for case in load_suites([ROOT / "suites"]) if case.tier == "precommit"]
-    for case in cases:
+    for case in shipped():
         for seed in range(int(os.environ.get("QVALIDATE_SEEDS", 1))):
             entry, _ = run_job(acl, Job(case, seed), diagnosed=False)
             if entry.status == "unsupported":

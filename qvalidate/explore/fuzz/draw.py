@@ -19,14 +19,14 @@ def random_case(
     kind: type[Operator],
     name: str,
     seed: str,
-    lessons: Lessons | None,
+    lessons: Lessons,
     target: Collection[str] = (),
 ) -> Drawn:
     """Whatever the operator refuses is drawn again. `target` holds the names of the target."""
     random, origin = Random(seed), Origin(Path("case"), 1, "case", name)
     for _ in range(_ATTEMPTS):
         with suppress(InvalidCase):
-            drawn = draw_case(kind, Chooser(random, lessons or Lessons()), random, origin)
+            drawn = draw_case(kind, Chooser(random, lessons), random, origin)
             known = known_contract(target, drawn.spec)
             return drawn._replace(
                 fields={"name": name, "op": kind.name, **drawn.fields, **known.terms},
