@@ -11,7 +11,7 @@ from qvalidate.ops.elementwise import Elementwise
 from qvalidate.ops.movement import Rearrangement
 from qvalidate.records.activation import evaluation_error
 from qvalidate.records.errors import CaseError, require
-from qvalidate.records.exact import Exact, propagated
+from qvalidate.records.exact import Drift, Exact, propagated
 from qvalidate.records.operator import Domain, Operator
 from qvalidate.records.params import Axis, Count, Integer, Natural, Padding, Pair, Positive, Real
 from qvalidate.records.tensor import Operand
@@ -19,7 +19,7 @@ from qvalidate.records.tensor import TensorInfo as Tensor
 
 __all__ = [
     "DTYPES", "FLOATS", "INTEGERS", "QUANTIZED", "Axis", "CaseError", "Count", "Domain",
-    "Elementwise", "Exact", "Integer", "Natural", "Operand", "Operator", "Padding", "Pair",
+    "Drift", "Elementwise", "Exact", "Integer", "Natural", "Operand", "Operator", "Padding", "Pair",
     "Positive", "Quantization", "Real", "Rearrangement", "Stages", "Tensor", "decode",
     "elementwise", "encode", "evaluation_error", "kernel", "propagated", "require", "sum_error",
 ]  # fmt: skip
