@@ -27,7 +27,7 @@ LARGEST_STAND_IN = 1 << 26
 class Source(NamedTuple):
     """One of a model's inputs."""
 
-    shape: tuple[int | str, ...]  # an open axis has a name
+    shape: tuple[int | str, ...] | None  # an open axis has a name; None leaves the rank open too
     storage: str
     batch: int = 0  # the samples that it takes at once, if its open first axis has a usual length
 
@@ -44,14 +44,7 @@ class Graph:
     folded: int = 0  # the nodes that only compute shapes or constants
     notes: list[str] = field(default_factory=list)
     state: dict[str, Array] = field(default_factory=dict)  # its variables, before the first run
-    was_run: bool = False  # to learn its shapes
-
-    @property
-    def may_vary(self) -> bool:
-        """Whether other values of the inputs may give other shapes, as lengths and counts do."""
-        tensors = (x for node in self.nodes for x in (*node.inputs, *node.outputs) if x)
-        integers = (x for x in tensors if "int" in x.storage and not x.quantization)
-        return self.was_run and any(x.data is None for x in integers)
+    may_vary: bool = False  # other values of the inputs may give other shapes
 
 
 class Model:
@@ -77,7 +70,7 @@ class Model:
         """Of every open axis."""
         usual: dict[str, int] = {}
         for source in self.inputs.values():
-            for axis, name in enumerate(source.shape):
+            for axis, name in enumerate(source.shape or ()):
                 if isinstance(name, str):
                     usual.setdefault(name, DEFAULT_LENGTH if axis else source.batch or 1)
         for name in stated.keys() - usual.keys():
@@ -89,11 +82,11 @@ class Model:
         """Inputs of ones, which are valid as values, indices, masks and lengths alike."""
 
         def ones(source: Source) -> Array:
-            shape = [lengths[n] if isinstance(n, str) else n for n in source.shape]
+            shape = [lengths[n] if isinstance(n, str) else n for n in source.shape or ()]
             return np.broadcast_to(np.ones((), source.storage), shape)
 
         with _reading(self.path, self.form):
-            return {name: ones(source) for name, source in self.inputs.items()}
+            return {name: ones(x) for name, x in self.inputs.items() if x.shape is not None}
 
 
 def stand_in_values(tensors: Mapping[str, ModelTensor | None]) -> dict[str, Array]:

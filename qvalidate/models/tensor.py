@@ -36,6 +36,11 @@ class ModelTensor:
         return "float" in self.storage and not self.quantization
 
     @property
+    def may_be_lengths(self) -> bool:
+        """Whether it holds plain integers or flags that are set at run time."""
+        return self.data is None and not (self.is_float or self.quantization)
+
+    @property
     def constant(self) -> Array:
         if self.data is None:
             raise Unsupported("a parameter is known only at run time")

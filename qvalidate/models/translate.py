@@ -122,6 +122,7 @@ def _in_counts(bias: ModelTensor, unit: Array) -> ModelTensor:
 
 
 def _checked(layer: Layer) -> Translated:
+    decline_unless(all(0 not in x.shape for x in layer.tensors.values()), "a tensor is empty")
     tensors = {name: x if x.shape else x.reshaped(1) for name, x in layer.tensors.items()}
     fields: dict[str, Any] = {"op": layer.op, **layer.params}
     op = operator_of(fields)

@@ -5,13 +5,15 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple
 
+import numpy as np
+
 from qvalidate.records.entry import Entry
 from qvalidate.records.trace import FinalAnswer, Trace, TracedLayer
 from qvalidate.records.verdict import Status
 from qvalidate.report.wording import counted, cut, share
 
 HEADING = ["layer", "status", "tolerance", "drift", "largest", "differ"]
-_MOST_DECADES = 12
+_PLOTTED = 1e-8, 99  # less is a rounding of a few floats, and more is garbage of any size
 _NAME_WIDTH = 48
 
 
@@ -45,9 +47,8 @@ class Drifts:
         drifts = [layer.drift.relative for layer in self.trace.layers if layer.drift.relative]
         if not drifts:
             return range(0)
-        powers = [math.log10(drift) for drift in drifts if drift < math.inf] or [0]
-        top = math.floor(max(powers)) + 1
-        return range(max(math.ceil(min(powers)) - 1, top - _MOST_DECADES), top + 1)
+        low, high = (math.log10(np.clip(end(drifts), *_PLOTTED)) for end in (min, max))
+        return range(math.floor(low), math.floor(high) + 2)
 
     @cached_property
     def rows(self) -> list[Row]:
@@ -86,6 +87,6 @@ def _verdict(answer: FinalAnswer) -> str:
     if not answer.rows:
         return text
     rows, changed = counted(answer.rows, "row"), answer.rows_with_another_class
-    return f"{text}; its top class " + (
+    return f"{text}; its top-1 index " + (
         f"changed in {changed:,} of {rows}" if changed else f"is unchanged in {rows}"
     )

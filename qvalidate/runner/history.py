@@ -7,13 +7,20 @@ from qvalidate.records.case import Spec
 # A case and its seed, under words that say when it ran.
 Runs = dict[str, tuple[Spec, int]]
 
+# Drawn inputs cost nothing to remember, but given ones, such as a model's activations, pile up.
+_MOST_BYTES = 8 << 20
+
 
 class History:
     def __init__(self) -> None:
         self._first: dict[Hashable, tuple[Spec, int]] = {}
         self._latest: dict[Hashable, tuple[Spec, int]] = {}
+        self._room = _MOST_BYTES
 
     def ran(self, spec: Spec, seed: int) -> None:
+        if (size := sum(array.nbytes for array in spec.arrays.values())) > self._room:
+            return
+        self._room -= size
         for key in _cache_keys(spec).values():
             self._first.setdefault(key, (spec, seed))
             self._latest[key] = spec, seed

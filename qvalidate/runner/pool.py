@@ -154,11 +154,15 @@ class Pool:
         self._workers.clear()
 
     def map(
-        self, work: Callable[[Session, J], R], batches: Iterable[Sequence[J]]
+        self,
+        work: Callable[[Session, J], R],
+        batches: Iterable[Sequence[J]],
+        meanwhile: Callable[[], object] = tuple,
     ) -> Iterator[Done[J, R]]:
         """Run `work` on every job, yielding each as it ends. A batch runs in order on one worker.
 
         `work` must be picklable. Abandoning the iterator abandons the jobs under way.
+        `meanwhile` is called before each wait for the workers.
         """
         fresh, waiting = iter(batches), deque[Sequence[J]]()
         try:
@@ -168,6 +172,7 @@ class Pool:
                     return
                 if all(len(worker.jobs) > _LONG_QUEUE for worker in self._workers):
                     time.sleep(_NAP)  # waking for every small case would cost a third of a core
+                meanwhile()
                 wait([worker.connection for worker in self._workers], _TICK)
                 for worker in self._workers:
                     yield from self._collect(worker, waiting)

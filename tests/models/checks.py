@@ -2,14 +2,20 @@
 
 import tempfile
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 
 from qvalidate.models.model import read_model
 from qvalidate.models.suite import import_model
+from qvalidate.models.trace.chains import Chains
+from qvalidate.models.trace.examiner import Examiner
+from qvalidate.models.trace.samples import Sample
 from qvalidate.records.errors import InputError
+from qvalidate.records.trace import Trace
+from qvalidate.runner.pool import Done
 from qvalidate.suite.load import load_suites
-from tests.support import judged, solved
+from tests.support import judged, session, solved
 
 
 def graph_of(path, **lengths):
@@ -35,6 +41,44 @@ def assert_same_function(path, op, run):
     for got, reference in zip(run(fed), references.values(), strict=False):
         assert judged(got.reshape(reference.expected.shape), reference).passed
     return cases[0]
+
+
+class InProcess:
+    """Stands in for a pool of one worker."""
+
+    def __init__(self, target, inject):
+        self.session = session(target, inject)
+        self.setup = self.session.setup
+
+    def map(self, work, batches, *_):
+        return [Done(job, work(self.session, job), "") for batch in batches for job in batch]
+
+
+class Traced(NamedTuple):
+    outputs: list  # of the target's chain, on the last sample
+    trace: Trace
+    entries: list
+
+    def ops(self, status="passed"):
+        return [entry.op for entry in self.entries if entry.status == status]
+
+
+def traced(path, *samples, target="builtin", inject="", rounding=None):
+    """Each sample lists the model's inputs."""
+    model, examiner = read_model(path), Examiner(InProcess(target, inject), "", None, None)
+    chains = Chains(model, examiner, lambda spec: spec.declaring(rounding))
+    for number, arrays in enumerate(samples):
+        outputs = chains.run(Sample(str(number), dict(zip(model.inputs, arrays, strict=True))))
+    return Traced(
+        [outputs[name] for name in model.outputs], chains.trace, [*examiner.entries.values()]
+    )
+
+
+def assert_close(ours, theirs, steps=0, share=1e-4):
+    for got, wanted in zip(ours, theirs, strict=True):
+        assert (got.shape, got.dtype) == (wanted.shape, wanted.dtype)
+        got, wanted = np.float64(got), np.float64(wanted)
+        assert np.abs(got - wanted).max(initial=0) <= steps + share * np.abs(wanted).max(initial=0)
 
 
 def assert_survives_damage(folder, name, content, rounds=150):

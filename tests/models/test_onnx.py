@@ -1,52 +1,26 @@
-from importlib.util import find_spec
-
 import numpy as np
 import pytest
 
 from qvalidate.numerics.quantization import Quantization
 from qvalidate.records.errors import InputError
 from tests.models.checks import assert_same_function, assert_survives_damage, imported
+from tests.models.onnx_graphs import INSTALLED, codes, f32, floats, model, s8, session_of, u8
 from tests.support import needs
 
-if find_spec("onnx") and find_spec("onnxruntime"):
+if INSTALLED:
     import onnx
-    import onnxruntime
 
-RANDOM = np.random.default_rng(0)
 IMAGE = "float[1,4,7,6] x"
-f32, u8, s8 = np.float32, np.uint8, np.int8
 
 
 @pytest.fixture(autouse=True)
 def _onnx():
-    needs(find_spec("onnx") and find_spec("onnxruntime"), "onnx and onnxruntime")
-
-
-def floats(*shape, low=-1):
-    return RANDOM.uniform(low, 1, shape).astype(f32)
-
-
-def codes(*shape, dtype=s8):
-    return RANDOM.integers(-127, 128, shape).astype(dtype)
-
-
-def model(folder, inputs, body, opset=21, outputs="y", **constants):
-    header = f'<ir_version: 10, opset_import: ["": {opset}, "com.microsoft": 1]>'
-    proto = onnx.parser.parse_model(f"{header} m ({inputs}) => ({outputs}) {{ {body} }}")
-    arrays = ((np.asarray(value), name) for name, value in constants.items())
-    proto.graph.initializer.extend(onnx.numpy_helper.from_array(*pair) for pair in arrays)
-    onnx.save(proto, folder / "m.onnx")
-    return folder / "m.onnx"
+    needs(INSTALLED, "onnx and onnxruntime")
 
 
 def check(folder, op, inputs, body, channels=False, **rest):
     """`channels`: whether the import moves them to the end."""
-    path = model(folder, inputs, body, **rest)
-    options = onnxruntime.SessionOptions()
-    options.intra_op_num_threads = 1
-    # Fused, its uint8 × int8 kernels may saturate.
-    options.graph_optimization_level = onnxruntime.GraphOptimizationLevel.ORT_DISABLE_ALL
-    session = onnxruntime.InferenceSession(path, options)
+    session = session_of(path := model(folder, inputs, body, **rest))
 
     def run(fed):
         fed = [np.moveaxis(x, -1, 1) for x in fed] if channels else fed

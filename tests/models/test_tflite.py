@@ -1,88 +1,30 @@
-from importlib.util import find_spec
-
 import numpy as np
 import pytest
 
 from qvalidate.records.errors import InputError
 from tests.models.checks import assert_same_function, assert_survives_damage, imported
+from tests.models.tflite_graphs import (
+    INSTALLED,
+    T,
+    codes,
+    constant,
+    floats,
+    int8,
+    interpreter_of,
+    ints,
+    model,
+    uint8,
+)
 from tests.support import needs, run_case, solved
-
-if find_spec("ai_edge_litert"):
-    import flatbuffers
-    from ai_edge_litert import interpreter
-    from ai_edge_litert import schema_py_generated as schema
-
-RANDOM = np.random.default_rng(0)
 
 
 @pytest.fixture(autouse=True)
 def _litert():
-    needs(find_spec("ai_edge_litert"), "ai-edge-litert")
-
-
-class T:
-    """A tensor. It is an input of the model unless it has `data` or a node makes it."""
-
-    def __init__(
-        self, *shape, dtype="float32", data=None, scale=None, offset=0, axis=0, state=False
-    ):
-        vars(self).update(locals())
-
-
-def ints(*values):
-    return constant(np.array(values, np.int32))
-
-
-def constant(data, **rest):
-    return T(*data.shape, dtype=data.dtype.name, data=data, **rest)
-
-
-def floats(*shape):
-    return constant(RANDOM.uniform(-1, 1, shape).astype(np.float32))
-
-
-def codes(*shape, dtype="int8", **rest):
-    return constant(RANDOM.integers(-127, 128, shape).astype(dtype), **rest)
-
-
-def model(folder, *nodes):
-    """A node is (kind, inputs, outputs), and then the name and values of any options."""
-    made = [tensor for node in nodes for tensor in node[2]]
-    tensors = list(dict.fromkeys(t for node in nodes for t in (*node[1], *node[2]) if t))
-    buffers, entries, operators = [schema.BufferT()], [], []
-    for t in tensors:
-        kind = getattr(schema.TensorType, t.dtype.upper())
-        entries.append(
-            entry := schema.TensorT(list(t.shape), kind, name="é\n\x1b", isVariable=t.state)
-        )
-        if t.data is not None:
-            entry.buffer = len(buffers)
-            buffers.append(schema.BufferT(np.frombuffer(t.data.tobytes(), np.uint8)))
-        if t.scale is not None:
-            scales = np.ravel(t.scale).tolist()
-            entry.quantization = schema.QuantizationParametersT(
-                scale=scales, zeroPoint=[t.offset] * len(scales), quantizedDimension=t.axis
-            )
-    for index, (_, inputs, outputs, *options) in enumerate(nodes):
-        ends = ([tensors.index(t) if t else -1 for t in side] for side in (inputs, outputs))
-        operators.append(operator := schema.OperatorT(index, *ends))
-        if options:
-            operator.builtinOptions = getattr(schema, f"{options[0]}OptionsT")(**options[1])
-            operator.builtinOptionsType = getattr(schema.BuiltinOptions, f"{options[0]}Options")
-    numbers = [getattr(schema.BuiltinOperator, node[0]) for node in nodes]
-    kinds = [schema.OperatorCodeT(min(number, 127), builtinCode=number) for number in numbers]
-    fed = [i for i, t in enumerate(tensors) if t.data is None and t not in made]
-    graph = schema.SubGraphT(entries, fed, operators[-1].outputs, operators)
-    builder = flatbuffers.Builder()
-    builder.Finish(schema.ModelT(3, kinds, [graph], buffers=buffers).Pack(builder), b"TFL3")
-    (folder / "m.tflite").write_bytes(builder.Output())
-    return folder / "m.tflite"
+    needs(INSTALLED, "ai-edge-litert")
 
 
 def check(folder, op, *nodes):
-    path = model(folder, *nodes)
-    resolver = interpreter.OpResolverType.BUILTIN_REF
-    runtime = interpreter.Interpreter(str(path), experimental_op_resolver_type=resolver)
+    runtime = interpreter_of(path := model(folder, *nodes))
     runtime.allocate_tensors()
 
     def run(fed):
@@ -92,14 +34,6 @@ def check(folder, op, *nodes):
         return [runtime.get_tensor(result["index"]) for result in runtime.get_output_details()]
 
     return assert_same_function(path, op, run)
-
-
-def int8(*shape, scale=0.05, offset=-9):
-    return T(*shape, dtype="int8", scale=scale, offset=offset)
-
-
-def uint8(*shape, scale=0.05):
-    return T(*shape, dtype="uint8", scale=scale, offset=120)
 
 
 X, Q = T(1, 7, 6, 4), int8(1, 7, 6, 4)

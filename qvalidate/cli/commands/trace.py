@@ -21,13 +21,13 @@ from qvalidate.records.tolerance import Rule
 from qvalidate.report.console import new_console, progress
 from qvalidate.report.trace import print_trace
 from qvalidate.runner.environment import environment
-from qvalidate.runner.run import started
+from qvalidate.runner.pool import Pool
 from qvalidate.runner.session import path_argument
 from qvalidate.suite.build import field_value
 from qvalidate.suite.files import check_writable
 
 _TARGET = ("target", "against", "inject", "timeout", "config")
-_JUDGING = ("filter", "strict", "verbose", "known_failures", "save_failures")
+_JUDGING = ("rounding", "filter", "strict", "verbose", "known_failures", "save_failures")
 
 
 def _rules(text: str) -> tuple[Rule, ...]:
@@ -74,10 +74,11 @@ def command(options: Options, path: Path, inputs: tuple[str, ...], tolerance: st
     rerun = f"qvalidate trace {path_argument(path)} {words} {setup.options}"
 
     def declare(spec: Spec) -> Spec:
-        return spec._replace(tolerance=(*rules, *spec.tolerance))
+        return spec.declaring(options.rounding)._replace(tolerance=(*rules, *spec.tolerance))
 
     run = Run(environment(), strict=options.strict)
-    with started([setup], run.environment, jobs=1) as (pool,), progress(samples.count) as advance:
+    with Pool(setup, 1) as pool, progress(samples.count) as advance:
+        run.environment["targets"] = {setup.target.name: pool.details}
         examiner = Examiner(pool, rerun, options.pattern, options.save_failures)
         chains = Chains(model, examiner, declare)
         try:

@@ -34,7 +34,8 @@ def _source(stated: Any) -> Source:
 
     tensor = stated.type.tensor_type
     shape = tuple(length(axis, dim) for axis, dim in enumerate(tensor.shape.dim))
-    return Source(shape, helper.tensor_dtype_to_np_dtype(tensor.elem_type).name)
+    storage = helper.tensor_dtype_to_np_dtype(tensor.elem_type).name
+    return Source(shape if tensor.HasField("shape") else None, storage)
 
 
 class OnnxModel(Model):
@@ -60,14 +61,14 @@ class OnnxModel(Model):
         self.inputs = {
             x.name: _source(x)
             for x in graph.input
-            if x.name not in self._constants and x.type.tensor_type.HasField("shape")
+            if x.name not in self._constants and x.type.HasField("tensor_type")
         }
 
     def _graph(self, inputs: Arrays) -> Graph:
         lengths = {
             axis: length
-            for name, source in self.inputs.items()
-            for axis, length in zip(source.shape, inputs[name].shape, strict=True)
+            for name, values in inputs.items()
+            for axis, length in zip(self.inputs[name].shape or (), values.shape, strict=False)
             if isinstance(axis, str)
         }
         stated = {info.name: described(info.type, lengths) for info in self._stated}
@@ -76,4 +77,4 @@ class OnnxModel(Model):
         wiring = Wiring(survey, self._runtime, self.outputs)
         folded = {s.index for s in survey.steps if s.kind not in ("Constant", QUANTIZE)}
         folded -= {step.index for step in wiring.steps}
-        return Graph(Fusion(wiring).nodes(), len(folded), survey.notes, was_run=survey.was_run)
+        return Graph(Fusion(wiring).nodes(), len(folded), survey.notes, may_vary=survey.may_vary)

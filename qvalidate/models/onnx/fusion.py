@@ -107,15 +107,8 @@ class Fusion:
 
     def _with_quantization(self, step: Step, node: Node) -> Node:
         source = self._sources.get(step.input(0))
-        if step.kind == DEQUANTIZE:
-            self._sources[step.outputs[0]] = source = self._encoded(step, step.inputs[0])
-            return replace(node, inputs=[source], options=Options())
-        if step.kind == QUANTIZE:
-            first = source if source and _is_classic(source) else node[0]
-            output = self._encoded(step, step.outputs[0])
-            saturate = Options({"saturate": node.options.get("saturate", 1)}, {"saturate": 1})
-            first = first if _is_classic(output) else self._values[step.inputs[0]]
-            return replace(node, inputs=[first], outputs=[output], options=saturate)
+        if step.kind in (QUANTIZE, DEQUANTIZE):
+            return self._conversion(step, node)
         if source and step.kind == "Transpose" and source.data is not None:
             order = step.attributes.get("perm", range(len(source.shape))[::-1])
             self._sources[step.outputs[0]] = source.transposed(*order)
@@ -124,6 +117,16 @@ class Fusion:
         elif step.kind in _OF_INTEGERS:
             return self._dynamic(step, node) or node
         return self._between_conversions(step, node) or self._on_codes(step, node) or node
+
+    def _conversion(self, step: Step, node: Node) -> Node:
+        """With its scales and offsets as part of its codes."""
+        options = Options(defaults={"axis": 1, "saturate": 1} | step.attributes)
+        if step.kind == DEQUANTIZE:
+            self._sources[step.outputs[0]] = codes = self._encoded(step, step.inputs[0])
+            return replace(node, inputs=[codes], options=options)
+        codes, source = self._encoded(step, step.outputs[0]), self._sources.get(step.inputs[0])
+        first = source if source and _is_classic(source) and _is_classic(codes) else node[0]
+        return replace(node, inputs=[first], outputs=[codes], options=options)
 
     def _encoded(self, step: Step, name: str) -> ModelTensor:
         """A tensor with the scales and offsets of a step that quantizes or dequantizes."""

@@ -91,6 +91,12 @@ def binary(node: Node) -> Layer:
     return node.layer(op, {"other": other}, **overflow)
 
 
+@TABLE("Reciprocal")
+def reciprocal(node: Node) -> Layer:
+    one = ModelTensor.of(np.ones(1, node[0].storage))
+    return node.layer("div", {"input": one, "other": node[0]})
+
+
 @TABLE("PRelu")
 def prelu(node: Node) -> Layer:
     return node.layer("prelu", {"alpha": node[1]})
@@ -103,12 +109,9 @@ def select(node: Node) -> Layer:
 
 def _by_last_axis(node: Node, codes: ModelTensor) -> dict[str, ModelTensor]:
     """Input and output, with the axis along which the scales of the codes run moved to the end."""
-    block, axes = codes.quantization and codes.quantization.block, range(len(codes.shape))
-    if not block:
-        return {}
-    by_channel = math.prod(block) * max(codes.quantization.scale.shape) == math.prod(codes.shape)  # type: ignore[union-attr]
-    axis = np.argmax(codes.quantization.scale.shape if by_channel else block)  # type: ignore[union-attr]
-    order = sorted(axes, key=lambda other: bool(other == axis))
+    axis, order = node.options["axis"], list(range(len(codes.shape)))
+    if codes.quantization and codes.quantization.block:
+        order.append(order.pop(axis))
     return {"input": node[0].transposed(*order), "output": node.output.transposed(*order)}
 
 
@@ -116,7 +119,7 @@ def _by_last_axis(node: Node, codes: ModelTensor) -> dict[str, ModelTensor]:
 def quantize(node: Node) -> Layer:
     saturate = bool(node.options["saturate"])
     if node[0].quantization:
-        return node.layer("requantize")
+        return node.layer("requantize", _by_last_axis(node, node.output))
     return node.layer("quantize", _by_last_axis(node, node.output), saturate=saturate)
 
 
@@ -195,7 +198,7 @@ def position(node: Node) -> Layer:
 @TABLE("CumSum")
 def cumsum(node: Node) -> Layer:
     flags = {name: bool(node.options[name]) for name in ("exclusive", "reverse")}
-    return node.layer("cumsum", axis=node[1].constant.item(), **flags)
+    return node.layer("cumsum", {}, axis=node[1].constant.item(), **flags)
 
 
 @TABLE("TopK")

@@ -40,17 +40,29 @@ def matmul(node: Node) -> Layer:
     return node.layer("matmul", {"input": left, "other": right})
 
 
-@TABLE("MatMulInteger")
-def integer_matmul(node: Node) -> Layer:
-    tensors, note = {}, ""
-    for position, name in enumerate(("input", "other")):
+def _centred(node: Node, axes: tuple[int, int]) -> tuple[list[ModelTensor], str]:
+    """Both operands of an integer product with their offsets, and a note if one is made up."""
+    operands, note = [], ""
+    for position, axis in enumerate(axes):
         operand, offsets = node[position], node.optional(position + 2)
         if offsets and offsets.data is None:
             note = f"with {_MADE_UP_OFFSET} for an offset that is set at run time"
-            tensors[name] = operand.stand_in().quantized(1.0, _MADE_UP_OFFSET)
+            operands.append(operand.stand_in().quantized(1.0, _MADE_UP_OFFSET))
         else:
-            tensors[name] = operand.quantized(1.0, offsets.data if offsets else 0, position - 2)
-    return node.layer("matmul", tensors)._replace(note=note)
+            operands.append(operand.quantized(1.0, offsets.data if offsets else 0, axis))
+    return operands, note
+
+
+@TABLE("MatMulInteger")
+def integer_matmul(node: Node) -> Layer:
+    (left, right), note = _centred(node, (-2, -1))
+    return node.layer("matmul", {"input": left, "other": right})._replace(note=note)
+
+
+@TABLE("ConvInteger")
+def integer_convolution(node: Node) -> Layer:
+    operands, note = _centred(node, (0, 0))
+    return TABLE["Conv"](replace(node, inputs=operands))._replace(note=note)
 
 
 def _unpacked(packed: Array, bits: int, rows: int, columns: int) -> Array:
@@ -74,7 +86,7 @@ def n_bits(node: Node) -> Layer:
         {"dynamic": {"dtype": "qsymm8", "block": block}},
     )[node.options.get("accuracy_level", 0)]  # fmt: skip
     tensors = {"weights": weights, "bias": node.optional(5)}
-    return node.weighted("fully_connected", tensors, units=units, **contract)  # type: ignore[arg-type]
+    return node.weighted("fully_connected", tensors, units=units, **contract)
 
 
 @TABLE("com.microsoft.MatMulBnb4")

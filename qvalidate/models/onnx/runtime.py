@@ -58,7 +58,7 @@ class Runtime:
         except Exception as error:  # it runs NumPy on whatever the file states
             raise RunFailed(str(error)) from None
         arrays = (y if isinstance(y, list) else np.asarray(y) for y in results)
-        return dict(zip(step.writes, arrays, strict=True))  # type: ignore[arg-type]
+        return dict(zip(step.writes, arrays, strict=True))
 
     def _model(self, step: Step, feeds: Arrays, constants: Arrays, version: int) -> Any:
         graph = helper.make_graph(

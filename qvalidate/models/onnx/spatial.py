@@ -125,7 +125,7 @@ def depth(node: Node) -> Layer:
 @TABLE("Resize", "Upsample")
 def resize(node: Node) -> Layer:
     options, old, new = node.options, node[0].shape, node.output.shape
-    decline_unless(len(old) == 4, "its input is not an image")
+    decline_unless(len(old) == 4 or (len(old) == 3 and old[1] == new[1]), "it resizes no image")
     # Converters from TensorFlow may leave the channels last.
     ends = _ends(node) if old[1] == new[1] else {"input": node[0], "output": node.output}
     spatial = slice(2, 4) if old[1] == new[1] else slice(1, 3)
@@ -153,4 +153,6 @@ def resize(node: Node) -> Layer:
         ours = "floor" if coordinates == "asymmetric" else "round_prefer_ceil"
         decline_unless(rounding == ours, f"qvalidate has no {rounding} for {coordinates}")
     mode = "nearest" if mode == "nearest" else "bilinear"
-    return node.layer("resize", ends, size=new[spatial], mode=mode, coordinates=coordinates)
+    return node.layer(
+        "resize", ends, size=(1, *new[spatial])[-2:], mode=mode, coordinates=coordinates
+    )

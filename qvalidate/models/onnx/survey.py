@@ -65,7 +65,7 @@ class Survey:
     def _walk(self, steps: Sequence[Step], inputs: Arrays, running: bool) -> None:
         self.steps: list[Step] = []
         self.notes: list[str] = []
-        self.was_run = running
+        self.may_vary = False
         self.values = {name: ModelTensor.of(x, name) for name, x in self._constants.items()}
         self.values |= {n: ModelTensor(x.shape, x.dtype.name, n) for n, x in inputs.items()}
         live = {name: x for name, x in inputs.items() if is_runnable(x.shape)} if running else None
@@ -88,12 +88,16 @@ class Survey:
             return results
         if live is None:
             raise _NeedsValues
+        is_foreign = not schema_of(step.kind, step.version)
+        if not all(results.values()):
+            # Inference covers every standard operator whose shapes follow from those of its inputs.
+            lengths = known and any(self.values[name].may_be_lengths for name in step.reads)
+            self.may_vary |= lengths or not is_foreign
         if computed := self._computed(step, live, results):
             live.update(computed)
             arrays = {name: x for name, x in computed.items() if isinstance(x, np.ndarray)}
             return {name: ModelTensor(x.shape, x.dtype.name) for name, x in arrays.items()}
         results = {name: x or self._stated.get(name) for name, x in results.items()}
-        is_foreign = not schema_of(step.kind, step.version)
         if is_foreign and known and step.reads and not results[step.writes[0]]:
             first = self.values[step.reads[0]]
             results[step.writes[0]] = ModelTensor(first.shape, first.storage)

@@ -206,7 +206,7 @@ def position(node: Node) -> Layer:
 @TABLE("CUMSUM")
 def cumsum(node: Node) -> Layer:
     flags = {name: bool(node.options.get(name)) for name in ("exclusive", "reverse")}
-    return node.layer("cumsum", axis=node[1].constant.item(), **flags)
+    return node.layer("cumsum", {}, axis=node[1].constant.item(), **flags)
 
 
 @TABLE("TOPK_V2")

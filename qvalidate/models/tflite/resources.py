@@ -39,7 +39,9 @@ class Resources:
             variable = self._handles[operator.inputs[0]]
             node.reads = [value.name] * (value.data is None)
             node.writes = {variable: replace(value, name=variable, data=None)}
-            node.run = lambda values: {variable: values.get(value.name, value.data)}
+            node.run = lambda values: {
+                variable: values[value.name] if node.reads else value.constant
+            }
         return node
 
     def _initialize(self, graph: Any) -> None:

@@ -57,12 +57,12 @@ class Survey:
     def graph(self) -> Graph:
         file, graph, operators = self._file, self._graph, self._file.main.operators or []
         endings = last_uses([self._names(x.inputs) + self._names(x.outputs) for x in operators])
-        graph.was_run = any(file.open_axes)
+        is_open = any(file.open_axes)
         for index, operator in enumerate(operators):
             node = self._node(index, operator)
             if node.kind == "DEQUANTIZE" and not node.reads and node[0].data is not None:
                 self._values[node.output.name] = replace(node[0].as_float(), name=node.output.name)
-            elif graph.was_run:
+            elif is_open:
                 self._values |= self._results(node)
                 for name in endings[index]:
                     self._live.pop(name, None)
@@ -71,6 +71,8 @@ class Survey:
                 graph.folded += 1
             else:
                 graph.nodes.append(node)
+        tensors = (x for node in graph.nodes for x in (*node.inputs, *node.outputs) if x)
+        graph.may_vary = is_open and any(x.may_be_lengths for x in tensors)
         if others := len(file.model.subgraphs) - 1:
             graph.notes.append(f"only the main graph is read; the model has {others} more")
         return graph

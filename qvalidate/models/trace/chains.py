@@ -7,6 +7,7 @@ make the next ones wrong. The references' chain only measures how far the values
 from collections import ChainMap
 from collections.abc import Callable, Iterable
 from contextlib import suppress
+from functools import cache
 from typing import NamedTuple
 
 import numpy as np
@@ -17,13 +18,15 @@ from qvalidate.models.node import Arrays, Node
 from qvalidate.models.tensor import ModelTensor
 from qvalidate.models.trace.drift import add_answer, distance
 from qvalidate.models.trace.examiner import Examiner
-from qvalidate.models.trace.plan import Stage, stages
+from qvalidate.models.trace.plan import Declare, Stage, stages
 from qvalidate.models.trace.samples import Sample
 from qvalidate.models.translate import Translated
-from qvalidate.numerics.arrays import Array, same_bits
+from qvalidate.numerics.arrays import Array, Shape, same_bits
 from qvalidate.records.case import Spec
 from qvalidate.records.errors import InputError
 from qvalidate.records.trace import FinalAnswer, Trace
+
+_Fed = tuple[Translated, Arrays]  # a case, and the values of a chain
 
 
 class _Pair(NamedTuple):
@@ -50,10 +53,10 @@ class _Diverged(Exception):
 
 
 class Chains:
-    def __init__(self, model: Model, examiner: Examiner, declare: Callable[[Spec], Spec]) -> None:
+    def __init__(self, model: Model, examiner: Examiner, declare: Declare) -> None:
         self._model, self._examiner, self._declare = model, examiner, declare
         self._live = _Pair({}, {})
-        self._graph, self._stages, self._shapes = Graph(), list[Stage](), None
+        self._graph, self._stages, self._shapes = Graph(), list[Stage](), list[Shape]()
         self._answers = {name: FinalAnswer(name) for name in model.outputs}
         self._notes: dict[str, None] = {}
         self._samples = 0
@@ -69,7 +72,7 @@ class Chains:
     def run(self, sample: Sample, advance: Callable[[float], None] = lambda share: None) -> Arrays:
         """Gives the outputs of the target's chain. Variables keep their values for the next run."""
         self._plan(sample.inputs)
-        live, results = self._live, {}
+        live, results = self._live, dict[str, ModelTensor | None]()
         for chain in live:
             for name in chain.keys() - self._graph.state:
                 del chain[name]
@@ -91,7 +94,7 @@ class Chains:
     def _plan(self, inputs: Arrays) -> None:
         shapes = [values.shape for values in inputs.values()]
         if shapes != self._shapes or self._graph.may_vary:
-            self._graph, self._shapes = self._model.graph(inputs), shapes  # type: ignore[assignment]
+            self._graph, self._shapes = self._model.graph(inputs), shapes
             self._stages = stages(self._model, self._graph, self._declare)
 
     def _take(self, stage: Stage, sample: str) -> None:
@@ -100,15 +103,22 @@ class Chains:
             raise InputError(
                 f"{self._model.path}: nothing gives {name}, which layer {node.index} reads"
             )
-        if not stage.parts:
-            self._examiner.pass_over(stage, f"{stage.problem}; {self._model.runtime} computes it")
-        if stage.needs_runtime:
+        layer, (parts, problem) = self._examiner.layer(stage), stage.cases(live.own)
+        twins = parts if live.agree_on(node.reads) else stage.cases(live.ideal).parts
+        if not parts:
+            self._examiner.pass_over(
+                stage, f"{problem}; {self._model.runtime} computes it", "runtime"
+            )
+        if stage.needs_runtime(parts) or not twins:
             made.add(*self._by_runtime(stage))
-        for part in stage.parts:
+        for part, twin in zip(parts, twins or parts, strict=True):
             # A variable is read as it was before the layer.
-            seen = _Pair(*(ChainMap(*chain) for chain in zip(live, made, strict=True)))  # type: ignore[arg-type]
-            made.add(*self._by_case(stage, part, seen, sample))
-        layer = self._examiner.layer(stage)
+            own, ideal = (ChainMap(*chain) for chain in zip(live, made, strict=True))
+            is_shared = live.agree_on(node.reads) and made.agree_on(made.own)
+            made.add(
+                *self._by_case(stage, (part, own), None if is_shared else (twin, ideal), sample)
+            )
+            layer.note = layer.note or part.layer.note
         for name in made.own:
             layer.drift |= distance(made.own[name], made.ideal[name], node.writes[name])
         for chain, results in zip(live, made, strict=True):
@@ -117,22 +127,22 @@ class Chains:
                 chain.pop(name, None)
 
     def _by_case(
-        self, stage: Stage, part: Translated, seen: _Pair, sample: str
+        self, stage: Stage, own: _Fed, ideal: _Fed | None, sample: str
     ) -> tuple[Arrays, Arrays]:
-        def by_reference(values: Arrays) -> Arrays:
-            trial = prepare(
-                part.spec._replace(arrays=part.arrays(values)), 0, self._examiner.target.names
-            )
-            return {name: reference.expected for name, reference in trial.references.items()}
+        """`ideal` is None if both chains give the layer the same inputs."""
+        spec = _with_arrays(own)
+        other = cache(lambda: ideal and self._by_reference(_with_arrays(ideal)))
+        got, expected = self._examiner.examine(stage, spec, sample, meanwhile=other)
+        if not (got and ideal):
+            expected = expected or self._by_reference(spec)
+        mine, theirs = got or expected, other() or expected
+        assert mine
+        assert theirs
+        return _in_model(mine, own[0], stage.node), _in_model(theirs, own[0], stage.node)
 
-        spec = part.spec._replace(arrays=part.arrays(seen.own))
-        got, expected = self._examiner.examine(stage, spec, sample)
-        if not seen.agree_on(x.name for x in part.inputs.values()):
-            own, ideal = got or expected or by_reference(seen.own), by_reference(seen.ideal)
-        else:
-            ideal = expected or by_reference(seen.own)
-            own = got or ideal
-        return _in_model(own, part, stage.node), _in_model(ideal, part, stage.node)
+    def _by_reference(self, spec: Spec) -> Arrays:
+        references = prepare(spec, 0, self._examiner.target.names).references
+        return {name: reference.expected for name, reference in references.items()}
 
     def _by_runtime(self, stage: Stage) -> tuple[Arrays, Arrays]:
         """A chain whose values make the layer fail, or change its shape, takes the other's."""
@@ -153,6 +163,11 @@ class Chains:
             problem = "one chain's values changed a shape or made it fail, so both go on alike"
             self._notes[f"at {stage.id}, {problem}"] = None
         return usable[0], usable[-1]
+
+
+def _with_arrays(fed: _Fed) -> Spec:
+    part, values = fed
+    return part.spec._replace(arrays=part.arrays(values))
 
 
 def _fit(results: Arrays, node: Node) -> bool:

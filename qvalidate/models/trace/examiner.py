@@ -1,9 +1,10 @@
 """Putting a model's layers to the target, and keeping one entry for each."""
 
 import re
+from collections.abc import Callable
 from dataclasses import astuple
 from pathlib import Path
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 from qvalidate.models.node import Arrays
 from qvalidate.models.trace.plan import Stage
@@ -12,8 +13,8 @@ from qvalidate.records.entry import Entry, Seconds
 from qvalidate.records.trace import TracedLayer
 from qvalidate.records.verdict import Status, Verdict
 from qvalidate.runner.execute import Job, run_job
-from qvalidate.runner.pool import Done
-from qvalidate.runner.run import Workers, entry_of
+from qvalidate.runner.pool import Done, Pool
+from qvalidate.runner.run import entry_of
 from qvalidate.runner.saved import Packed, pack, pack_inputs, save
 from qvalidate.runner.session import Session
 from qvalidate.runner.worker import Lost
@@ -44,7 +45,7 @@ def _work(session: Session, request: _Request) -> tuple[Entry, Results, Packed |
 
 class Examiner:
     def __init__(
-        self, pool: Workers, command: str, only: re.Pattern[str] | None, failures: Path | None
+        self, pool: Pool, command: str, only: re.Pattern[str] | None, failures: Path | None
     ) -> None:
         """`command` repeats the trace, `only` selects layers by id, and `failures` is a folder."""
         self._pool, self._command, self._only, self._failures = pool, command, only, failures
@@ -54,27 +55,35 @@ class Examiner:
         self._stopped: set[str] = set()  # the layers that cost the target its process
 
     def layer(self, stage: Stage) -> TracedLayer:
-        node, notes = stage.node, (part.layer.note for part in stage.parts)
-        new = TracedLayer(stage.id, node.index, node.kind, node.name, note=next(notes, ""))
-        return self.layers.setdefault(stage.id, new)
+        node = stage.node
+        return self.layers.setdefault(
+            stage.id, TracedLayer(stage.id, node.index, node.kind, node.name)
+        )
 
-    def pass_over(self, stage: Stage, reason: str) -> None:
-        self.layer(stage).computed_by = "reference" if stage.parts else "runtime"
-        op = stage.parts[0].spec.op.name if stage.parts else stage.node.kind
-        place = {"id": stage.id, "suite": stage.origin.suite, "test": stage.origin.test, "op": op}
+    def pass_over(self, stage: Stage, reason: str, by: Literal["reference", "runtime"]) -> None:
+        self.layer(stage).computed_by = by
+        place = {
+            "id": stage.id,
+            "suite": stage.origin.suite,
+            "test": stage.origin.test,
+            "op": stage.op,
+        }
         how = {"target": self.target.name, "seed": 0, "seconds": Seconds(), "reproduce": ""}
         self._record(Entry.of(Verdict(Status.UNSUPPORTED, reason), **place, **how))
 
-    def examine(self, stage: Stage, spec: Spec, sample: str) -> Results:
+    def examine(
+        self, stage: Stage, spec: Spec, sample: str, meanwhile: Callable[[], object]
+    ) -> Results:
+        """`meanwhile` may be called while the target is at work."""
         layer = self.layer(stage)
         if self._only and not self._only.search(stage.id):
-            self.pass_over(stage, "--filter leaves it out")
+            self.pass_over(stage, "--filter leaves it out", "reference")
             return Results()
         if stage.id in self._stopped:
             return Results()
         job, is_new = Job(spec, 0), not layer.sample
         request = _Request(job, is_new, is_new and bool(self._failures))
-        ((_, outcome, log),) = self._pool.map(_work, [[request]])  # type: ignore[arg-type, list-item]
+        ((_, outcome, log),) = self._pool.map(_work, [[request]], meanwhile)
         verdict, results, packed = (
             (outcome, Results(), None) if isinstance(outcome, Lost) else outcome
         )

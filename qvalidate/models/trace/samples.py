@@ -46,7 +46,7 @@ class Samples:
                 yield Sample(label + f"[{row}]" * (count > 1), inputs)
 
     def _read(self, places: Places) -> dict[str, tuple[Path, Array]]:
-        inputs, found = self._model.inputs, {}
+        inputs, found = self._model.inputs, dict[str, tuple[Path, Array]]()
         for name, path in places.items():
             try:
                 arrays = read_archive(path) if _is_archive(path) else {name: read_array(path)}
@@ -151,7 +151,7 @@ def _file_sets(places: Places) -> list[Places]:
 
 def _split(array: Array, source: Source, what: str) -> Array:
     """As [samples, *the input's shape]. A first axis of length 1 may be absent, or hold a batch."""
-    wanted = source.shape
+    wanted = array.shape if source.shape is None else source.shape
     first = source.batch or (wanted[0] if wanted and isinstance(wanted[0], int) else None)
 
     def fits(shape: Shape) -> bool:
@@ -173,7 +173,7 @@ def _check_shared_axes(model: Model, shapes: Mapping[str, Shape]) -> None:
     for name, shape in shapes.items():
         if 0 in shape and len(shapes) == 1:
             raise InputError(f"the input {name} is empty")
-        for axis, length in zip(model.inputs[name].shape, shape, strict=True):
+        for axis, length in zip(model.inputs[name].shape or (), shape, strict=False):
             if isinstance(axis, str) and seen.setdefault(axis, (name, length))[1] != length:
                 other, theirs = seen[axis]
                 raise InputError(
