@@ -16,7 +16,8 @@ from qvalidate.records.tensor import TensorInfo, as_float32
 FEWEST_SAMPLES = 16
 _MOST_SAMPLES = 2048
 _CLAMPED_SHARE = 0.02
-_HUGE = 200  # times a typical result
+# A result is huge at this many times a typical one, or the next smaller one.
+_HUGE, _GAP = 200, 16
 
 
 def sample(result: Blockwise, tensor: TensorInfo) -> Array:
@@ -74,13 +75,20 @@ def fitted_blocks(values: Array, tensor: TensorInfo, random: Generator) -> Quant
     return block_quantization(tensor, Domain(-reach, reach), random)
 
 
-def _range(values: Array) -> tuple[float, float]:
-    # Huge values, put there to test the clamp, must not squeeze all others into one step.
+def _without_huge(values: Array) -> Array:
+    """Huge values, put there to test the clamp, must not squeeze all others into one step."""
     typical = max(-values.item(len(values) // 3), values.item(len(values) * 2 // 3))
-    if max(-values.item(0), values.item(-1)) > _HUGE * typical > 0:
-        ordinary = values[np.abs(values) <= _HUGE * typical]
-        # If they are many, it is the others that are tiny, as in the tail of a gelu.
-        values = ordinary if len(ordinary) >= len(values) * 2 // 3 else values
+    if not max(-values.item(0), values.item(-1)) > _GAP * typical > 0:
+        return values
+    large = np.sort(np.abs(values[np.abs(values) >= typical]))
+    before_gaps = large[:-1][large[1:] > _GAP * large[:-1]]
+    ordinary = values[np.abs(values) <= before_gaps.min(initial=_HUGE * typical)]
+    # If they are many, it is the others that are tiny, as in the tail of a gelu.
+    return ordinary if len(ordinary) >= len(values) * 2 // 3 else values
+
+
+def _range(values: Array) -> tuple[float, float]:
+    values = _without_huge(values)
     skipped = int(len(values) * _CLAMPED_SHARE)
     least, low, high, most = map(values.item, (0, skipped, -1 - skipped, -1))
     # The margin makes the extremes clamp even where many results share them.

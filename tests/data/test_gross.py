@@ -56,6 +56,12 @@ def test_one_integer_sum_passes_what_float32_holds(transposed):
     assert np.count_nonzero(np.abs(references["output"].expected) > 2**24) == 1
 
 
+def test_a_saturated_channel_sets_no_scale_where_all_results_have_one_sign():
+    case = spec(op="conv2d", shape=[3, 4, 5, 20], kernel=[4, 5], filters=17, dtype="qasymm8_signed")
+    for seed in range(8):
+        assert len(np.unique(solved(case, seed)[1]["output"].expected)) > 30
+
+
 def test_one_channel_lies_far_past_saturation_and_sets_no_scale():
     case = spec(op="fully_connected", shape=[16, 64], units=32, dtype="qasymm8")
     for seed in range(5):
