@@ -154,6 +154,33 @@
 - when: {target: acl, suite: acl_defects, test: product_truncates}
   reason: 'output[0]: right 1, got 0'
 
+- when: {target: cmsis-nn, suite: cmsis_nn_defects, test: transposed_scratch_size}
+  reason: 'problem: past the end of context_buffer'
+  failure: guard
+
+- when: {target: cmsis-nn, suite: cmsis_nn_defects, test: transposed_short_output}
+  reason: 'problem: past the end of output'
+  failure: guard
+
+- when: {target: cmsis-nn, suite: cmsis_nn_defects, test: groups_without_bias}
+  reason: 'problem: signal 11'
+  status: crashed
+
+- when: {target: cmsis-nn, suite: cmsis_nn_defects, test: int4_depthwise_one_channel}
+  reason: 'output[0]: right 70, got 50'
+
+- when: {target: cmsis-nn, suite: cmsis_nn_defects, test: int4_depthwise_padding}
+  reason: 'output[0]: right 20, got 10'
+
+- when: {target: cmsis-nn, suite: cmsis_nn_defects, test: softmax_16_bit_width_1}
+  reason: 'output[0]: right 32767, got -32768'
+
+- when: {target: cmsis-nn, suite: cmsis_nn_defects, test: softmax_long_even_row}
+  reason: 'output[0]: right -128, got 127'
+
+- when: {target: cmsis-nn, suite: cmsis_nn_defects, test: transpose_identity}
+  reason: 'output[1]: right 2, got 3'
+
 - when: {target: ggml, suite: ggml_defects, test: block_sum_overflow}
   reason: 'output[0]: right 138176, got inf'
 

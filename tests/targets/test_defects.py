@@ -25,6 +25,10 @@ def live(library, target):
     """A later release may have mended a defect."""
     if library == "acl":
         needs(shutil.which("qemu-aarch64") and catalogue.RUNNER.exists(), "qemu and `make acl`")
+    if library == "cmsis-nn":  # which CI does not have, and which does not say its release
+        if not catalogue.CMSIS_NN.exists():
+            pytest.skip("needs examples/cmsis-nn, built")
+        return session(target)
     if library == "ggml":
         needs(catalogue.GGML.exists(), "llama.cpp in build/llama")
     running = session(target) if library == "acl" else started(target)
