@@ -2,12 +2,11 @@
 
 import shutil
 from importlib.util import find_spec
-from typing import get_args
 
 import pytest
 import yaml
 
-from qvalidate.numerics.requantize import Rounding
+from qvalidate.numerics.requantize import RULES
 from tests.support import ROOT, needs
 
 RELU = {"op": "activation", "function": "relu", "shape": [33], "dtype": "f32"}
@@ -63,7 +62,7 @@ def test_our_kernels_follow_every_rule_type_and_layout(cli):
         {"input": {"scale": 1, "offset": 4}, "weights": {"scale": 1, "offset": 2}, "output": {"scale": s, "offset": 128}}
         for s in (8, 2.7, 2, 0.8, 0.25)
     ]  # fmt: skip
-    rules = {"rounding": list(get_args(Rounding))}
+    rules = {"rounding": list(RULES)}
     per_channel = {"input": "qasymm8_signed", "weights": "qsymm8_per_channel"}
     types = {"dtype": [per_channel, "qsymm16", "qasymm16", "f16", "bf16"]}
     variety = {"layout": ["nhwc", "nchw"], "activation": ["bounded_relu", "tanh"], "groups": [1, 2]}

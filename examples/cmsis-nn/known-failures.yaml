@@ -1,0 +1,50 @@
+# How CMSIS-NN 99f736a6 fails. A name in brackets is a minimal case in examples/defects/cmsis-nn.yaml.
+# `flaky` marks a selector that also holds cases which pass.
+
+- when: {op: transposed_conv2d, traits: {stride: [2, 3, more, tall, wide]}}
+  failure: guard
+  flaky: true
+  reason: it overruns its scratch buffer or its output (transposed_scratch_size, transposed_short_output)
+
+- when: &groups {op: conv2d, bias: false, traits: {groups: [2, more, channels]}}
+  status: crashed
+  flaky: true
+  reason: &null the second group reads a bias through a null pointer (groups_without_bias)
+
+# A Cortex-M has memory at address 0, so there the result is wrong instead.
+- {when: *groups, flaky: true, reason: *null}
+
+- when: {op: depthwise_conv2d, traits: {operand_type: &int4 [qsymm4, qsymm4_per_channel], last_axis: 1}}
+  flaky: true
+  reason: the taps take wrong weights (int4_depthwise_one_channel)
+
+- when: {op: depthwise_conv2d, traits: {operand_type: *int4, padding: [same, even, by_side, by_axis]}}
+  flaky: true
+  reason: with some numbers of channels, padding shifts the weights (int4_depthwise_padding)
+
+- when: {op: softmax, dtype: qsymm16, traits: {last_axis: 1}}
+  reason: a share of 1 wraps (softmax_16_bit_width_1)
+
+- when: {op: softmax, dtype: {any: [qasymm8, qasymm8_signed, qsymm8]}, traits: {last_axis: [past_256, past_1024]}}
+  flaky: true
+  reason: a large sum takes a shift of over 31 bits (softmax_long_even_row)
+
+- when: {op: transpose, traits: {perm: identity}}
+  flaky: true
+  reason: a matrix, and on Helium the last two of four axes, are always transposed (transpose_identity)
+
+# The rest are no defects. They are where CMSIS-NN is within `auto`, but differs from a runtime.
+
+- when: {op: lstm_sequence, rounding: tflite_micro, traits: {values: [negative, positive, limits]}}
+  flaky: true
+  reason: TFLite Micro saturates the recurrent part of a gate's sum by itself, and CMSIS-NN does not
+
+- when: {op: fully_connected, rounding: tflite}
+  cause: tflite_micro
+  flaky: true
+  reason: it follows TFLite Micro, which rescales in fixed point where LiteRT uses float64
+
+- when: {op: lstm_sequence, rounding: tflite, dtype: qasymm8_signed}
+  cause: tflite_micro
+  flaky: true
+  reason: it follows TFLite Micro, whose gates go through a table
