@@ -136,8 +136,11 @@ tests:
   - name: matmul
     op: matmul
     shape: {input: [2, 5, 80], other: [80, 24]}
-    dtype: {input: f32, other: qasymm4}
     quantization: {block: 32}
+    matrix:
+      types:
+        - {dtype: {input: f32, other: qasymm4}}
+        - {dtype: {input: f32, other: qsymm8}, dynamic: {dtype: qsymm8, block: 32}}
 
   - name: convolution
     op: conv2d

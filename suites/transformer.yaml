@@ -58,6 +58,14 @@ tests:
         - {input: f8_e4m3, output: bf16}
         - {input: qasymm8_signed, weights: qsymm8_per_channel}
 
+  - name: experts_edges
+    op: grouped_matmul
+    experts: 3
+    units: 19
+    dataset:
+      - {shape: [9, 37], dtype: f32}
+      - {shape: [9, 64], dtype: {input: f32, weights: q8_0}, dynamic: {dtype: q8_0}}
+
   - name: activations
     op: activation
     shape: [3, 5, 35]

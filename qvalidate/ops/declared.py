@@ -125,7 +125,16 @@ def widened(result: Blockwise, allowances: list[Allowance]) -> Blockwise:
             found = exact.drift(accumulator, error - extra()) if exact.drift else Drift(0.0)
             return found._replace(size=found.size + extra())
 
-        return replace(exact, error=lambda accumulator: own(accumulator) + extra(), drift=drift)
+        def error(accumulator: DType) -> Array:
+            return own(accumulator) + extra()
+
+        if exact.activation and exact.activation.function == "sqrt":
+            # An honest sum may lie on the other side of 0, where its root is NaN.
+            has_sign = ~(np.abs(exact.before_activation) <= error(F32))
+            exact = replace(
+                exact, valid=has_sign if exact.valid is None else has_sign & exact.valid
+            )
+        return replace(exact, error=error, drift=drift)
 
     return replace(result, evaluate=evaluate, ways=None) if allowances else result
 
