@@ -13,8 +13,8 @@ from pathlib import Path
 
 from qvalidate.report.catalogue import describe_faults
 from qvalidate.suite.load import load_suites
-from tests.support import ENVIRONMENT, QVALIDATE
 
+QVALIDATE = [sys.executable, "-m", "qvalidate"]
 SMALL = 64  # output elements
 
 
@@ -23,7 +23,7 @@ def findings(fault, options):
     with tempfile.TemporaryDirectory() as folder:
         out = Path(folder, "found.yaml")
         command = [*QVALIDATE, "fuzz", "--inject", fault, "--jobs", "1", "--out", out, *options]
-        done = subprocess.run(command, env=ENVIRONMENT, capture_output=True, text=True)
+        done = subprocess.run(command, capture_output=True, text=True)
         if done.returncode != out.exists() or done.stderr:
             sys.exit(f"{fault}: {done.stderr}")
         return {

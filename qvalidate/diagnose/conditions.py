@@ -4,32 +4,20 @@ A condition must take in every wrong element, and leave out every element that t
 wrong. It is made of a few simple clauses, about indices or about values.
 """
 
-import math
-from collections.abc import Callable, Iterator, Sequence
-from functools import partial
-from itertools import combinations
-from typing import NamedTuple
+from collections.abc import Iterator, Sequence
+from functools import partial, reduce
 
 import numpy as np
 
-from qvalidate.diagnose.hypothesis import TILES
+from qvalidate.diagnose.clauses import Condition, Feature, index_clauses, value_clauses
 from qvalidate.diagnose.observation import Observation
-from qvalidate.diagnose.wording import axis_nouns, capital, lowered, number, plural, spans
-from qvalidate.numerics.arrays import Array, Shape
+from qvalidate.diagnose.wording import capital, lowered
+from qvalidate.numerics.arrays import Array
 from qvalidate.records.verdict import Region
 
 _MOST_CLAUSES = 3
 _LONG_ROW = 8
-_SIMPLE = 20  # bits
-Feature = Callable[[Observation], Array]
-
-
-class Condition(NamedTuple):
-    text: str  # such as "in rows 0 to 3"
-    bits: float
-    holds: Feature  # a mask that broadcasts to the output
-    is_tail: bool = False
-    is_specific: bool = True  # or else it only says that the data decides
+_SIMPLE = 15  # bits
 
 
 class Conditions:
@@ -37,7 +25,7 @@ class Conditions:
 
     def __init__(self, calls: Sequence[Observation], inside: Sequence[Array]) -> None:
         self._calls, self._inside = calls, inside
-        self._on_indices = list(_index_clauses(calls[0], np.logical_or.reduce(inside)))
+        self._on_indices = list(index_clauses(calls[0], np.logical_or.reduce(inside)))
 
     def _flat(self, feature: Feature, masks: Sequence[Array]) -> Array:
         pairs = zip(self._calls, masks, strict=True)
@@ -52,7 +40,8 @@ class Conditions:
         ]
         found = [_cover(list(zip(self._on_indices, admitted, strict=True)))]
         if not found[0] or found[0].bits > 8:
-            clauses = [*self._on_indices, *self._on_values(outside)]
+            sides = (partial(self._flat, masks=masks) for masks in (self._inside, outside))
+            clauses = [*self._on_indices, *value_clauses(self._calls[0], *sides)]
             found += (c for c in self._on_data() if not self._flat(c.holds, outside).any())
             found.append(_cover([(c, self._flat(c.holds, outside)) for c in clauses]))
         return min(filter(None, found), key=lambda condition: condition.bits, default=None)
@@ -63,33 +52,14 @@ class Conditions:
             "on some data", 10, lambda observed: np.array(observed.count > 0), False, False
         )
         if (length := self._calls[0].shape[-1]) >= _LONG_ROW and self._calls[0].got.size > length:
-            rows = sum(np.count_nonzero(mask.any(-1)) for mask in self._inside)
+            rows = sum(int(mask.any(-1).sum()) for mask in self._inside)
             yield Condition(
                 "in some whole rows",
                 12 + min(rows, 12),
-                lambda o: o.wrong.any(-1, keepdims=True),
+                lambda o: np.asarray(o.wrong.any(-1, keepdims=True)),
                 False,
                 False,
             )
-
-    def _on_values(self, outside: Sequence[Array]) -> Iterator[Condition]:
-        for subject, feature in _features(self._calls[0]):
-            inner, outer = self._flat(feature, self._inside), self._flat(feature, outside)
-            if inner.dtype == bool:
-                if inner.all():
-                    yield Condition(f"where {subject}", 7, feature)
-            elif not np.isfinite(inner).any():
-                kind = "NaN" if np.isnan(inner).all() else "not finite"
-                yield Condition(f"where {subject} is {kind}", 6, partial(_special, feature))
-            elif inner.min() == inner.max():
-                equals = partial(_compared, np.equal, feature, inner[0])
-                yield Condition(
-                    f"where {subject} is {number(inner[0])}", 7 + 4 * bool(inner[0]), equals
-                )
-            else:
-                yield from _thresholds(subject, feature, inner, outer)
-                size = partial(_size, feature)
-                yield from _thresholds(f"the size of {subject}", size, abs(inner), abs(outer))
 
 
 def _cover(clauses: list[tuple[Condition, Array]]) -> Condition | None:
@@ -111,159 +81,11 @@ def _greedy(clauses: list[tuple[Condition, Array]], thrifty: bool) -> Condition 
             return Condition(
                 " and ".join(c.text for c in chosen),
                 sum(c.bits for c in chosen),
-                lambda observed: math.prod((c.holds(observed) for c in chosen), start=True) > 0,
+                lambda observed: reduce(np.logical_and, (c.holds(observed) for c in chosen)),
                 len(chosen) == 1 and clause.is_tail,
             )
         clauses = [(c, m[left]) for c, m in clauses if not m[left].all()]
     return None
-
-
-def _index_clauses(observed: Observation, hits: Array) -> Iterator[Condition]:
-    shape, nouns, axes = observed.shape, axis_nouns(observed), range(hits.ndim)
-    for axis in reversed(axes):
-        index = _along(shape, axis) + observed.origin[axis]
-        yield from _ranges(nouns[axis], index, observed.whole[axis], hits, axis < hits.ndim - 1)
-    if observed.whole != shape:
-        return
-    if sum(size > 1 for size in shape) > 1:
-        order = (0, 3, 1, 2) if observed.case.stated_layout == "nchw" and hits.ndim == 4 else axes
-        flat = np.arange(hits.size).reshape([shape[a] for a in order]).transpose(np.argsort(order))
-        yield from _ranges("flattened element", flat, hits.size, hits, 2)
-    if hits.ndim > 2 and sum(size > 1 for size in shape[:-1]) > 1:
-        for first in range(min(2, hits.ndim - 2)):
-            count = math.prod(shape[first:-1])
-            noun = "pixel" if nouns[-1] == "channel" else "flattened row"
-            yield from _ranges(noun, np.arange(count).reshape(*shape[first:-1], 1), count, hits, 2)
-    for pair in combinations([axis for axis in axes if shape[axis] > 1], 2):
-        yield from _frame(nouns, pair, hits)
-
-
-def _along(shape: Shape, axis: int) -> Array:
-    return np.arange(shape[axis]).reshape([-1 if a == axis else 1 for a in range(len(shape))])
-
-
-def _ranges(noun: str, index: Array, size: int, hits: Array, extra: float) -> Iterator[Condition]:
-    """Sets of one index's values, each of which holds all that are hit."""
-    hit = np.unique(np.broadcast_to(index, hits.shape)[hits])
-    first, last, nouns = int(hit[0]), int(hit[-1]), plural(noun)
-
-    def clause(text: str, bits: float, mask: Array, is_tail: bool = False) -> Condition:
-        return Condition(text, bits + extra, lambda _: mask, is_tail)
-
-    def between(start: int, stop: int, bits: float, note: str = "") -> Condition:
-        named = f"{nouns} {start:,} to {stop - 1:,}" if stop > start + 1 else f"{noun} {start:,}"
-        mask = (start <= index) & (index < stop)
-        return clause(f"in {named} of {size:,}{note and f' ({note})'}", bits, mask, "tail" in note)
-
-    if len(hit) == size:
-        return
-    for rank, tile in enumerate(t for t in TILES if t < size):
-        bits, whole = 3 + rank / 8, size - size % tile
-        if whole <= first:
-            yield between(whole, size, bits + (tile == 2), "a tail")
-        if last < whole < size:
-            yield between(0, whole, bits + 1, "whole vectors or tiles")
-        if tile <= first:
-            yield between(tile, size, bits + 1.5)
-        if first // tile == last // tile:
-            start = first // tile * tile
-            yield between(start, min(start + tile, size), bits + 2 + 2 * (0 < start < size - tile))
-        lanes = np.unique(hit % tile)
-        if len(lanes) < tile <= size / 2 and last - first >= tile:
-            text = f"in {nouns} whose index mod {tile} is {spans(lanes.tolist())}"
-            yield clause(
-                text, bits + 3 + log_choices(tile, len(lanes)), np.isin(index % tile, lanes)
-            )
-    if first > 0:
-        yield between(1, size, 3.5)
-    if last < size - 1:
-        yield between(0, size - 1, 5)
-    inner_ends = (first > 0) + (last < size - 1)
-    at_an_end = first == last and inner_ends == 1
-    yield between(first, last + 1, 3.5 if at_an_end else 3 + inner_ends * math.log2(size))
-    if (gaps := int(np.count_nonzero(np.diff(hit) > 1))) > 0:
-        bits = 3 + min(log_choices(size, len(hit)) + 3, (2 * gaps + inner_ends) * math.log2(size))
-        yield clause(f"in {nouns} {spans(hit.tolist())} of {size:,}", bits, np.isin(index, hit))
-
-
-def _frame(nouns: list[str], pair: tuple[int, ...], hits: Array) -> Iterator[Condition]:
-    """Some indices of one axis or some of another, such as an image's border."""
-    plane = hits.any(tuple(axis for axis in range(hits.ndim) if axis not in pair))
-    lines = plane[:, plane.sum(0).argmin()], plane[plane.sum(1).argmin()]
-    if (
-        all(0 < line.sum() < len(line) for line in lines)
-        and not plane[~lines[0]][:, ~lines[1]].any()
-    ):
-        sides = list(zip(pair, lines, strict=True))
-        mask = np.logical_or(*(line[_along(hits.shape, axis)] for axis, line in sides))
-        words = (f"{plural(nouns[a])} {spans(np.flatnonzero(line).tolist())}" for a, line in sides)
-        edges = sum(np.count_nonzero(np.diff(line)) for line in lines)
-        yield Condition(f"in {', and in '.join(words)}", 4 + 2 * edges, lambda _: mask)
-
-
-def _features(observed: Observation) -> Iterator[tuple[str, Feature]]:
-    """What a kernel might branch on, element by element."""
-    inputs = observed.reading.inputs
-    aligned = [
-        name
-        for name, x in inputs.items()
-        if observed.case.op.broadcasts or x.stored.shape == observed.shape
-    ]
-    for name in aligned:
-        yield f"`{name}`", partial(lambda name, o: o.reading.inputs[name].real, name)
-    for a, b in combinations(aligned, 2):
-        for word, relation in (("=", np.equal), ("<", np.less), (">", np.greater)):
-            yield f"`{a}` {word} `{b}`", partial(_related, relation, a, b)
-    yield "the exact result", lambda o: (o.right.raw - o.tensor.zero_point) * o.tensor.step
-    if not observed.is_float:
-        yield "the result is clamped", lambda o: np.abs(o.right.raw - o.expected) > 0.5
-        yield "the exact result is halfway between steps", lambda o: o.right.raw % 1 == 0.5
-
-
-def _related(relation: np.ufunc, a: str, b: str, observed: Observation) -> Array:
-    return relation(observed.reading.inputs[a].real, observed.reading.inputs[b].real)
-
-
-def _compared(relation: np.ufunc, feature: Feature, limit: float, observed: Observation) -> Array:
-    return relation(feature(observed), limit)
-
-
-def _special(feature: Feature, observed: Observation) -> Array:
-    return ~np.isfinite(feature(observed))
-
-
-def _size(feature: Feature, observed: Observation) -> Array:
-    return np.abs(feature(observed))
-
-
-def _thresholds(subject: str, feature: Feature, inner: Array, outer: Array) -> Iterator[Condition]:
-    for sign, word, relation in ((1, "above", np.greater), (-1, "below", np.less)):
-        edge, others = (sign * inner).min(), sign * outer
-        if (others := others[others < edge]).size:
-            low, usual = float(others.max()), float(np.median(sign * inner))
-            at_zero = low <= 0 < edge <= usual / 2 or (low < 0 == edge)
-            limit = (
-                0.0 if at_zero and edge else sign * _roundest(max(low, edge - abs(edge) / 8), edge)
-            )
-            if at_zero and not edge:
-                holds = partial(
-                    _compared, np.greater_equal if sign > 0 else np.less_equal, feature, 0
-                )
-                yield Condition(f"where {subject} is 0 or {word}", 6, holds)
-                continue
-            text = f"where {subject} is {word} {'about ' * bool(limit)}{number(limit)}"
-            yield Condition(text, 10 if limit else 6, partial(_compared, relation, feature, limit))
-
-
-def _roundest(low: float, high: float) -> float:
-    """The number with the fewest digits from `low` to just below `high`."""
-    near = high if high > 0 else low
-    short = (float(f"{x:.{digits}g}") for digits in range(1, 9) for x in (near, (low + high) / 2))
-    return next((x for x in short if low <= x < high), low)
-
-
-def log_choices(n: int, k: int) -> float:
-    return (math.lgamma(n + 1) - math.lgamma(k + 1) - math.lgamma(n - k + 1)) / math.log(2)
 
 
 def placed(claim: str, calls: Sequence[Observation], among: Sequence[Array]) -> tuple[str, Region]:

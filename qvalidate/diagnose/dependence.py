@@ -29,7 +29,7 @@ class _Unanswered(Exception):
 
 
 def dependence(calls: list[Observation], questioner: Questioner) -> Shown | None:
-    gross = [o.wrong & o.is_free & (o.errors > _STRONG * o.width) for o in calls]
+    gross = [_telling(observed) for observed in calls]
     votes = np.sum(gross, axis=0)
     # Among the elements that are most often wrong, one from the middle shows most of the pattern.
     likeliest = np.flatnonzero(votes == votes.max())
@@ -39,7 +39,7 @@ def dependence(calls: list[Observation], questioner: Questioner) -> Shown | None
         return None
     # Automatic data has the same extremes in the same places, which the check must not share.
     again = (questioner.observe(freeze(first.trial), shuffled, first.name) for _ in range(4))
-    if not (second := next((o for o in again if o and o.wrong[at] and o.is_free[at]), None)):
+    if not (second := next((o for o in again if o and _telling(o)[at]), None)):
         return None
     try:
         finding = next(
@@ -55,6 +55,13 @@ def dependence(calls: list[Observation], questioner: Questioner) -> Shown | None
     fix = f"Check the indices and loop bounds with which `{name}` is read."
     cause = Cause(fault, region, text, fix, mechanism)
     return Shown.one(lambda _: cause)
+
+
+def _telling(observed: Observation) -> Array:
+    """Grossly wrong, and with room to move either way, both as it is and as it should be."""
+    low, high = observed.right.limits
+    has_room = observed.is_free & (low < observed.expected) & (observed.expected < high)
+    return observed.wrong & has_room & (observed.errors > _STRONG * observed.width)
 
 
 def _is_positional(calls: list[Observation]) -> bool:
@@ -105,7 +112,7 @@ class _Probe:
 
         def changes(slab: Index, inverted: bool = False) -> bool:
             for stored in self._variants(name, slab, inverted):
-                reading = observed.reading.with_stored(name, lambda _, x=stored: x)  # type: ignore[misc]
+                reading = observed.reading.with_stored(name, lambda _, x=stored: x)
                 moved = reading.answer(observed.name, observed.shape).raw[self._at]
                 if not abs(moved - observed.right.raw[self._at]) <= least * self._width:
                     return True

@@ -112,10 +112,8 @@ class Explainer:
 
     def _trigger(self, inquiry: Inquiry, judgement: Judgement, look: Hashable) -> tuple[str, ...]:
         spec = judgement.trial.spec._replace(tensors=judgement.trial.tensors)
-        known = self._triggers[_kind(spec), look]
-        clauses = next(
-            (found for found in known if found and all(c.holds(spec) for c in found)), None
-        )
+        known = self._triggers[_kind(spec), spec.origin[:2], look]
+        clauses = next((found for found in known if all(c.holds(spec) for c in found)), None)
         if clauses is None and len(known) < _MOST_TRIGGERS:
             known.append(clauses := inquiry.trigger())
         return tuple(clause.text for clause in clauses or ())

@@ -6,10 +6,13 @@ from typing import Protocol
 
 import numpy as np
 
+from qvalidate.diagnose.families.catalogue import catalogue
+from qvalidate.diagnose.hypothesis import Hypothesis
+from qvalidate.diagnose.match import Match
 from qvalidate.diagnose.observation import Observation, Series
-from qvalidate.diagnose.score import Fit, Match, Scorer
-from qvalidate.diagnose.search import Found, catalogue, proposed, scored
-from qvalidate.records.verdict import Cause
+from qvalidate.diagnose.score import Fit, Scorer
+from qvalidate.diagnose.search import Found, proposed, scored
+from qvalidate.records.verdict import FAMILIES, Cause, Region
 
 
 class Explanation(Protocol):
@@ -53,10 +56,11 @@ class Fitted:
 
     def causes(self, observed: Observation) -> tuple[Cause, ...]:
         causes: dict[tuple[str, str], Cause] = {}
-        for (fit, family), mechanism in zip(self.found, self.mechanisms, strict=True):
-            key = fit.hypothesis.fault, "" if family is catalogue else mechanism
+        for (fit, _), mechanism in zip(self.found, self.mechanisms, strict=True):
+            fault = fit.hypothesis.fault
+            key = fault, mechanism if fault in FAMILIES else ""
             if key not in causes and (text := self._told(fit, observed)):
-                region = "tail" if fit.condition and fit.condition.is_tail else "all"
+                region: Region = "tail" if fit.condition and fit.condition.is_tail else "all"
                 causes[key] = Cause(key[0], region, text, fit.hypothesis.fix, key[1])
         return tuple(causes.values())
 
@@ -115,7 +119,7 @@ class Fitted:
         series = Series([observed])
         score, found = Scorer(series), list[Found]()
         for (fit, family), mechanism in zip(self.found, self.mechanisms, strict=True):
-            candidates: Iterable = [fit.hypothesis]  # type: ignore[type-arg]
+            candidates: Iterable[Hypothesis] = [fit.hypothesis]
             if family and family is not catalogue:
                 candidates = (
                     h for h in proposed(family, series) if h.mechanism(observed) == mechanism

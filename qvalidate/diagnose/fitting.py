@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable, Iterator, Sequence
-from fractions import Fraction
+from dataclasses import replace
 
 import numpy as np
 
@@ -39,7 +39,7 @@ class Residuals:
             self._calls = [(observed, at & False) for observed, at in self._calls]
         self.errors = self.of(lambda observed: observed.got)
 
-    def of(self, values: Callable[[Observation], Array]) -> Array:
+    def of(self, values: Callable[..., Array]) -> Array:
         """How far other values lie from the right ones."""
         return np.concatenate([((values(o) - o.right.raw) / o.width)[at] for o, at in self._calls])
 
@@ -90,7 +90,7 @@ def fitted(
         if choice not in (start, 0):  # to leave something out is a hypothesis of its own
             hypothesis = at(choice)
             extra = _WHOLE_BITS if (4 * choice).is_integer() else _ANY_BITS
-            yield Hypothesis(**vars(hypothesis) | {"bits": hypothesis.bits + extra})
+            yield replace(hypothesis, bits=hypothesis.bits + extra)
 
 
 def simplest(value: float, doubt: float) -> float:
@@ -111,7 +111,7 @@ def recognized(factor: float, observed: Observation) -> str:
     for size in sizes:
         for other in {*sizes, size - 1, size + 1, *(size + -size % t for t in (4, 8, 16, 32, 64))}:
             if 0 < other != size:
-                known[f"{size}/{other}"] = float(Fraction(size, other))
+                known[f"{size}/{other}"] = size / other
     scales = {n: t.scale for n, t in tensors.items() if isinstance(t.scale, float)}
     known |= {f"the scale of `{name}`": scale for name, scale in scales.items()}
     known |= {

@@ -14,6 +14,11 @@ from qvalidate.records.verdict import OTHER_CASE
 # The sizes of vectors and tiles, the commonest first.
 TILES = (16, 8, 4, 32, 64, 128, 256, 2, 512, 1024, 2048, 4096, 32768, 65536)
 
+
+def tiles_below(length: int) -> list[int]:
+    return [tile for tile in TILES if 2 < tile < length]
+
+
 # A sentence without its full stop. It is a function where its numbers vary with the seed.
 Claim = str | Callable[[Observation], str]
 
@@ -70,7 +75,7 @@ def afterwards(
     claim: Claim,
     fix: str,
     bits: float,
-    change: Callable[[Array, Observation], Array],
+    change: Callable[..., Array],
     **traits: Any,
 ) -> Hypothesis:
     """That the right value is changed just before it is rounded and clamped."""

@@ -9,10 +9,13 @@ from qvalidate.diagnose import probes, recipes, stability, subjects
 from qvalidate.diagnose.contracts import Declaration, undeclared
 from qvalidate.diagnose.dependence import dependence
 from qvalidate.diagnose.explanation import Explanation, Fitted, Shown
+from qvalidate.diagnose.families.catalogue import catalogue
+from qvalidate.diagnose.families.encodings import encodings
+from qvalidate.diagnose.families.stale import stale
 from qvalidate.diagnose.nearby.frozen import Frozen, freeze
 from qvalidate.diagnose.observation import Observation, Series
 from qvalidate.diagnose.questions import Kernel, Questioner
-from qvalidate.diagnose.search import FAMILIES, Found, Search, catalogue, encodings
+from qvalidate.diagnose.search import FAMILIES, Found, Search
 from qvalidate.diagnose.subjects import Subject
 from qvalidate.diagnose.trigger import Clause, Trigger
 from qvalidate.judge.judgement import Judgement
@@ -69,6 +72,9 @@ class Inquiry:
             return self._other_rounding(own)
         if shown := stability.unwritten(own, questioner, 1 / 2):
             return shown
+        # Any other call may replace what the kernel has kept, so this is tried before them.
+        if own.earlier and (kept := Search([stale])(Series([own]))) and not kept[0].is_vague:
+            return Fitted.of(kept, Series([own]))
         self._search = Search([catalogue] if briefly else FAMILIES)
         for subject in self._subjects(own):
             if fitted := self._fitted(subject, own):
@@ -76,10 +82,11 @@ class Inquiry:
                     return fitted
                 vague = vague or fitted
         if not self._is_live:
-            return vague or probes.recorded_half_sums(own)
+            return probes.transforms([own]) or vague or probes.recorded_half_sums(own)
         return (
             stability.unwritten(own, questioner, 1 / 16)
             or stability.unstable(own, questioner)
+            or probes.transforms(self._calls)
             or probes.narrow_sums(self._calls, self._case, questioner)
             or (not briefly and dependence(self._calls, questioner))
             or vague
@@ -89,6 +96,8 @@ class Inquiry:
     def _subjects(self, own: Observation) -> Iterator[Subject]:
         """Each is searched in turn, until one gives a cause."""
         asking = self._case, self._recipes, own.name, self._questioner
+        if self._is_live and own.is_free[own.wrong].mean() < 1 / 4 < own.wrong.mean():
+            yield from subjects.unclamped(*asking)
         if own.got.size < _FEW_OUTPUTS and self._is_live:
             yield from subjects.larger(*asking)
         yield Subject(self._calls)
@@ -96,8 +105,6 @@ class Inquiry:
             # Automatic data may have met a second defect, which data like the case's own avoids.
             calls = self._questioner.series(self._case, [recipes.perturbed], [own], own.name)
             yield Subject(self._placed(calls, own))
-        if self._is_live and own.is_free[own.wrong].mean() < 1 / 4:
-            yield from subjects.unclamped(*asking)
 
     def _fitted(self, subject: Subject, own: Observation) -> Fitted | None:
         series = Series(subject.calls)

@@ -1,9 +1,8 @@
 """One call of a kernel, laid out for comparison with predictions."""
 
-import math
 from collections.abc import Callable, Mapping, Sequence
 from copy import copy
-from functools import cached_property
+from functools import cached_property, reduce
 from typing import Any, TypeVar
 
 import numpy as np
@@ -116,7 +115,7 @@ class Observation:
         """The elements each of whose indices is that of some wrong one."""
         axes = set(range(len(self.shape)))
         hits = (self.wrong.any(tuple(axes - {axis}), keepdims=True) for axis in axes)
-        return math.prod(hits, start=self.valid) > 0
+        return reduce(np.logical_and, hits, self.valid)
 
     def real(self, stored: float) -> float:
         return float(np.ravel((stored - self.tensor.zero_point) * self.tensor.step)[0])

@@ -26,6 +26,8 @@ MOST_WHOLE = 1 << 20
 _MOST_UNCUT = 1 << 17
 # Parts start and end on multiples of this, so that they keep their place in vectors and tiles.
 _TILE = 64
+# An edge is dropped whole, since some of its changed results agree by luck.
+_AGREEMENT = 0.95
 
 
 def is_large(spec: Spec) -> bool:
@@ -83,8 +85,8 @@ def _cut(
     on_inputs = {axis: window for length, window in windows.items() for axis in length.axes}
     for name, (tensor, stored) in reading.inputs.items():
         index: Index = tuple(on_inputs.get((name, a), slice(None)) for a in range(stored.ndim))
-        part = tensor.part(index) if tensor.quantization else tensor
-        reading = reading.with_operand(name, Operand(part, np.ascontiguousarray(stored[index])))
+        cut = tensor.part(index) if tensor.quantization else tensor
+        reading = reading.with_operand(name, Operand(cut, np.ascontiguousarray(stored[index])))
     op = sized_for(reading.op, reading.shapes)
     shapes = op.shapes(reading.shapes)
     tensors = {name: t._replace(shape=shapes[name]) for name, t in reading.spec.tensors.items()}
@@ -95,7 +97,12 @@ def _cut(
     answer = Answer({output: judgement.answer.outputs[output][at]}, judgement.answer.poisoned)
     part = Observation(judge(trial, answer), output)
     # Where the cut changes the result, as at a convolution's new edge, the part says nothing.
-    agrees = distance(part.expected, whole.expected[at].astype(np.float64)) <= part.width
+    agrees = (
+        distance(part.expected, whole.expected[at].astype(np.float64)) <= part.width * part.is_float
+    )
+    for axis in on_output:
+        others = tuple(a for a in range(agrees.ndim) if a != axis)
+        agrees &= agrees.mean(others, keepdims=True) > _AGREEMENT * agrees.mean(others).max()
     part = part.only(agrees)
     part.origin, part.whole = tuple(window.start for window in at), whole.tensor.shape
     return part if agrees.mean() > 1 / 2 and part.count else None

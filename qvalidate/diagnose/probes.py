@@ -35,7 +35,7 @@ def narrow_sums(calls: list[Observation], case: Frozen, questioner: Questioner) 
         if not exact or exact.count or np.mean(exact.errors[exact.valid] > 0) > _INEXACT:
             return None
     evidence = "The kernel is exact on small whole numbers, so it takes the right terms."
-    for declaration in undeclared(own, "accumulator", "algorithm"):
+    for declaration in undeclared(own, "accumulator"):
         if all(map(declaration.admits, calls)):
             return Shown.one(partial(_declared, declaration, evidence))
     errors, sizes = np.hstack([_free(o, o.errors, np.full(o.shape, o.typical)) for o in calls])
@@ -46,6 +46,19 @@ def narrow_sums(calls: list[Observation], case: Frozen, questioner: Questioner) 
     fix = "Keep products and partial sums in the accumulator's type until the sum is complete."
     cause = Cause(PRECISION_LOST, "all", f"{claim}. {evidence}", fix, "partial sums are rounded")
     return Shown.one(lambda observed: cause if _is_noise([observed], 0) else None)
+
+
+def transforms(calls: list[Observation]) -> Shown | None:
+    """Noise of the size that a convolution's transform makes, which rounds even whole numbers.
+
+    In a 16-bit type that size is so large that many bugs would fit it too.
+    """
+    if calls[0].tensor.type is not F32 or not _is_noise(calls):
+        return None
+    for declaration in undeclared(calls[0], "algorithm"):
+        if all(map(declaration.admits, calls)):
+            return Shown.one(partial(_declared, declaration, "The errors have no direction."))
+    return None
 
 
 def _declared(declaration: Declaration, evidence: str, observed: Observation) -> Cause | None:

@@ -66,12 +66,12 @@ class Reading(NamedTuple):
         spec = self.spec._replace(tensors={**self.spec.tensors, name: tensor})
         return Reading(spec, {**self.inputs, name: Operand(tensor, operand.stored)})
 
-    def with_stored(self, name: str, change: Callable[[Array], Array]) -> "Reading":
+    def with_stored(self, name: str, change: Callable[..., Array]) -> "Reading":
         operand = self.inputs[name]
         stored = np.ascontiguousarray(change(operand.stored), operand.stored.dtype)
         return self.with_operand(name, operand.holding(stored))
 
-    def with_real(self, name: str, change: Callable[[Array], Array]) -> "Reading":
+    def with_real(self, name: str, change: Callable[..., Array]) -> "Reading":
         """In float32 where the operator takes that, so that any value can be stated."""
         reading = self._decoded()
         tensor, real = reading.inputs[name].tensor, change(reading.inputs[name].real)

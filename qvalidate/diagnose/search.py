@@ -11,11 +11,11 @@ from qvalidate.diagnose.families.borders import borders
 from qvalidate.diagnose.families.catalogue import catalogue
 from qvalidate.diagnose.families.encodings import encodings, other_offsets
 from qvalidate.diagnose.families.misplaced import misplaced, traced
+from qvalidate.diagnose.families.narrowing import narrowing
 from qvalidate.diagnose.families.operands import addressing, operands
 from qvalidate.diagnose.families.parameters import parameters
 from qvalidate.diagnose.families.patterns import patterns
 from qvalidate.diagnose.families.precision import precision
-from qvalidate.diagnose.families.stale import stale
 from qvalidate.diagnose.families.terms import terms
 from qvalidate.diagnose.families.values import values
 from qvalidate.diagnose.hypothesis import Family, Hypothesis
@@ -23,12 +23,14 @@ from qvalidate.diagnose.observation import Observation, Series
 from qvalidate.diagnose.prediction import Prediction
 from qvalidate.diagnose.score import Fit, Scorer
 from qvalidate.diagnose.wording import lowered
+from qvalidate.kernels.faults.terms import ExtraLanesSummed
 
 # Each family, and the least that any of its hypotheses assumes. The search ends as soon as no
 # family that is left could do better.
 FAMILIES: dict[Family, float] = {
     catalogue: 0,
     values: 3,
+    narrowing: 5,
     parameters: 5,
     encodings: 5,
     other_offsets: 12,
@@ -36,7 +38,6 @@ FAMILIES: dict[Family, float] = {
     contracts: 5,
     terms: 6,
     borders: 7,
-    stale: 7,
     precision: 6,
     formulas.steps: 6.5,
     misplaced: 6.5,
@@ -135,7 +136,7 @@ class Search:
                     return
 
         for family in families:
-            if FAMILIES[family] >= best + _RIVALS or self._left < work:
+            if FAMILIES.get(family, 0) >= best + _RIVALS or self._left < work:
                 continue
             for fit in scored(score, worth_trying(proposed(family, series))):
                 found.append(Found(fit, family))
@@ -149,7 +150,7 @@ class Search:
         if not any(observed.count for observed in calls):
             return []
         gross = Series(calls)
-        score, again = Scorer(gross), self._single(gross, [values])
+        score, again = Scorer(gross), self._single(gross, {values} & set(self._families))
         for fit, family in found:
             again += (Found(new, family) for new in scored(score, [fit.hypothesis]))
         best = _best(f for f in again if f.fit.is_whole and not f.fit.is_scattered)
@@ -189,7 +190,13 @@ class Search:
 
 
 def _is_plain(fit: Fit) -> bool:
-    return not fit.condition or fit.condition.bits <= _MOST_BITS_OF_A_PLACE
+    """What one fault leaves unknown at an edge, another could always patch."""
+    is_placed = not fit.condition or fit.condition.bits <= _MOST_BITS_OF_A_PLACE
+    return (
+        is_placed
+        and not fit.hypothesis.reads_beyond
+        and fit.hypothesis.fault != ExtraLanesSummed.name
+    )
 
 
 def _promise(fit: Fit) -> float:

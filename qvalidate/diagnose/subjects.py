@@ -28,7 +28,7 @@ def larger(
         t.type.quantized for t in case.spec.tensors.values()
     )
     for is_free in (True, False) if is_scaled else (False,):
-        chosen = [automatic] if is_free else recipes
+        chosen: list[Recipe] = [automatic] if is_free else recipes
         if seen := _grown(case, chosen, is_free, output, questioner):
             calls = questioner.series(freeze(seen.trial), chosen, [seen], output)
             shape = list(seen.case.tensors["input"].shape)

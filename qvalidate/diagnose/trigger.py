@@ -71,7 +71,7 @@ class Trigger:
                     yield Clause(f"{key} is {setting(value)}", partial(_is, key, value))
                 else:
                     text = f"{key} is not {setting(usual)}" if usual else f"{key} is set"
-                    yield Clause(text, lambda spec, k=key, u=usual: _option(k, spec) != u)
+                    yield Clause(text, partial(_is_not, key, usual))
         for key, others in groupby(moves.other_choices(case), lambda move: move.what):
             if fields[key].is_required() and self._passes(move.make() for move in others):
                 yield Clause(
@@ -138,6 +138,10 @@ def _option(key: str, spec: Spec) -> Any:
 
 def _is(key: str, value: Any, spec: Spec) -> bool:
     return bool(_option(key, spec) == value)
+
+
+def _is_not(key: str, value: Any, spec: Spec) -> bool:
+    return not _is(key, value, spec)
 
 
 def _is_window(spec: Spec) -> bool:

@@ -40,6 +40,6 @@ class Symptom(NamedTuple):
 
         On some data several faults give the same outputs, so one in common is the same failure.
         """
-        return {cls(entry.status, "", cause.key) for cause in entry.causes} or {
+        return {cls(entry.status, "", cause.fault) for cause in entry.causes} or {
             cls(entry.status, "")
         }

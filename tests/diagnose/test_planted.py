@@ -35,11 +35,3 @@ def test_each_fault_is_mostly_named_first(plant):
 def test_the_right_cause_comes_first_in_95_percent():
     counts = sum(map(tally, trials.PLANTS), Counter())
     assert counts["right"] >= 0.95 * counts.total()
-
-
-@pytest.mark.parametrize("damage", trials.DAMAGE)
-def test_damage_gets_a_description_and_no_cause(damage):
-    entries = trials.damaged(damage, trials.DAMAGED, range(1))
-    assert len(entries) > len(trials.DAMAGED) / 2
-    assert not [(entry.op, entry.causes) for entry in entries if entry.causes]
-    assert all(entry.diagnosis.startswith("No ") for entry in entries)

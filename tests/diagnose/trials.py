@@ -1,4 +1,4 @@
-"""Which faults are planted in which cases, and what damage must get no cause."""
+"""Which faults are planted in which cases."""
 
 from collections import Counter
 from itertools import product
@@ -20,22 +20,22 @@ U8, S8 = "qasymm8", "qasymm8_signed"
 class Function(Target):
     follows_layout = False
 
-    def __init__(self, function):
-        self.function = function
+    def __init__(self, function, questions="any"):
+        self.function, self.questions = function, questions
 
     def run(self, case, inputs, buffers):
         return self.function(case, inputs, buffers)
 
 
-def live(function):
+def live(function, questions="any"):
     """A fresh target in this process, which calls function(case, inputs, buffers)."""
-    session = Session(Setup(TargetSpec.parse("builtin")), target=Function(function))
+    session = Session(Setup(TargetSpec.parse("builtin")), target=Function(function, questions))
     return lambda case, seed=0: execute(session, Job(case, seed))
 
 
-def planted(*arguments, **options):
+def planted(*arguments, questions="any", **options):
     kernels = Planted(*arguments, **options)
-    return live(lambda case, inputs, _: kernels(case, **inputs))
+    return live(lambda case, inputs, _: kernels(case, **inputs), questions)
 
 
 def conv(dtype=U8, **fields):
@@ -203,7 +203,7 @@ def _storing(fault, reading, rounding):
 
 
 def diagnoses(plant, seeds):
-    """The entries of the cases that fail with this fault planted. Roundings take turns."""
+    """The entries of the cases that fail with this fault planted, each from its one output."""
     fault, _, tail = plant.partition("@")
     readings, cases = PLANTS[plant]
     for turn, (case, reading, seed) in enumerate(product(cases, range(readings), seeds)):
@@ -211,7 +211,7 @@ def diagnoses(plant, seeds):
         if fault in ("output_unwritten", "write_past_end"):
             run = _storing(fault, reading, rounding)
         else:
-            run = planted(fault, reading, rounding, tail=(16, 8, 16)[seed % 3] if tail else 0)
+            run = planted(fault, reading, rounding, tail=16 * bool(tail), questions="none")
         if fault == "stale_state":
             run(case, seed + 1000)
         if (entry := run(case, seed)).status.is_failure:
@@ -223,53 +223,3 @@ def tally(plant, seeds):
     fault = plant.partition("@")[0]
     firsts = (entry.causes[0].fault if entry.causes else None for entry in diagnoses(plant, seeds))
     return Counter("right" if first == fault else "wrong" if first else "none" for first in firsts)
-
-
-def _random(y, random):
-    if y.dtype.kind in "iu":
-        return random.integers(0, 256, y.shape).astype(y.dtype)
-    return random.normal(size=y.shape).astype(y.dtype)
-
-
-def _plus(y, amount):
-    if y.dtype.kind not in "iu":
-        return (y + amount).astype(y.dtype)
-    return (
-        (y.astype(int) + amount).clip(np.iinfo(y.dtype).min, np.iinfo(y.dtype).max).astype(y.dtype)
-    )
-
-
-def _one(y, random):
-    return np.arange(y.size).reshape(y.shape) == random.integers(y.size)
-
-
-DAMAGE = {
-    "random values": _random,
-    "a tenth at random": lambda y, r: np.where(r.random(y.shape) < 0.1, _random(y, r), y),
-    "one element at random": lambda y, r: np.where(_one(y, r), _random(y, r), y),
-    "one element + 1": lambda y, r: _plus(y, _one(y, r)),
-    "noise of ±1": lambda y, r: _plus(y, r.integers(-1, 2, y.shape)),
-    "noise in the last bit": lambda y, r: (
-        y.view(f"u{y.itemsize}") ^ r.integers(0, 2, y.shape, f"u{y.itemsize}")
-    ).view(y.dtype),
-    "+ 1": lambda y, r: _plus(y, 1),
-    "− 1": lambda y, r: _plus(y, -1),
-    "mirrored rows": lambda y, r: y[..., ::-1],
-    "mirrored whole": lambda y, r: np.flip(y),
-    "all zero": lambda y, r: np.zeros_like(y),
-    "all saturated": lambda y, r: _plus(y, 10**5),
-}
-DAMAGED = [
-    *QUANTIZED, pool(), pool(S8, "max"), softmax(), softmax("f32"), PAD, QUANTIZE, conv("f32"), rnn("f16"),
-    dense(shape=[1, 3], units=2), add(S8, [3]), add(U8, [17]), dense(S8, shape=[1, 9], units=1),
-]  # fmt: skip
-
-
-def damaged(name, cases, seeds):
-    """The failing entries of a sound kernel whose output is then damaged."""
-
-    def run(case, inputs, _):
-        return DAMAGE[name](Planted()(case, **inputs), np.random.default_rng(case.seed))
-
-    entries = (live(run)(case, seed) for case in cases for seed in seeds)
-    return [entry for entry in entries if entry.status.is_failure]

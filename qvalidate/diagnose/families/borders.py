@@ -17,7 +17,7 @@ from qvalidate.numerics.arrays import Array
 from qvalidate.records.verdict import TERMS_MISCOUNTED
 
 Widths = list[tuple[int, int]]
-Filler = Callable[[Array, Widths, Observation], Array]
+Filler = Callable[..., Array]  # of the input, the widths of its border, and the observation
 
 _FIX = "Check how the border is filled, or the test that keeps a window inside the input."
 _MODES = {

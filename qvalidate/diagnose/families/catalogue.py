@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
-from functools import cache
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -113,12 +112,15 @@ class _Leaning(Fault):
         return super().round(np.add(steps, self.memory["lean"], dtype=np.float64))
 
 
-@cache
+_LEANING: dict[type[Fault], type[Fault]] = {}
+
+
 def _leaning(form: type[Fault]) -> type[Fault]:
-    return type("Leaning", (_Leaning, form), {}, listed=False)
+    if form not in _LEANING:
+        _LEANING[form] = type("Leaning", (_Leaning, form), {}, listed=False)
+    return _LEANING[form]
 
 
-@cache
 def replay(form: type[Fault]) -> Hypothesis:
     def run(observed: Observation, stages: type[Fault], **memory: float) -> Array:
         case, inputs = _as_read(observed)

@@ -78,9 +78,9 @@ def encodings(series: Series) -> Iterator[Hypothesis]:
             slip = (_OFFSETS | _SCALES)[how][1]
             rule = partial(_of_each, group, field, slip)
             yield from _recoded(tensors, f"the {field}s of {whose} {how}", 8, rule)
-    for group, whose in ((inputs, "the inputs"), (set(names) - set(inputs), "the output")):
+    for group, whose in ((inputs, "the inputs"), (names[len(inputs) :], "the output")):
         how = f"the scale and offset of {whose} ignored"
-        yield from _recoded(tensors, how, 6, partial(_as_plain, list(group)))
+        yield from _recoded(tensors, how, 6, partial(_as_plain, group))
     for name in inputs:
         if not tensors[name].is_uniform:
             yield from _misindexed(name, tensors[name])

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Iterator
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 
@@ -122,7 +123,7 @@ def _mapping(observed: Observation, is_input: bool, wrong: Array, places: Array)
         due = _copied_from(observed).flat[wrong]
     starts = np.cumsum([0, *map(math.prod, shapes.values())])
 
-    def named(place: int) -> str:
+    def named(place: Any) -> str:
         which = int(np.searchsorted(starts, place, "right")) - 1
         name, shape = list(shapes.items())[which]
         index = np.add(
@@ -150,7 +151,7 @@ def _copied_from(observed: Observation) -> Array:
         return np.full(observed.shape, -1)
     for name, (_, stored) in _sources(observed).items():
         codes = np.arange(start, start := start + stored.size).reshape(stored.shape) + _CODE
-        reading = reading.with_real(name, lambda _, codes=codes: codes)  # type: ignore[misc]
+        reading = reading.with_real(name, lambda _, codes=codes: codes)
     found = reading.real_answer(observed.name).round(2) - _CODE
     return np.where((found >= 0) & (found < start) & (found % 1 == 0), found, -1).astype(int)
 

@@ -26,6 +26,8 @@ _REAL: dict[str, tuple[float, Callable[[Array], Array]]] = {
     "squared": (9, np.square),
     "under a root": (9, np.sqrt),
     "inverted": (9, np.reciprocal),
+    "skipped where it is NaN, as by fmax": (6, lambda x: np.where(np.isnan(x), -np.inf, x)),
+    "skipped where it is NaN, as by fmin": (6, lambda x: np.where(np.isnan(x), np.inf, x)),
     "taken as 0 where it is NaN": (9, lambda x: np.where(np.isnan(x), 0, x)),
 }
 
@@ -48,7 +50,7 @@ def operands(series: Series) -> Iterator[Hypothesis]:
             edit = partial(Reading.with_real, name=name, change=change)
             yield misreading(f"with `{name}` {how}", fix, bits, edit)
         for how, edit_codes in _misread_types(operand.tensor):
-            yield misreading(f"with `{name}` {how}", fix, 7.5, partial(_recast, name, edit_codes))
+            yield misreading(f"with `{name}` {how}", fix, 6.8, partial(_recast, name, edit_codes))
         if (
             operand.stored.itemsize != inputs["input"].stored.itemsize
             and not operand.tensor.blocking
@@ -73,7 +75,7 @@ def _replaced(sources: dict[str, str], whole: bool, reading: Reading) -> Reading
 
 
 def _other_indices(name: str, series: Series) -> Iterator[Hypothesis]:
-    def changed(how: str, change: Callable[[Array], Array]) -> Hypothesis:
+    def changed(how: str, change: Callable[..., Array]) -> Hypothesis:
         edit = partial(Reading.with_stored, name=name, change=change)
         return misreading(f"with {how}", f"Check how `{name}` becomes an address.", 8, edit)
 
@@ -81,7 +83,7 @@ def _other_indices(name: str, series: Series) -> Iterator[Hypothesis]:
         yield changed(f"`{name}` off by one: {step:+}", partial(np.add, step))
     for size in {n + d for n in series.first.reading.shapes["input"] for d in (0, -1)}:
         told = f"negative `{name}` counted from another end: {size} is added to them"
-        yield changed(told, lambda x, size=size: np.where(x < 0, x + size, x))  # type: ignore[misc]
+        yield changed(told, lambda x, size=size: np.where(x < 0, x + size, x))
 
 
 def _reinterpreted(name: str, reading: Reading) -> Reading:
@@ -129,6 +131,7 @@ def _misread_types(tensor: TensorInfo) -> Iterator[tuple[str, Callable[[Operand]
         return
     signed = dtype.lowest < 0
     yield f"read as {'unsigned' if signed else 'signed'}", partial(_cut, dtype.bits, not signed)
+    yield "read with its top bit inverted", _top_bit_inverted
     for bits in (bits for bits in (8, 16) if bits < dtype.bits):
         limit = 2.0 ** (bits - 1)
         yield f"cut to an int{bits}", partial(_cut, bits, True)
@@ -153,7 +156,12 @@ def _cut(bits: int, signed: bool, x: Operand) -> Array:
 
 
 def _overflowed(limit: float, x: Operand) -> Array:
-    return np.where(np.abs(x.stored.astype(float)) < limit, x.stored.astype(float), -limit)
+    return np.where(np.abs(x.stored.astype(float)) >= limit, -limit, x.stored.astype(float))
+
+
+def _top_bit_inverted(x: Operand) -> Array:
+    dtype = x.tensor.type
+    return wrapped(x.stored + 2.0 ** (dtype.bits - 1), dtype.bits, dtype.lowest < 0)
 
 
 def _limited(low: float, high: float, x: Operand) -> Array:

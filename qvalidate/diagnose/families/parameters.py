@@ -3,7 +3,7 @@
 import math
 from collections.abc import Callable, Iterator
 from functools import partial
-from itertools import combinations, permutations
+from itertools import combinations, permutations, product
 from typing import Any, Literal, get_args, get_origin
 
 import numpy as np
@@ -14,6 +14,7 @@ from qvalidate.diagnose.observation import Series
 from qvalidate.diagnose.reading import Reading
 from qvalidate.diagnose.wording import setting
 from qvalidate.records.activation import FUNCTIONS, Activation
+from qvalidate.records.errors import CaseError
 from qvalidate.records.operator import OPERATORS, Operator
 from qvalidate.records.params import Follows, Record
 
@@ -21,6 +22,7 @@ from qvalidate.records.params import Follows, Record
 Slip = tuple[str, float, Any]
 # A kernel is given its output's shape, so it is less likely to mistake what sets only that.
 _SIZES = ("sizes", "count", "size", "new_shape", "multiples")
+_MOST_WIDENED = 16
 Change = Callable[..., Callable[[Reading], Reading]]
 
 
@@ -28,7 +30,7 @@ def parameters(series: Series) -> Iterator[Hypothesis]:
     op, rank = series.first.reading.op, len(series.first.reading.shapes["input"])
 
     def own(**values: Any) -> Callable[[Reading], Reading]:
-        return lambda reading: reading.with_parameters(**values)
+        return lambda reading: _large_enough(reading.with_parameters(**values), series.first.name)
 
     def fused(**values: Any) -> Callable[[Reading], Reading]:
         return own(activation=op.activation.model_copy(update=values))
@@ -37,6 +39,28 @@ def parameters(series: Series) -> Iterator[Hypothesis]:
     if isinstance(getattr(op, "activation", None), Activation):
         yield from _of_record(series, op.activation, "the activation's ", rank, fused)
     yield from _other_operators(op)
+
+
+def _large_enough(reading: Reading, output: str) -> Reading:
+    """A kernel fills its whole output, so windows run on past the end if they must."""
+    op, wanted = reading.op, reading.spec.tensors[output].shape
+    if not (hasattr(op, "kernel") and isinstance(getattr(op, "padding", None), tuple)):
+        return reading
+    padding, grows = list(op.padding), 1 if hasattr(op, "slides") else -1
+    for _ in range(_MOST_WIDENED):
+        try:
+            sizes = reading.with_parameters(padding=tuple(padding)).op.shapes(reading.shapes)[
+                output
+            ]
+        except CaseError:
+            break
+        reading = reading.with_parameters(padding=tuple(padding))
+        short = [axis for axis in range(len(padding) // 2) if sizes[axis + 1] < wanted[axis + 1]]
+        for axis in short:
+            padding[2 * axis + 1] += grows
+        if not short or min(padding) < 0:
+            break
+    return reading
 
 
 def _of_record(
@@ -115,6 +139,14 @@ def _slips(record: Record, name: str, rank: int) -> Iterator[Slip]:
             yield from (("mistaken", 9, other) for other in range(3, 33))
     elif isinstance(value, float):
         yield from _of_number(value)
+    elif name == "padding" and isinstance(value, tuple):
+        # The trailing sides follow from the output's size, so only the leading ones can be told.
+        for leading in product(*({*value, side + 1, max(side - 1, 0), 0} for side in value[::2])):
+            sides = zip(leading, value[::2], value[1::2], strict=True)
+            other = tuple(
+                n for new, before, after in sides for n in (new, max(before + after - new, 0))
+            )
+            yield "at other leading sides", 7 + 0.5 * len(set(leading) - set(value)), other
     elif isinstance(value, tuple):
         yield from _of_list(value)
     elif name == "activation":

@@ -5,7 +5,7 @@ from functools import partial
 
 import numpy as np
 
-from qvalidate.diagnose.families.values import ROUNDINGS
+from qvalidate.diagnose.families.narrowing import ROUNDINGS
 from qvalidate.diagnose.hypothesis import Hypothesis, afterwards, edited
 from qvalidate.diagnose.observation import Observation, Series
 from qvalidate.diagnose.reading import Reading
@@ -33,9 +33,10 @@ def _flushed(dtype: DType, values: Array) -> Array:
 
 def formats() -> Iterator[tuple[str, float, Rounding]]:
     """How a value may be narrowed, and what each way assumes."""
-    for dtype in (F16, BF16, F32):
-        yield f"rounded to {dtype}", 0, partial(_through, dtype)
-    for dtype in (BF16, F16):
+    # Where the data cannot tell formats apart, the widest claims the least.
+    for rank, dtype in enumerate((F32, F16, BF16)):
+        yield f"rounded to {dtype}", rank / 8, partial(_through, dtype)
+    for dtype in (F16, BF16):
         yield f"truncated to {dtype}", 1, partial(_cut_to, dtype)
     for dtype in (F16, F32):
         yield f"flushed to 0 below the normal range of {dtype}", 2, partial(_flushed, dtype)
@@ -92,11 +93,11 @@ def _quantized_like(name: str, real: Array, reading: Reading) -> Array:
     return tensor.decode(tensor.encode(real))
 
 
-def _in_real(change: Callable[[Array, Reading], Array], raw: Array, o: Observation) -> Array:
+def _in_real(change: Callable[..., Array], raw: Array, o: Observation) -> Array:
     return o.stored(change((raw - o.tensor.zero_point) * o.tensor.step, o.reading))
 
 
-def _in_steps(rounding: Rounding, raw: Array, observed: Observation) -> Array:
+def _in_steps(rounding: Callable[..., Array], raw: Array, observed: Observation) -> Array:
     return rounding(raw - observed.tensor.zero_point) + observed.tensor.zero_point
 
 
@@ -105,9 +106,7 @@ def _of_result(how: str, bits: float, change: Callable[[Array, Observation], Arr
     return afterwards(PRECISION_LOST, claim, _FIX.format("the result"), bits, change)
 
 
-def _of_inputs(
-    names: list[str], how: str, bits: float, change: Callable[[Array, Reading], Array]
-) -> Hypothesis:
+def _of_inputs(names: list[str], how: str, bits: float, change: Callable[..., Array]) -> Hypothesis:
     def edit(reading: Reading) -> Reading:
         given = reading
         for name in names:

@@ -11,10 +11,10 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from qvalidate.diagnose.families.narrowing import ROUNDINGS
 from qvalidate.diagnose.families.operands import wrapped
 from qvalidate.diagnose.families.precision import formats
 from qvalidate.diagnose.families.terms import selections
-from qvalidate.diagnose.families.values import ROUNDINGS
 from qvalidate.diagnose.fitting import fitted, recognized
 from qvalidate.diagnose.hypothesis import TILES, Claim, Hypothesis
 from qvalidate.diagnose.indexing import along_axes
@@ -27,6 +27,8 @@ from qvalidate.ops.rows import from_rows, row_length, to_rows
 from qvalidate.records.verdict import MISPLACED, PRECISION_LOST, TERMS_MISCOUNTED, VALUE_REPLACED
 
 Reduce = Callable[..., Array]
+# Other ways to compute a step, each under a sentence that says what is wrong with it.
+Alternatives = dict[str, Callable[..., Any]]
 EPILOGUE = "the epilogue"
 _LONGEST_RUNNING = 256
 # The family of a formula's known mistake follows from what its sentence speaks of.
@@ -68,13 +70,12 @@ class Steps:
         self,
         name: str,
         values: Array,
-        alternatives: Mapping[str, Callable[[], Array]] = {},
+        alternatives: Mapping[str, Callable[..., Any]] = {},
         *,
         is_integer: bool = False,
         is_final: bool = False,
         terms: int = 0,
     ) -> Array:
-        """`alternatives` are other ways to compute the step, each under a sentence about it."""
         slip = self._slip
         self.seen[name] = Step(values, terms, alternatives, is_integer, is_final)
         if name != slip.step:
@@ -128,8 +129,12 @@ def slips(series: Series, formula: Formula) -> Iterator[Hypothesis]:
             found.append(slipping(fault, sentence, 6.5, Slip(name, alternative=sentence)))
         if step.is_final:
             continue
-        found += (slipping(*told, Slip(name, of_value=how)) for *told, how in _of_value(name, step))
-        found += (slipping(*told, Slip(name, of_terms=how)) for *told, how in _of_terms(name, step))
+        found += (
+            slipping(*told[:3], Slip(name, of_value=told[3])) for told in _of_value(name, step)
+        )
+        found += (
+            slipping(*told[:3], Slip(name, of_terms=told[3])) for told in _of_terms(name, step)
+        )
     found.sort(key=lambda hypothesis: hypothesis.bits)
     yield from (hypothesis for hypothesis in found if hypothesis.bits < 11)
 
@@ -216,7 +221,7 @@ def _of_terms(name: str, step: Step) -> Iterator[tuple[str, str, float, Any]]:
         for filler in (0, 1):
             claim = f"{subject} takes in extra terms that are {filler}: {extra}"
             if extra == 1:
-                claim = f"{subject} starts from {filler}, or takes in one term that is"
+                claim = f"{subject} starts from {filler}, or takes in an extra {filler}"
             yield (
                 TERMS_MISCOUNTED,
                 claim,

@@ -95,7 +95,7 @@ def _extended(reading: Reading, length: Length) -> Iterator[Hypothesis]:
             reading = reading.with_real(name, partial(_filled, axis, extra, filler, zero))
         return reading
 
-    extras = {-length.size % tile: f"up to a multiple of {tile}" for tile in reversed(TILES[:7])}
+    extras = {-length.size % tile: "which fill a last vector or tile" for tile in TILES[:7]}
     has_offsets = any(np.any(reading.inputs[name].tensor.offset) for name, _ in length.axes)
     fillers = [filler for filler in _FILLERS if has_offsets or filler != "stored 0"]
     for extra, note in (extras | {1: "one too many"}).items():
@@ -104,7 +104,7 @@ def _extended(reading: Reading, length: Length) -> Iterator[Hypothesis]:
             claim += f": {extra} after the {length.size:,}, {note}"
             if extra == 1 and filler.endswith("0"):
                 claim = f"The reduction over {_along(reading, length)} starts from {filler}"
-                claim += ", or takes in a term that is"
+                claim += ", or takes in an extra one"
             fix = "Mask the extra lanes, and check the value from which the reduction starts."
             yield edited(
                 TERMS_MISCOUNTED, claim, fix, 9 - (extra == 1), partial(edit, extra, filler)
@@ -123,7 +123,7 @@ def _filled(axis: int, extra: int, filler: str, stored_zero: float, values: Arra
         steps = (beyond * inner).reshape(-1, *[1] * (values.ndim - axis - 1))
         more = values.take(starts + steps, mode="wrap")
     elif filler == "the previous tile's":
-        tile = next(t for t in TILES if -size % t == extra and t < size)
+        tile = min(t for t in TILES if -size % t == extra and t < size)
         more = values.take(beyond - tile, axis)
     else:
         more = values.take([size - 1] * extra, axis)
@@ -205,11 +205,11 @@ def _counted(name: str, start: int, stop: int, shape: tuple[int, ...], counts: A
 
     words = {0: "left out", 2: "counted twice", -1: "subtracted"}
     odd = sorted(set(counts.tolist()) - {1})
-    verbs = [words.get(count, f"counted {number(count)} times") for count in odd]  # type: ignore[call-overload]
+    verbs = [words.get(count, f"counted {number(count)} times") for count in odd]
     where = subscript(name, len(shape) - (stop - start) + 1, start, "k")
     where += f", with axes {start} to {stop - 1} flattened," * (stop - start > 1)
     claim = f"Some terms k of {where} are {' or '.join(verbs)}: "
     claim += "; ".join(map(places, odd)) + f" of {len(counts):,}"
-    bits = 11 + 2 * np.count_nonzero(np.diff(counts))
+    bits = 11 + 2 * int(np.count_nonzero(np.diff(counts)))
     edit = partial(_weighted, name, start, stop, counts)
     return edited(TERMS_MISCOUNTED, claim, _FIX.format("k"), min(bits, 24), edit)

@@ -3,13 +3,20 @@
 from collections.abc import Iterator
 
 from qvalidate.diagnose.families.steps import Formula, slips
-from qvalidate.diagnose.formulas import elementwise, products, rows, windows
+from qvalidate.diagnose.formulas import (
+    elementwise,
+    lstm,
+    normalization,
+    products,
+    reductions,
+    softmax,
+    windows,
+)
 from qvalidate.diagnose.hypothesis import Hypothesis
 from qvalidate.diagnose.observation import Series
 
-_FORMULAS: dict[type, Formula] = (
-    elementwise.FORMULAS | products.FORMULAS | rows.FORMULAS | windows.FORMULAS
-)
+_MODULES = elementwise, lstm, normalization, products, reductions, softmax, windows
+_FORMULAS: dict[type, Formula] = {k: f for module in _MODULES for k, f in module.FORMULAS.items()}
 
 
 def steps(series: Series) -> Iterator[Hypothesis]:

@@ -6,8 +6,8 @@ from functools import partial
 
 import numpy as np
 
-from qvalidate.diagnose.families.steps import Formula, Steps
-from qvalidate.diagnose.families.values import ROUNDINGS
+from qvalidate.diagnose.families.narrowing import ROUNDINGS
+from qvalidate.diagnose.families.steps import Alternatives, Formula, Steps
 from qvalidate.diagnose.observation import Observation
 from qvalidate.numerics.arrays import Array
 from qvalidate.numerics.normal import normal_cdf
@@ -16,10 +16,8 @@ from qvalidate.ops.activation import ActivationLayer
 from qvalidate.ops.elementwise import Elementwise
 from qvalidate.records.activation import Activation
 
-Alternatives = dict[str, Callable[[], Array]]
 
-
-def _logistic(x: Array) -> Array:
+def logistic(x: Array) -> Array:
     return 1 / (1 + np.exp(-x))
 
 
@@ -30,7 +28,7 @@ def _gelu(x: Array, step: Steps) -> Array:
     others: Alternatives = {
         "gelu uses the tanh approximation": partial(by_tanh, 0.044715),
         "gelu uses the tanh approximation without its cubic term": partial(by_tanh, 0),
-        "gelu uses the approximation x × logistic(1.702 x)": lambda: _logistic(1.702 * x),
+        "gelu uses the approximation x × logistic(1.702 x)": lambda: logistic(1.702 * x),
     }
     return x * step("gelu's Φ(x)", normal_cdf(step("the argument of gelu's Φ", x)), others)
 
@@ -80,7 +78,7 @@ def activated(activation: Activation | None, x: Array, observed: Observation, st
     if function == "elu":
         return _elu(x, a, step)
     if function == "swish":
-        return x * step("swish's logistic factor", _logistic(a * x))
+        return x * step("swish's logistic factor", logistic(a * x))
     if function in ("logistic", "soft_relu"):
         total = 1 + step(
             "the exponential", np.exp(-x if function == "logistic" else x.clip(max=700))

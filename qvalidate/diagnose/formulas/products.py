@@ -1,15 +1,13 @@
-"""Sums of products: the corrections for offsets, the bias, the multiplier, and an LSTM's gates."""
+"""Sums of products: the corrections for offsets, partial sums, the bias and the multiplier."""
 
 import math
-from collections.abc import Callable
 from functools import cache, partial
-from itertools import permutations
 from typing import Any
 
 import numpy as np
 
 from qvalidate.diagnose.families.operands import wrapped
-from qvalidate.diagnose.families.steps import EPILOGUE, Formula, Steps
+from qvalidate.diagnose.families.steps import EPILOGUE, Alternatives, Formula, Steps
 from qvalidate.diagnose.families.terms import selections
 from qvalidate.diagnose.formulas.elementwise import activated
 from qvalidate.diagnose.hypothesis import TILES
@@ -17,18 +15,20 @@ from qvalidate.diagnose.observation import Observation
 from qvalidate.diagnose.reading import Reading
 from qvalidate.numerics.arrays import Array
 from qvalidate.numerics.dtypes import BF16, F16, F32
-from qvalidate.ops.lstm import Lstm
 from qvalidate.ops.matmul import Matmul
 from qvalidate.ops.products import Weighted
 from qvalidate.ops.sums import product_unit
 
-Alternatives = dict[str, Callable[[], Array]]
 _ACCUMULATOR = "the accumulator"
 _MOST_TERMS = 1 << 20
 
 
 def _second(reading: Reading) -> str:
     return "weights" if "weights" in reading.inputs else "other"
+
+
+def _offsets(reading: Reading) -> list[int]:
+    return [reading.inputs[name].tensor.offset for name in ("input", _second(reading))]
 
 
 def _is_integer(reading: Reading) -> bool:
@@ -52,18 +52,13 @@ def _sum(observed: Observation) -> Array:
 
 def _factors(observed: Observation) -> tuple[Array, Array]:
     """The two sides of each output's products, along a last axis, less any offsets."""
-    op, inputs, is_integer = (
-        observed.reading.op,
-        observed.reading.inputs,
-        _is_integer(observed.reading),
-    )
+    op, inputs = observed.reading.op, observed.reading.inputs
+    is_integer = _is_integer(observed.reading)
     x, w = inputs["input"], inputs[_second(observed.reading)]
     left, right = ((y.centred if is_integer else y.real).astype(float) for y in (x, w))
     if isinstance(op, Matmul):
-        left, right = (
-            left.mT if op.transpose_input else left,
-            right if op.transpose_other else right.mT,
-        )
+        left = left.mT if op.transpose_input else left
+        right = right if op.transpose_other else right.mT
         return left[..., :, np.newaxis, :], right[..., np.newaxis, :, :]
     groups, filters = op.group_count(observed.case.tensors), op.by_filter(right)
     positions = observed.shape[:-1]
@@ -74,20 +69,14 @@ def _factors(observed: Observation) -> tuple[Array, Array]:
 
 def _stored_factors(observed: Observation) -> list[Array]:
     """Kernels pad with the input's offset, and so correct for the border like any other cell."""
-    tensors = (
-        observed.reading.inputs[name].tensor for name in ("input", _second(observed.reading))
-    )
-    return [
-        side + tensor.offset
-        for side, tensor in zip(observed.remembered(_factors), tensors, strict=True)
-    ]
+    x, w = observed.remembered(_factors)
+    zx, zw = _offsets(observed.reading)
+    return [x + zx, w + zw]
 
 
 def _corrected(observed: Observation, total: Array, step: Steps) -> Array:
     """Σ (x − zx)(w − zw) as kernels expand it: Σ xw − zw Σ x − zx Σ w + K zx zw."""
-    zx, zw = (
-        observed.reading.inputs[n].tensor.offset for n in ("input", _second(observed.reading))
-    )
+    zx, zw = _offsets(observed.reading)
     x, w = observed.remembered(_stored_factors)
     inputs, weights = observed.remembered(_sums_of_sides)
     constant = np.array(float(x.shape[-1] * zx * zw))
@@ -179,6 +168,10 @@ def _in_parts(observed: Observation, total: Array, is_integer: bool, unit: Any) 
         parts = products.reshape(*total.shape, -1, tile, apart).sum(-2)
         return total + (narrow(parts) - parts).sum((-2, -1))
 
+    def to_steps(parts: Array) -> Array:
+        size = np.reshape(observed.tensor.step / unit, (-1, 1, 1))
+        return np.rint(parts / size) * size
+
     def running(tile: int, dtype: Any) -> Array:
         parts = np.add.reduceat(observed.remembered(_centred_terms), range(0, count, tile), -1)
         sums = np.zeros(total.shape)
@@ -209,15 +202,8 @@ def _in_parts(observed: Observation, total: Array, is_integer: bool, unit: Any) 
             text = f"The running sum is rounded to {dtype} after each tile: tiles of {tile}"
             others[text] = partial(running, tile, dtype.storage)
         if observed.tensor.type.quantized:
-            size = np.reshape(observed.tensor.step / unit, (-1, 1, 1))
             text = f"Each tile's partial sum is rounded to a step of the output: tiles of {tile}"
-            others[text] = partial(
-                narrowed,
-                _centred_terms,
-                tile,
-                1,
-                lambda x, n=size: np.rint(x / n) * n,
-            )
+            others[text] = partial(narrowed, _centred_terms, tile, 1, to_steps)
     if is_integer:
         text = "The integer sum is held in too few bits: it is rounded to f32"
         others[text] = lambda: total.astype(np.float32).astype(float)
@@ -251,49 +237,4 @@ def _multiplier(exact: Any, step: Steps) -> Array:
     return step("the multiplier", np.asarray(exact), others, is_final=True)
 
 
-def _logistic(x: Array) -> Array:
-    return 1 / (1 + np.exp(-x))
-
-
-def _lstm(observed: Observation, step: Steps) -> Array:
-    inputs = observed.reading.inputs
-    real = {name: operand.real for name, operand in inputs.items()}
-    bias = inputs["bias"].stored * product_unit(inputs["input"].tensor, inputs["weights"].tensor)
-    total = real["input"] @ real["weights"].T + real["hidden_state"] @ real["recurrent_weights"].T
-    gates = dict(zip("ifgo", np.hsplit(total + bias, 4), strict=True))
-    orders: Alternatives = {
-        f"The gates are taken in another order: {', '.join(order)} in place of i, f, g, o": partial(
-            np.hstack, [gates["ifgo"[order.index(gate)]] for gate in "ifgo"]
-        )
-        for order in list(permutations("ifgo"))[1:]
-    }
-    sums = np.hsplit(step("the gates' sum", total + bias, orders), 4)
-
-    def gate(name: str, x: Array, function: Any, other: Any) -> Array:
-        x = step(f"the sum of the {name} gate", x)
-        wrong = f"The {name} gate goes through {'tanh' if other is np.tanh else 'a logistic'}"
-        bare = f"The {name} gate lacks its function"
-        return step(f"the {name} gate", function(x), {wrong: lambda: other(x), bare: lambda: x})
-
-    names, usual, odd = (
-        ("input", "forget", "cell", "output"),
-        (_logistic, np.tanh),
-        (np.tanh, _logistic),
-    )
-    i, f, g, o = (
-        gate(n, x, *(odd if n == "cell" else usual)) for n, x in zip(names, sums, strict=True)
-    )
-    old = real["cell_state"]
-    coupled = {"The input gate is taken as 1 − the forget gate": lambda: f * old + (1 - f) * g}
-    cell = step("the new cell state", f * old + i * g, coupled)
-    if observed.name == "cell_output":
-        return cell
-    others: Alternatives = {
-        "The output is computed from the old cell state": lambda: np.tanh(old),
-        "The new cell state reaches the output without its tanh": lambda: cell,
-        "The new cell state goes through a logistic, not tanh": lambda: _logistic(cell),
-    }
-    return o * step("the tanh of the cell state", np.tanh(cell), others)
-
-
-FORMULAS: dict[type, Formula] = {Weighted: _product, Matmul: _product, Lstm: _lstm}
+FORMULAS: dict[type, Formula] = {Weighted: _product, Matmul: _product}

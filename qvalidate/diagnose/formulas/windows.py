@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
-from qvalidate.diagnose.families.steps import Formula, Steps
+from qvalidate.diagnose.families.steps import Alternatives, Formula, Steps
 from qvalidate.diagnose.observation import Observation
 from qvalidate.numerics.arrays import Array
 from qvalidate.ops.filters import Box, Dilate, Erode, Median, Sobel
@@ -16,8 +16,6 @@ from qvalidate.ops.image import Gaussian5x5
 from qvalidate.ops.pooling import Pool2d
 from qvalidate.ops.resize import Resize
 from qvalidate.ops.window import windows
-
-Alternatives = dict[str, Callable[[], Array]]
 
 
 def _pool(observed: Observation, step: Steps) -> Array:
@@ -140,7 +138,7 @@ def _in_passes(cells: Array, first: Array, second: Array, rule: Any, last: Any) 
     return last(rule(cells @ first / first.sum()) @ second / second.sum())
 
 
-def _positions(op: Resize, old: int, new: int) -> tuple[Array, dict[str, Callable[[], Array]]]:
+def _positions(op: Resize, old: int, new: int) -> tuple[Array, Alternatives]:
     i = np.arange(new, dtype=float)
     half = 0.5 * (op.coordinates == "half_pixel")
     aligned = op.coordinates == "align_corners"
@@ -182,7 +180,7 @@ def _resize(observed: Observation, step: Steps) -> Array:
     ]
     if op.mode == "nearest":
         nudge, places = 0.5 * (op.coordinates != "asymmetric") + 1e-9, np.concatenate(both)
-        rules = {
+        rules: dict[str, Callable[..., Array]] = {
             "rounded down": np.floor,
             "rounded up": np.ceil,
             "rounded with ties to even": np.rint,

@@ -1,0 +1,71 @@
+"""Sums, means, products and the index of an extreme."""
+
+from functools import partial
+
+import numpy as np
+
+from qvalidate.diagnose.families.steps import Alternatives, Formula, Steps
+from qvalidate.diagnose.hypothesis import TILES, tiles_below
+from qvalidate.diagnose.observation import Observation
+from qvalidate.numerics.arrays import Array
+from qvalidate.ops.reduction import ExtremeIndex, ReduceProd, Summing
+from qvalidate.ops.rows import row_length, to_rows
+
+
+def _extreme_index(observed: Observation, step: Steps) -> Array:
+    op, x = observed.reading.op, observed.reading.inputs["input"].real
+    rows = to_rows(x if op.largest else -x, op.reduced(x.shape))
+    is_best, length = rows == rows.max(1, keepdims=True), rows.shape[1]
+    first, last = is_best.argmax(1), length - 1 - is_best[:, ::-1].argmax(1)
+    others: Alternatives = {"Among equal values the last index wins, not the first": lambda: last}
+
+    def in_later_tile(tile: int) -> Array:
+        return (is_best & (np.arange(length) // tile == last[:, np.newaxis] // tile)).argmax(1)
+
+    def in_first_lane(tile: int) -> Array:
+        lanes = np.where(is_best, np.arange(length) % tile, tile)
+        return lanes.argmin(1)
+
+    for tile in tiles_below(length):
+        others[f"Among equal values a later tile wins: tiles of {tile}"] = partial(
+            in_later_tile, tile
+        )
+        others[f"Among equal values the first lane wins: vectors of {tile}"] = partial(
+            in_first_lane, tile
+        )
+        others[f"The index counts from its tile's start, or wraps: at {tile}"] = partial(
+            np.mod, first, tile
+        )
+    return step("the index", first, others, is_final=True).reshape(observed.shape).astype(float)
+
+
+def padded_counts(length: int) -> Alternatives:
+    text = "The sum is divided by the padded length: {:,}, not {:,}"
+    sizes = {length + -length % tile for tile in TILES[:8]} - {length}
+    return {text.format(size, length): partial(np.array, size) for size in sorted(sizes)}
+
+
+def _sum(observed: Observation, step: Steps) -> Array:
+    op, x = observed.reading.op, observed.reading.inputs["input"]
+    axes, is_integer = op.reduced(x.stored.shape), not x.tensor.type.is_float
+    length = row_length(x.stored.shape, axes)
+    first = tuple(slice(1) if axis in axes else slice(None) for axis in range(x.stored.ndim))
+    total = step.over("the sum", np.sum, x.stored.astype(float), axes, is_integer=is_integer)[first]
+    if x.tensor.offset:
+        once = {"The offset is taken off once, not for each term": lambda: x.tensor.offset}
+        total = total - step("the offsets' sum", np.array(x.tensor.offset * length), once)
+        total = step("the sum less its offsets", total, is_integer=True)
+    if op.averages:
+        count = step("the count", np.array(float(length)), padded_counts(length))
+        total = step("the mean in input steps", total / count)
+    return (total * x.tensor.step).reshape(observed.shape)
+
+
+def _product(observed: Observation, step: Steps) -> Array:
+    op, x = observed.reading.op, observed.reading.inputs["input"]
+    axes = op.reduced(x.stored.shape)
+    first = tuple(slice(1) if axis in axes else slice(None) for axis in range(x.stored.ndim))
+    return step.over("the product", np.prod, x.real, axes)[first].reshape(observed.shape)
+
+
+FORMULAS: dict[type, Formula] = {Summing: _sum, ExtremeIndex: _extreme_index, ReduceProd: _product}

@@ -1,0 +1,138 @@
+"""Softmax and attention."""
+
+from functools import partial
+
+import numpy as np
+
+from qvalidate.diagnose.families.steps import Alternatives, Formula, Steps
+from qvalidate.diagnose.families.terms import selections
+from qvalidate.diagnose.hypothesis import tiles_below
+from qvalidate.diagnose.observation import Observation
+from qvalidate.numerics.arrays import Array
+from qvalidate.ops.attention import Attention
+from qvalidate.ops.softmax import Softmax
+
+
+def _exp(x: Array) -> Array:
+    """With the range of float32, so that a wrong maximum shows as it does in a kernel."""
+    powers = np.exp(x)
+    return np.where(
+        powers > 3.4e38, np.inf, np.where(powers < 1e-37, powers.astype(np.float32), powers)
+    )
+
+
+def _unrescaled(x: Array, axis: int, tile: int) -> Array:
+    """The powers of an online softmax, each against the running maximum of its own time."""
+    ends = np.minimum((np.arange(x.shape[axis]) // tile + 1) * tile, x.shape[axis]) - 1
+    return np.nan_to_num(np.exp(x - np.maximum.accumulate(x, axis).take(ends, axis)))
+
+
+def _powers(x: Array, axis: int, step: Steps) -> tuple[Array, Array, Array]:
+    """x less its row's maximum, e to that power, and the sum of those."""
+    below = x - step.over("the row's maximum", np.max, x, (axis,))
+    powers = step(
+        "the exponential",
+        _exp(below),
+        {"The exponential has base 2, not e": lambda: 2**below},
+    )
+    online = "The running sum is not rescaled when the maximum grows: in tiles of {}"
+    others: Alternatives = {
+        online.format(tile): lambda tile=tile: _unrescaled(x, axis, tile).sum(axis, keepdims=True)
+        for tile in tiles_below(x.shape[axis])
+    }
+    return below, powers, step.over("the sum of exponentials", np.sum, powers, (axis,), others)
+
+
+def _softmax(observed: Observation, step: Steps) -> Array:
+    op, x = observed.reading.op, observed.reading.inputs["input"].real
+    axis = op.axis % x.ndim
+    below, powers, total = _powers(x * op.beta, axis, step)
+    if op.log:
+        return step("the input less its maximum", below) - step(
+            "the logarithm of the sum",
+            np.log(total),
+            {
+                "The logarithm of the sum has base 2": lambda: np.log2(total),
+                "The logarithm of the sum has base 10": lambda: np.log10(total),
+                "The sum is subtracted in place of its logarithm": lambda: total,
+            },
+        )
+    online = "Earlier exponentials are not rescaled when the maximum grows: in tiles of {}"
+    others: Alternatives = {
+        online.format(tile): partial(_unrescaled, x * op.beta, axis, tile)
+        for tile in tiles_below(x.shape[axis])
+    }
+    return step("the numerator", powers, others) * step("the reciprocal of the sum", 1 / total)
+
+
+def _visible(observed: Observation) -> tuple[Array, Alternatives]:
+    op, tensors = observed.reading.op, observed.reading.spec.tensors
+    (first, stop), count = op.key_range(tensors), tensors["key"].shape[-2]
+    keys, queries = np.arange(count), np.arange(len(first))[:, np.newaxis]
+    band = (first <= keys) & (keys < stop)
+    others: Alternatives = {
+        text.format("keys"): lambda at=at: band * np.bincount(at, minlength=count)
+        for text, bits, at in selections(count)
+        if bits <= 4
+    }
+    if op.causal:
+        others["The causal mask hides the diagonal too"] = lambda: band & (keys < stop - 1)
+        others["The causal mask shows one key too many"] = lambda: (first <= keys) & (keys <= stop)
+        others["The causal mask is transposed"] = lambda: keys >= stop - 1
+        for tile in tiles_below(max(count, len(queries))):
+            for text, mask in {
+                "hides only whole tiles, and nothing in the diagonal one": lambda t: (
+                    keys // t <= (stop - 1) // t
+                ),
+                "hides the whole diagonal tile": lambda t: (
+                    keys // t < np.maximum((stop - 1) // t, 1)
+                ),
+                "uses the query's index within its tile": lambda t: keys < stop - queries // t * t,
+                "uses the key's index within its tile": lambda t: keys % t < stop,
+                "uses both indices within their tiles": lambda t: keys % t <= queries % t,
+                "is applied in every tile up to the diagonal one": lambda t: (
+                    band & (keys % t <= queries % t)
+                ),
+            }.items():
+                others[f"The causal mask {text}: tiles of {tile}"] = partial(mask, tile)
+    return band, others
+
+
+def _attention(observed: Observation, step: Steps) -> Array:
+    op, inputs = observed.reading.op, observed.reading.inputs
+    q, k, v = (inputs[name].real for name in ("input", "key", "value"))
+    if q.ndim > 2 and k.ndim > 2:
+        k, v = (np.repeat(x, max(q.shape[-3] // x.shape[-3], 1), -3) for x in (k, v))
+    scores = step("the score", step("the product of query and key", q @ k.mT) * op.scale)
+    if op.softcap:
+        scores = op.softcap * np.tanh(scores / op.softcap)
+    if "mask" in inputs:
+        mask = inputs["mask"].real
+        scores = scores + (mask if op.mask == "additive" else np.where(mask, 0, -np.inf))
+    band, others = _visible(observed)
+    counts = step("which keys a query sees", band.astype(float), others)
+    masked = step(
+        "the masked score",
+        scores + np.log(counts),
+        {
+            f"Masked scores are {text}, in place of minus infinity": partial(
+                np.where, band, scores, at
+            )
+            for text, at in (("0", 0), ("about -10,000", -1e4))
+        },
+    )
+    axis = masked.ndim - 1
+    _, powers, total = _powers(masked, axis, step)
+    rescaled, both = "The weighted sum of values is", "Neither running sum is"
+    online: Alternatives = {}
+    for tile in tiles_below(masked.shape[-1]):
+        stale = partial(_unrescaled, masked, axis, tile)
+        when = f"rescaled when the maximum grows: in tiles of {tile}"
+        online[f"{rescaled} not {when}"] = lambda s=stale: s() @ v
+        online[f"{both} {when}"] = lambda s=stale: (
+            s() @ v / s().sum(-1, keepdims=True) * total[..., :1]
+        )
+    return step("the weighted sum of values", powers @ v, online) / total[..., :1]
+
+
+FORMULAS: dict[type, Formula] = {Softmax: _softmax, Attention: _attention}
