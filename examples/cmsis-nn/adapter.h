@@ -90,3 +90,5 @@ static inline qv_verdict verdict_of(qv_case *c, arm_cmsis_nn_status status) {
     if (status == ARM_CMSIS_NN_FAILURE) return qv_fail(c, "CMSIS-NN reports a failure");
     return qv_decline(c, "CMSIS-NN refuses these arguments");
 }
+#define RETURN_BY_WIDTH(t, function, ...) \
+    return verdict_of(c, is_int16(t) ? function##_s16(__VA_ARGS__) : function##_s8(__VA_ARGS__))

@@ -1,14 +1,11 @@
 /* Arithmetic on two operands, and activation functions. */
 #include "adapter.h"
 
-/* Of the three tensors' kinds, these kernels know only equal shapes and widths. */
 #define BINARY(a, b, y)                                                                   \
     const qv_tensor *a = TENSOR("input"), *b = TENSOR("other"), *y = TENSOR("output");    \
     REQUIRE(same_width(a, b) && same_width(a, y), "it is for int8 or int16 throughout");  \
     REQUIRE(a->size == y->size && b->size == y->size, "it does not broadcast");           \
     CLAMP(clamp)
-#define RETURN_BY_WIDTH(t, function, ...) \
-    return verdict_of(c, is_int16(t) ? function##_s16(__VA_ARGS__) : function##_s8(__VA_ARGS__))
 
 OPERATOR(add) {
     BINARY(a, b, y);

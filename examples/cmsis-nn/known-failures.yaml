@@ -20,7 +20,7 @@
 
 - when: {op: depthwise_conv2d, traits: {operand_type: *int4, padding: [same, even, by_side, by_axis]}}
   flaky: true
-  reason: with some numbers of channels, padding shifts the weights (int4_depthwise_padding)
+  reason: with an odd number of channels, padding shifts the weights (int4_depthwise_padding)
 
 - when: {op: softmax, dtype: qsymm16, traits: {last_axis: 1}}
   reason: a share of 1 wraps (softmax_16_bit_width_1)
@@ -33,11 +33,26 @@
   flaky: true
   reason: a matrix, and on Helium the last two of four axes, are always transposed (transpose_identity)
 
+- when: {target: dsp, op: conv2d, dtype: qsymm16, traits: {last_axis: [past_64, past_256, past_1024]}}
+  flaky: true
+  reason: the last of an odd number of filters is wrong, if its terms are over 512 and no multiple of 4
+
+- when: {target: helium, op: depthwise_conv2d, traits: {operand_type: *int4, multiplier: 1, first_axis: 1}}
+  flaky: true
+  reason: every odd channel is wrong, with GCC 12 under qemu 7.2, either of which may be at fault
+
 # The rest are no defects. They are where CMSIS-NN is within `auto`, but differs from a runtime.
 
 - when: {op: lstm_sequence, rounding: tflite_micro, traits: {values: [negative, positive, limits]}}
   flaky: true
-  reason: TFLite Micro saturates the recurrent part of a gate's sum by itself, and CMSIS-NN does not
+  reason: &parts TFLite Micro saturates the recurrent part of a gate's sum by itself, and CMSIS-NN does not
+
+- {when: {op: lstm_sequence, rounding: tflite_micro, traits: {scales: coarse}}, flaky: true, reason: *parts}
+
+- when: {op: lstm_sequence, rounding: tflite_micro, output: cell_output}
+  max_error: 1
+  flaky: true
+  reason: its cell state stops at −32767, and TFLite Micro's at −32768
 
 - when: {op: fully_connected, rounding: tflite}
   cause: tflite_micro

@@ -51,8 +51,9 @@ static qv_verdict prepare(qv_case *c, layer *l) {
     qv_verdict prepared = prepare(c, &l); \
     if (prepared != QV_DONE) return prepared
 #define OFFSETS(l) .input_offset = -l.x->offset, .output_offset = l.y->offset, .activation = l.clamp
-#define WINDOW \
-    .stride = tile_of(c, "stride"), .padding = leading_padding(c), .dilation = tile_of(c, "dilation")
+#define WINDOW                                                     \
+    .stride = tile_of(c, "stride"), .padding = leading_padding(c), \
+    .dilation = tile_of(c, "dilation")
 /* The last arguments of every kernel in this file. */
 #define OPERANDS(l, bias) \
     &l.input, l.x->data, &l.filter, l.w->packed, &l.bias_dims, bias, &l.output, l.y->data
@@ -88,10 +89,12 @@ OPERATOR(transposed_conv2d) {
     REQUIRE(!l.int4 && !l.int16, "its transposed convolution is for int8");
     REQUIRE(qv_int(c, "groups", 0) == 1 && params.dilation.h == 1 && params.dilation.w == 1,
             "it has neither groups nor dilation here");
-    REQUIRE(l.output.h <= fmax(l.input.h * params.stride.h, l.output.h - qv_int(c, "output_padding", 0)) &&
-            l.output.w <= fmax(l.input.w * params.stride.w, l.output.w - qv_int(c, "output_padding", 1)),
+    const cmsis_nn_tile extra = tile_of(c, "output_padding");
+    REQUIRE((!extra.h || l.output.h <= l.input.h * params.stride.h) &&
+                (!extra.w || l.output.w <= l.input.w * params.stride.w),
             "its output_padding only fills up the last stride");
-    CONTEXT(context, arm_transpose_conv_s8_get_buffer_size(&params, &l.input, &l.filter, &l.output));
+    CONTEXT(context,
+            arm_transpose_conv_s8_get_buffer_size(&params, &l.input, &l.filter, &l.output));
     CONTEXT(reversed,
             arm_transpose_conv_s8_get_reverse_conv_buffer_size(&params, &l.input, &l.filter));
     return verdict_of(c, arm_transpose_conv_wrapper_s8(&context, &reversed, &params, &l.multipliers,
@@ -117,7 +120,8 @@ OPERATOR(fully_connected) {
     if (sums.size) /* Helium's kernel wants the bias and the offsets' terms added up beforehand */
         arm_vector_sum_s8(sums.buf, depth, units, l.w->data, params.input_offset,
                           params.filter_offset, l.bias);
-    return verdict_of(c, arm_fully_connected_wrapper_s8(&sums, &params, &each, OPERANDS(l, l.bias)));
+    return verdict_of(c,
+                      arm_fully_connected_wrapper_s8(&sums, &params, &each, OPERANDS(l, l.bias)));
 }
 
 /* The kernels multiply rows by rows, so the caller transposes what is not laid out so. */

@@ -17,8 +17,9 @@ OPERATOR(pad) {
     cmsis_nn_dims input = dims_of(x), sides[2];
     for (int side = 0; side < 2; side++) { /* a missing axis reads as 0 */
         int last = 2 * (x->rank - 1) + side;
-        sides[side] = (cmsis_nn_dims){qv_int(c, "paddings", last - 6), qv_int(c, "paddings", last - 4),
-                                      qv_int(c, "paddings", last - 2), qv_int(c, "paddings", last)};
+        sides[side] = (cmsis_nn_dims){
+            qv_int(c, "paddings", last - 6), qv_int(c, "paddings", last - 4),
+            qv_int(c, "paddings", last - 2), qv_int(c, "paddings", last)};
     }
     int8_t value = quantized(qv_number(c, "value", 0), y);
     return verdict_of(c, arm_pad_s8(x->data, y->data, value, &input, &sides[0], &sides[1]));
@@ -51,11 +52,11 @@ OPERATOR(concat) {
         REQUIRE(is_int8(x) && encodes_like(x, y), "it copies int8, and keeps the scale");
     for (const qv_tensor *x = c->tensors; x != y; start += size_from_end(x++, from_end)) {
         const cmsis_nn_dims d = dims_of(x);
-        if (from_end == 3) arm_concatenation_s8_w(x->data, d.c, d.w, d.h, d.n, y->data, start);
-        else (from_end == 2   ? arm_concatenation_s8_z
-              : from_end == 1 ? arm_concatenation_s8_y
-                              : arm_concatenation_s8_x)(x->data, d.c, d.w, d.h, d.n, y->data, length,
-                                                        start);
+#define PART x->data, d.c, d.w, d.h, d.n, y->data
+        if (from_end == 0) arm_concatenation_s8_x(PART, length, start);
+        else if (from_end == 1) arm_concatenation_s8_y(PART, length, start);
+        else if (from_end == 2) arm_concatenation_s8_z(PART, length, start);
+        else arm_concatenation_s8_w(PART, start);
     }
     return QV_DONE;
 }

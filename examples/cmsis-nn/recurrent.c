@@ -3,7 +3,8 @@
 
 OPERATOR(svdf) {
     const qv_tensor *x = TENSOR("input"), *w = TENSOR("weights"), *taps = TENSOR("time_weights");
-    const qv_tensor *before = TENSOR("state"), *state = TENSOR("state_output"), *y = TENSOR("output");
+    const qv_tensor *before = TENSOR("state"), *state = TENSOR("state_output");
+    const qv_tensor *y = TENSOR("output");
     REQUIRE(is_int8(x), "its SVDF is for int8");
     REQUIRE(encodes_like(before, state) && same_width(state, taps), "its state has one encoding");
     CLAMP(clamp);
@@ -37,10 +38,12 @@ static gate_part part_of(qv_case *c, int gate, const char *source, const char *w
     size_t bytes = units * (is_int16(x) ? sizeof(int64_t) : sizeof(int32_t));
     const void *start = bias ? (const char *)bias->data + gate * bytes : NULL;
     /* A gate's sum has 12 fractional bits. */
+    double multiplier = ldexp((double)x->scale * w->scales[gate % w->scale_count], 12);
     gate_part part = {(const int8_t *)w->data + gate * units * depth, qv_scratch(c, "sums", bytes),
-                      qv_fixed_point(ldexp((double)x->scale * w->scales[gate % w->scale_count], 12))};
-    if (part.sums && is_int16(x)) arm_vector_sum_s8_s64(part.sums, depth, units, part.weights, 0, start);
-    else if (part.sums) arm_vector_sum_s8(part.sums, depth, units, part.weights, -x->offset, 0, start);
+                      qv_fixed_point(multiplier)};
+    if (!part.sums) return part;
+    if (is_int16(x)) arm_vector_sum_s8_s64(part.sums, depth, units, part.weights, 0, start);
+    else arm_vector_sum_s8(part.sums, depth, units, part.weights, -x->offset, 0, start);
     return part;
 }
 
@@ -84,6 +87,5 @@ OPERATOR(lstm_sequence) {
     memcpy(last_output, hidden->data, hidden->bytes);
     memcpy(cell->data, before->data, cell->bytes);
     cmsis_nn_lstm_context buffers = {first_gate, second_gate, cell->data, last_output};
-    return verdict_of(c, is_int16(x) ? arm_lstm_unidirectional_s16(x->data, y->data, &params, &buffers)
-                                     : arm_lstm_unidirectional_s8(x->data, y->data, &params, &buffers));
+    RETURN_BY_WIDTH(x, arm_lstm_unidirectional, x->data, y->data, &params, &buffers);
 }

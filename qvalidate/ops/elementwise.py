@@ -70,9 +70,11 @@ def _keys(codes: Sequence[Array]) -> Array:
 
 
 def _look_up(table: Array, codes: Sequence[Array]) -> Array:
-    if table.nbytes == 256:  # twice as fast as indexing
-        translated = bytearray(np.ascontiguousarray(codes[0]).data).translate(table.tobytes())
-        return np.frombuffer(translated, table.dtype).reshape(codes[0].shape)
+    if table.nbytes == 256 and codes[0].size % 2 == 0:
+        # A table of all pairs of bytes is small beside such an input, and halves the look-ups.
+        pairs = (bits(table).astype(np.uint16)[:, np.newaxis] << 8 | bits(table)).ravel()
+        found = _look_up(pairs, [codes[0].ravel().view(np.uint16)])
+        return found.view(table.dtype).reshape(codes[0].shape)
     found = np.empty(codes[0].shape, table.dtype)
     for at in blocks(found.shape):
         table.take(_keys([each[at] for each in codes]), out=found[at], mode="wrap")

@@ -7,8 +7,7 @@ import subprocess
 import pytest
 
 from qvalidate.runner.execute import Job, run_job
-from qvalidate.suite.load import load_suites
-from tests.support import ROOT, session
+from tests.support import ROOT, session, shipped
 
 pytestmark = pytest.mark.skipif("CMSIS_NN" not in os.environ, reason="needs CMSIS_NN")
 FOLDER = ROOT / "examples/cmsis-nn"
@@ -37,7 +36,7 @@ def test_the_shipped_suites_catch_a_dropped_relu(tmp_path):
     make(source.parent, "host")
     fused = [
         case
-        for case in load_suites([ROOT / "suites"])
+        for case in shipped()
         if case.tier == "precommit" and getattr(case.op, "activation", None)
     ]
 
