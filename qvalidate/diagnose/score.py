@@ -124,6 +124,7 @@ class Scorer:
                 return fit
             fit = fit._replace(condition=condition)
         is_convincing = surprise_of_gross(matches) > fit.hypothesis.bits + 2 * _AMPLE
+        is_convincing &= share >= 0.8 or fit.hypothesis.reads_beyond
         return fit._replace(is_convincing=is_convincing, misfit=1 - share + _NOISE)
 
 

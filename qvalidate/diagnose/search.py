@@ -56,6 +56,7 @@ _MOST_RIVALS = 3
 _FIRST_FAULTS_TRIED = 2
 # Two hypotheses can mimic much that neither is true of, so together they must assume little.
 _MOST_BITS_OF_TWO, _MOST_BITS_OF_A_PLACE = 22, 5.9
+_MOST_BITS_ROUGHLY = 18  # and so must one that is let off its slight errors
 
 
 class Found(NamedTuple):
@@ -153,8 +154,8 @@ class Search:
         score, again = Scorer(gross), self._single(gross, {values} & set(self._families))
         for fit, family in found:
             again += (Found(new, family) for new in scored(score, [fit.hypothesis]))
-        best = _best(f for f in again if f.fit.is_whole and not f.fit.is_scattered)
-        return [Found(f._replace(is_rough=True), by) for f, by in best if by is not patterns]
+        best = _best(f for f in again if f.fit.is_whole and f.fit.assumed <= _MOST_BITS_ROUGHLY)
+        return [Found(f._replace(is_rough=True), by) for f, by in best]
 
     def _double(self, series: Series, first: Fit) -> list[Found]:
         def granted(observed: Observation) -> Observation:
