@@ -224,12 +224,12 @@
 - when: {<<: *covering, op: depthwise_conv2d, layout: nhwc, traits: {outer_axis: 1}}
   reason: an image of height 1 is read at the wrong places (depthwise_one_row)
 
-- when: {<<: *covering, op: depthwise_conv2d, traits: {padding: by_side}}
+- when: {<<: *covering, op: depthwise_conv2d, traits: {padding: [before, by_side]}}
   flaky: true
   max_wrong: 0.5
   reason: padding on the left alone is read from unfilled memory (depthwise_left_padding)
 
-- when: {<<: *covering, op: transposed_conv2d, traits: {kernel: [1, 2, wide, tall], padding: [even, by_axis, by_side]}}
+- when: {<<: *covering, op: transposed_conv2d, traits: {kernel: [1, 2, wide, tall], padding: [even, by_axis, by_side, before, after]}}
   failure: [values, guard, reported]
   flaky: true
   reason: padding as wide as the kernel crops at the wrong place (transposed_convolution_crop)

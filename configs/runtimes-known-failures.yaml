@@ -142,7 +142,7 @@
   flaky: true
   reason: images past the number of pixels are left unwritten (instance_norm_batch)
 
-- when: {target: *engines, op: conv3d, dtype: f32, traits: {inner_axis: 1, padding: [even, by_axis, by_side]}}
+- when: {target: *engines, op: conv3d, dtype: f32, traits: {inner_axis: 1, padding: [even, by_axis, by_side, before, after]}}
   status: crashed
   flaky: true
   reason: windows that all lie in the padding end the process (convolution_of_padding)

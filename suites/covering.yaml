@@ -14,6 +14,7 @@ x-common: &common
   extra_type: usual
   output_type: usual
   long_axis: usual
+  equal_sizes: once
   offsets: once
 x-main-types: &main_types {dtype: [qasymm8, qasymm8_signed, f32, f16, s32]}
 x-any-batch: &any_batch {inner_axis: once, outer_axis: once, first_axis: once}
@@ -42,6 +43,37 @@ tests:
       operand_type: [qsymm8_per_channel]
       activation: *clamps
       filters: once
+
+  - name: fast_paths  # the commonest windows have code of their own, and few other parameters
+    matrix:
+      op: [conv2d, depthwise_conv2d]
+      kernel: [1, 3]
+      stride: [1, 2]
+    cover: {dtype: {once: [qasymm8_signed, f32]}, padding: all, first_axis: {once: [1, few]}, others: usual}
+
+  - name: long_sums  # of one sign, which overflow a narrow accumulator
+    matrix:
+      op: [conv2d, fully_connected, matmul, reduce_sum, reduce_mean]
+    cover:
+      dtype: [qasymm8, qasymm8_signed, qsymm16]
+      last_axis: [past_1024]
+      values: [positive, negative]
+      filters: [few]
+      others: usual
+
+  - name: squares
+    matrix:
+      op: [add, sub, prelu, select, less, conv2d, depthwise_conv2d, transposed_conv2d,
+           fully_connected, matmul, attention, rnn, batch_norm, layer_norm, transpose]
+    cover:
+      equal_sizes: [true]
+      dtype: {once: [qasymm8_signed, f32]}
+      broadcast: once
+      layout: once
+      axis: once
+      transpose_input: all
+      transpose_other: all
+      others: usual
 
   - name: fused
     matrix:
@@ -138,6 +170,7 @@ tests:
       output_type: [usual, qasymm8, qasymm8_signed, qsymm8, qsymm16, qasymm16, qsymm8_per_channel,
                     f32, f16, bf16, u8, s8, u16, s16, u32, s32, bool]
       long_axis: usual
+      equal_sizes: usual
       values: once
       saturate: usual
 
@@ -176,7 +209,7 @@ tests:
     matrix:
       op: [gaussian5x5, gaussian_pyramid, laplacian_pyramid, laplacian_reconstruct,
            box, median, sobel, erode, dilate]
-    cover: {long_axis: usual, last_axis: once, values: once}
+    cover: {long_axis: usual, equal_sizes: once, last_axis: once, values: once}
 
   - name: models  # operators of transformers and of speech models
     matrix:
@@ -197,6 +230,8 @@ tests:
       operand_type: {once: [usual, qasymm8_signed, u8]}
       output_type: {once: [usual, qasymm8_signed, s16]}
       others: usual
+    exclude:  # suites/low-bit.yaml has the mixed products
+      - {dtype: bf16, traits: {operand_type: qasymm8_signed}}
 
   - name: long_axis  # past 2^16
     matrix:

@@ -170,7 +170,8 @@ class Operator(Record):
 
     def has_layout(self, tensors: Tensors) -> bool:
         """Whether this case still means something with its rank-4 tensors held as NCHW."""
-        return True
+        # Transposed, an operand of rank 4 would no longer meet one of a higher rank.
+        return not self.broadcasts or len(tensors[self.outputs[0]].shape) <= 4
 
     def reordered(self, order: tuple[int, ...]) -> Self:
         """The same operation on an input that is transposed by `order`."""

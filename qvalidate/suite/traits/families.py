@@ -170,7 +170,7 @@ def paddings(count: int) -> Family:
         if sides == "same" or not any(sides):
             return "same" if sides == "same" else "none"
         if sides[::2] != sides[1::2]:
-            return "by_side"
+            return "after" if not any(sides[::2]) else "by_side" if any(sides[1::2]) else "before"
         return "even" if len(set(sides)) == 1 else "by_axis"
 
     return Family(values, class_of)

@@ -44,7 +44,9 @@ def _other_class(size: int) -> str:
 
 
 def size_from(draft: Draft, sizes: Sequence[int], room: float) -> int:
-    """One of `sizes` that is within `room`, or else the smallest."""
+    """One of `sizes` that is within `room`, or else the smallest; or the size that all share."""
+    if "side" in draft.notes:
+        return draft.notes["side"]
     return draft.random.choice([size for size in sizes if size <= room] or sizes[:1])
 
 
@@ -95,6 +97,26 @@ class LongAxis(Trait):
         return "two" if sum(size > 128 for size in shape) > 1 else "none"
 
 
+class EqualSizes(Trait):
+    """Where every length is the same, a kernel that guesses from shapes can guess wrong."""
+
+    name, field, leaning = "equal_sizes", "shape", 20
+
+    def values(self, draft: Draft) -> Sequence[str]:
+        return ("false", "true") if len(draft.shape) > 1 and not any(draft.shape) else ()
+
+    def give(self, draft: Draft, value: str) -> None:
+        if value == "true":
+            side = draft.notes["side"] = draft.random.choice(
+                (4, 6) if len(draft.shape) > 2 else (6, 16)
+            )
+            draft.shape = [side] * len(draft.shape)
+
+    def of(self, spec: Spec) -> str:
+        first, *others = _measured(spec)
+        return str(first > 3 and set(others) == {first}).lower()
+
+
 class AxisSize(Trait):
     field, leaning = "shape", 0.3
 
@@ -128,6 +150,7 @@ class AxisSize(Trait):
 SIZE_TRAITS = (
     Rank(),
     LongAxis(),
+    EqualSizes(),
     AxisSize("last_axis", slice(-1, None), 1),
     AxisSize("inner_axis", slice(-2, -1), 3),
     AxisSize("outer_axis", slice(1, -2), 4),

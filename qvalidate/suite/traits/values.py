@@ -56,7 +56,8 @@ class Values(Trait):
             draft.fields["fill"] = {"input": draft.random.choice(_FLOAT_FILLS[value])}
         else:
             # Sums overflow only when all the operands lean the same way.
-            names = _like_input(draft) if draft.random.random() < 0.6 else ["input"]
+            is_alone = value != "positive" and draft.random.random() < 0.4
+            names = ["input"] if is_alone else _like_input(draft)
             draft.fields["fill"] = {n: _integer_fill(draft, draft.tensors[n], value) for n in names}
 
     def of(self, spec: Spec) -> str:
