@@ -7,7 +7,7 @@ from pydantic import Field, model_validator
 from qvalidate.numerics.dtypes import DTYPES, F32, DType
 from qvalidate.numerics.quantization import BlockSize
 from qvalidate.numerics.requantize import Rounding
-from qvalidate.records.params import Block, Natural, Record, without_defaults
+from qvalidate.records.params import ANY_CASE, Block, Natural, Record, without_defaults
 
 Accumulator = Literal["f32", "f16", "bf16", "f22", "f22_fast"]
 OperandType = Literal["tf32", "f16", "bf16"]
@@ -18,13 +18,15 @@ Alignment = Literal[1, 2, 4, 8, 16, 32, 64, 128, 256, 512, 1024, 2048, 4096]
 class Dynamic(Record):
     """How a kernel quantizes its float input, by the range of each block's own values."""
 
-    dtype: Literal[
+    dtype: Annotated[Literal[
         "qsymm8", "qasymm8", "qasymm8_signed", "qsymm16", "qsymm4", "qasymm4", "qasymm4_signed",
         "f8_e4m3", "f8_e5m2", "f8_e4m3fnuz", "f8_e5m2fnuz", "f6_e2m3", "f6_e3m2", "f4_e2m1",
         "mxfp8", "mxfp6", "mxfp4", "mxint8", "nvfp4", "q8_0",
-    ]  # fmt: skip
+    ], ANY_CASE]  # fmt: skip
     block: Block | None = None
-    scale_dtype: Literal["f32", "f16", "bf16", "f8_e4m3", "f8_e8m0"] | None = None
+    scale_dtype: Annotated[Literal["f32", "f16", "bf16", "f8_e4m3", "f8_e8m0"], ANY_CASE] | None = (
+        None
+    )
 
     @model_validator(mode="after")
     def _has_one_block(self) -> "Dynamic":

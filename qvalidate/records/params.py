@@ -106,3 +106,4 @@ Padding = Annotated[
 ]
 Dimensions = Annotated[tuple[Count, ...], Field(min_length=1, max_length=MAX_RANK)]
 Block = Annotated[int | tuple[int, ...] | Literal["row", "tensor"], BeforeValidator(_block)]
+ANY_CASE = BeforeValidator(lambda value: value.lower() if isinstance(value, str) else value)

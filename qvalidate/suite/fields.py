@@ -24,7 +24,7 @@ from qvalidate.ops import OPERATORS
 from qvalidate.records.case import Fill, FillKind, Layout, Tier
 from qvalidate.records.contract import Contract
 from qvalidate.records.errors import unknown
-from qvalidate.records.params import Block, Dimensions, Number, Real, Record
+from qvalidate.records.params import ANY_CASE, Block, Dimensions, Number, Real, Record
 from qvalidate.records.tensor import as_float32
 
 EVERY_TENSOR = "*"
@@ -114,7 +114,7 @@ def _offsets(value: Any) -> Any:
 
 
 def _one_of(*dtypes: DType) -> Any:
-    return Annotated[Literal[tuple(t.name for t in dtypes)], AfterValidator(_dtype)]
+    return Annotated[Literal[tuple(t.name for t in dtypes)], ANY_CASE, AfterValidator(_dtype)]
 
 
 _Numbers = float | str | list[Any]

@@ -3,9 +3,9 @@
 import ml_dtypes
 import numpy as np
 import pytest
-from qvalidate.explore.shrink.frozen import as_test, freeze
 
 import qvalidate
+from qvalidate.diagnose.nearby.frozen import as_test, freeze
 from qvalidate.records.errors import InputError
 from qvalidate.suite.load import load_suites
 from qvalidate.suite.write import fields_of
@@ -47,7 +47,7 @@ def test_drawn_scales_differ_from_their_neighbours_and_fit_their_type(fields):
 def test_a_written_case_reads_back_the_same(fields):
     case = spec(**LAYER | fields)
     assert spec(**fields_of(case)).tensors == case.tensors
-    frozen = freeze(case, 0, ())
+    frozen = freeze(solved(case)[0])
     replayed = solved(spec(**as_test(frozen)), seed=5)[0].inputs["weights"]
     np.testing.assert_array_equal(replayed.real, solved(case)[0].inputs["weights"].real)
 
@@ -65,7 +65,7 @@ def test_a_block_runs_along_the_sum():
 
 
 def test_a_smaller_case_keeps_each_value_with_its_scale():
-    frozen = freeze(spec(**LAYER | VARIANTS[0]), 0, ())
+    frozen = freeze(solved(spec(**LAYER | VARIANTS[0]))[0])
     smaller = frozen.changed({"shape": [3, 48], "units": 2}, keep_end=True)
     whole, part = (solved(case.spec)[0].inputs["weights"].real for case in (frozen, smaller))
     np.testing.assert_array_equal(part, whole[-2:, -48:])
@@ -169,3 +169,14 @@ def test_check_infers_small_floats_and_scales_by_row():
     scales = {"input": {"scale": rows}, "other": {"scale": columns}}
     assert qvalidate.check("matmul", {"input": a, "other": b}, output=y, quantization=scales)
     assert not qvalidate.check("matmul", {"input": a, "other": b}, output=y)
+
+
+def test_type_names_may_be_in_capitals_here_too():
+    def layer(change):
+        dynamic = {"dtype": change("qsymm8"), "block": 32, "scale_dtype": change("f16")}
+        case = spec(
+            **LAYER, quantization={"block": 32, "scale_dtype": change("bf16")}, dynamic=dynamic
+        )
+        return case.tensors, case.contract
+
+    assert layer(str.upper) == layer(str.lower)
