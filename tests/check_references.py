@@ -19,7 +19,7 @@ from tests.ops import test_rows as rows
 from tests.ops import test_transformer as transformer
 from tests.ops import test_windows as windows
 from tests.ops.test_elementwise import OPERATIONS
-from tests.oracle import activated, assert_agrees
+from tests.oracle import activated, assert_agrees, fused
 
 
 def oracle_for(case):
@@ -33,7 +33,8 @@ def oracle_for(case):
         "dequantize": lambda x: x,
     }
     if op.name in by_element:
-        return formulas.each(by_element[op.name])
+        formula, clamp = by_element[op.name], getattr(op, "activation", None)
+        return formulas.each(lambda *operands: fused(formula(*operands), clamp))
     if op.name in filters.FILTERS:
         return partial(filters.filtered, combine=filters.FILTERS[op.name])
     if op.name in rows.REDUCTIONS:

@@ -35,7 +35,9 @@ class Emulation:
         raise NotImplementedError
 
     def is_stored_as(self, storages: tuple[str, ...], *names: str) -> bool:
-        return all(_has_storage(self.tensors[name], storages) for name in names)
+        """Only weights may have fewer bits than their storage."""
+        full = all(self.tensors[name].type.bits >= 8 for name in names if name != "weights")
+        return full and all(_has_storage(self.tensors[name], storages) for name in names)
 
     def is_like_input(self, *names: str) -> bool:
         alike = self.is_stored_as((self.input.type.storage_name,), *names)

@@ -129,8 +129,15 @@ def test_a_multiplier_below_31_bits_of_shift_is_zero():
     assert_bit_exact({**fields, "fill": {"bias": {"constant": 2**45}}}, 0)
 
 
-def test_an_operator_that_tflite_lacks_is_judged_by_its_bound():
-    entry = run_case(spec(op="add", shape=[99], dtype="qasymm16", rounding="tflite"))
+@pytest.mark.parametrize(
+    "fields",
+    [
+        {"op": "add", "dtype": "qasymm16"},
+        {"op": "quantize", "dtype": {"input": "f32", "output": "qsymm4"}},
+    ],
+)
+def test_a_case_that_tflite_lacks_is_judged_by_its_bound(fields):
+    entry = run_case(spec(**fields, shape=[99], rounding="tflite"))
     assert (entry.passed, entry.tolerance) == (True, "auto")
 
 
