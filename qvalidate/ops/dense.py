@@ -82,7 +82,8 @@ class Rnn(Operator):
 
     def domain(self, name: str, tensors: Tensors, drawn: Operands) -> Domain:
         if name.endswith("weights") and self.activation and (reach := self.activation.reach):
-            # A sum of K products of values in ±1 has a standard deviation of √K / 3.
-            limit = 1.5 * reach / math.sqrt(tensors["input"].shape[1] + self.units)
+            # A sum of K products of values in ±1 has a standard deviation of √K / 3. Each of the
+            # two parts gets half the variance, or a long one would hide the other's terms.
+            limit = 1.5 * reach / math.sqrt(2 * tensors[name].shape[1])
             return Domain(-limit, limit)
         return Domain(summed=(-1,) if name in ("input", "hidden_state") else ())

@@ -117,7 +117,9 @@ class Lstm(Operator):
     def domain(self, name: str, tensors: Tensors, drawn: Operands) -> Domain:
         if name.endswith("weights"):  # sums get a standard deviation near 2
             x = tensors["input"]  # if quantized, its values and the weights' run larger
-            limit = (3 if x.type.quantized else 6) / math.sqrt(x.shape[1] + self.units)
+            limit = 3 / math.sqrt(x.shape[1] + self.units)
+            if x.type.is_float:  # each part gets half, or a long one would hide the other's terms
+                limit = 6 / math.sqrt(2 * tensors[name].shape[1])
             return Domain(-limit, limit, balanced=True)
         if name == "bias":
             return Domain(centre=np.zeros(1) if tensors["input"].type.quantized else None)
