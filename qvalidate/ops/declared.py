@@ -125,7 +125,7 @@ def widened(result: Blockwise, allowances: list[Allowance]) -> Blockwise:
             found = exact.drift(accumulator, error - extra()) if exact.drift else Drift(0.0)
             return found._replace(size=found.size + extra())
 
-        def error(accumulator: DType) -> Array:
+        def error(accumulator: DType) -> Array | float:
             return own(accumulator) + extra()
 
         if exact.activation and exact.activation.function == "sqrt":
