@@ -40,6 +40,8 @@ def print_shrunk(
         )
         for cause in entry.causes[:1]:
             labelled(console, "Cause", f"{cause.fault}: {cause.explanation}")
+        if entry.failure == "differs":
+            labelled(console, "Cause", entry.diagnosis)
         labelled(console, "Problem", shrunk.problem)
         labelled(console, "Found", origin)
         for line, note in enumerate(shrunk.notes):

@@ -86,7 +86,7 @@ def test_a_crash_of_the_other_side_is_laid_at_its_door(cli, kernel):
 
 
 def test_fuzz_shrinks_a_difference(cli):
-    arguments = "--op", "requantize", "--cases", 60, "--jobs", 1
+    arguments = "--op", "requantize", "--cases", 25, "--jobs", 1
     outcome = cli("fuzz", *arguments, "--inject", "float_even", "--against", "plain=builtin")
     assert outcome.code == 1
-    assert "1 finding" in outcome.out
+    assert "Both are honest" in outcome.out

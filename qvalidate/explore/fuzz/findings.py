@@ -124,7 +124,7 @@ def _look(finding: Finding) -> Hashable:
     # A kernel that misreads one operand's type goes wrong in every way at once.
     if shrunk.finished and mixes:
         return "mixed types"
-    if shrunk.entry.evidence:
+    if shrunk.entry.evidence and shrunk.entry.failure != "differs":
         return _TYPE_CLASSES.get(dtype), *choices, traits  # type: ignore[call-overload]
     return finding.symptom.problem, *choices, traits
 

@@ -4,13 +4,16 @@ from collections.abc import Sequence
 from functools import partial
 from typing import Any
 
+import numpy as np
 from ai_edge_litert import schema_py_generated as schema
 
 from qvalidate.numerics.dtypes import F32, INTEGERS, LOW_BIT, QSYMM16
+from qvalidate.numerics.requantize import TFLITE
 from qvalidate.ops.activation import ActivationLayer
 from qvalidate.ops.arithmetic import Arithmetic
 from qvalidate.ops.conversion import Cast
 from qvalidate.ops.elementwise import Elementwise
+from qvalidate.ops.tflite.output import steps_of, stored
 from qvalidate.records.activation import Activation
 from qvalidate.records.errors import Unsupported
 from qvalidate.records.operator import Operator
@@ -18,6 +21,13 @@ from qvalidate.records.tensor import TensorInfo
 from qvalidate.targets.litert import names
 from qvalidate.targets.litert.graph import TABLE, Graph, Value
 from qvalidate.targets.table import clamp_of, decline_saturation, decline_unless, one_storage
+
+
+def _limit(graph: Graph, real: float, tensor: TensorInfo) -> Value:
+    """Of a clamp that LiteRT lacks, quantized as it does those that it has if that is declared."""
+    if graph.case.rounding not in TFLITE:
+        return graph.scalar(real, tensor)
+    return graph.constant(stored(steps_of(np.array([real]), tensor), tensor), tensor)
 
 
 def activated(graph: Graph, x: Value, f: Activation) -> Value:
@@ -33,7 +43,7 @@ def activated(graph: Graph, x: Value, f: Activation) -> Value:
     if f.function == "identity":
         return op("RESHAPE", graph.requantized(x), graph.integers(to.shape))
     if f.bounds:
-        low, high = (graph.scalar(bound, to) for bound in f.bounds)
+        low, high = (_limit(graph, bound, to) for bound in f.bounds)
         return op("MINIMUM", op("MAXIMUM", graph.requantized(x), low), high)
     if f.function == "leaky_relu":
         return op("LEAKY_RELU", x, options=schema.LeakyReluOptionsT(f.a))
