@@ -1,9 +1,11 @@
 """The tables of docs/diagnosis.md: `python -m benchmarks.diagnosis [TABLE...]`.
 
-The tables are `catalogue`, `defects`, `damage`, `cost` and `acl`.
+The tables are `catalogue`, `defects`, `damage`, `cost` and `acl`. In the environment, LIBRARIES
+picks some for `defects`, and FILTER some cases for `acl`.
 """
 
 import os
+import re
 import subprocess
 import sys
 import tempfile
@@ -184,7 +186,9 @@ def cost():
 def acl():
     """In processor time, the emulator's included, and with one worker."""
     target, rows = TargetSpec.parse(ACL), []
-    specs = select(load_suites([ROOT / "suites"]), "precommit", None)
+    specs = select(
+        load_suites([ROOT / "suites"]), "precommit", re.compile(os.environ.get("FILTER", ""))
+    )
     for diagnosed in (False, True):
         session, start = Session(Setup(target)), sum(os.times()[:4])
         entries = [run_job(session, Job(spec, 0), diagnosed)[0] for spec in specs]

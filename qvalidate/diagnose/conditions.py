@@ -95,6 +95,6 @@ def placed(claim: str, calls: Sequence[Observation], among: Sequence[Array]) -> 
     conditions = Conditions(calls, among)
     for outside in (rest, far):
         found = any(mask.any() for mask in outside) and conditions.excluding(outside)
-        if found and found.bits < _SIMPLE:
+        if found and found.is_specific and found.bits < _SIMPLE:
             return f"{capital(found.text)}, {lowered(claim)}", "tail" if found.is_tail else "all"
     return claim, "all"

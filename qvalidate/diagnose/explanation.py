@@ -1,6 +1,7 @@
 """What an inquiry has found, in a form that later failures can be checked against."""
 
 from collections.abc import Callable, Iterable
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import Protocol
 
@@ -131,6 +132,16 @@ class Fitted:
             return None
         mechanisms = [fit.hypothesis.mechanism(observed) for fit, _ in found]
         return Fitted(found, mechanisms, self.is_confirmed)
+
+    def is_refuted_by(self, other: Observation) -> bool:
+        """Whether a catalogue fault would have spoiled much that is right in another case."""
+        fit, family = self.found[0]
+        if family is not catalogue or fit.condition:
+            return False
+        with suppress(Exception):
+            match = Match(fit.hypothesis.predict(other), other)
+            return bool(np.mean(match.gaps > 2 * other.errors + 4 * other.width) > 1 / 4)
+        return False
 
     @property
     def can_travel(self) -> bool:

@@ -76,21 +76,34 @@ class Inquiry:
         if own.earlier and (kept := Search([stale])(Series([own]))) and not kept[0].is_vague:
             return Fitted.of(kept, Series([own]))
         self._search = Search([catalogue] if briefly else FAMILIES)
+        richest, tried = [own], list[Observation]()
         for subject in self._subjects(own):
-            if fitted := self._fitted(subject, own):
+            if subject.calls[0].tensor.quantization == own.tensor.quantization:
+                richest = max(richest, subject.calls, key=lambda calls: sum(o.count for o in calls))
+            # Slight errors in a few outputs fit many hypotheses that a larger case has ruled out.
+            is_settled = (
+                _is_slight(own)
+                and not subject.elsewhere
+                and richest[0].got.size >= _FEW_OUTPUTS > own.got.size
+            )
+            fitted = None if is_settled else self._fitted(subject, own)
+            tried.append(subject.calls[0])
+            if fitted and not any(map(fitted.is_refuted_by, tried[:-1])):
                 if not fitted.found[0].is_vague:
                     return fitted
                 vague = vague or fitted
         if not self._is_live:
             return probes.transforms([own]) or vague or probes.recorded_half_sums(own)
+        case = freeze(richest[0].trial)
+        is_flat = vague and vague.found[0].fit.hypothesis.is_constant
         return (
             stability.unwritten(own, questioner, 1 / 16)
             or stability.unstable(own, questioner)
-            or probes.transforms(self._calls)
-            or probes.narrow_sums(self._calls, self._case, questioner)
-            or (not briefly and dependence(self._calls, questioner))
+            or probes.narrow_sums(richest, case, questioner)
+            or probes.transforms(richest)
+            or (not (briefly or is_flat) and dependence(self._calls, questioner))
             or vague
-            or probes.wrong_function(self._calls, self._case, questioner)
+            or probes.wrong_function(richest, case, questioner)
         )
 
     def _subjects(self, own: Observation) -> Iterator[Subject]:
@@ -144,9 +157,8 @@ class Inquiry:
                     or found
                 )
         wider = Series([*subject.calls, *self._placed(list(filter(None, others)), first)])
-        if better := self._search.again(wider, found):
-            return wider, better
-        return series, found
+        better = self._search.again(wider, found)
+        return (series, found) if better is None else (wider, better)
 
     def _other_rounding(self, own: Observation) -> Shown | None:
         """The rules that give an output which is honest, but not the one demanded."""
@@ -186,3 +198,7 @@ class Inquiry:
         if failing == [recipes.perturbed]:
             clauses.append(Clause("the inputs hold values like these", lambda _: False))
         return clauses
+
+
+def _is_slight(observed: Observation) -> bool:
+    return observed.is_slight or (not observed.is_float and observed.errors.max() <= 1)

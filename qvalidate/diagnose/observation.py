@@ -142,7 +142,7 @@ class Observation:
     def leniently(self) -> "Observation":
         """With only the gross errors counted, for a kernel that also rounds badly."""
         if self.is_float:
-            slack = np.minimum(self._slight, 256 * self.width)
+            slack = np.minimum(self._slight, 256 * self.width) * (self.tensor.type.bits == 32)
         else:
             slack = np.maximum(self._slight, 1) * (self.tensor.type.quantized or self.typical >= 8)
         return self._like(wrong=self.wrong & (self.errors > 3 * slack), slack=slack)

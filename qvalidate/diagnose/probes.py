@@ -85,6 +85,8 @@ def _is_noise(calls: list[Observation], fewest: int = _FEWEST_SUMS) -> bool:
         ]
     )
     errors, is_finite = np.abs(signed), all(np.isfinite(o.errors).all() for o in calls)
+    if not len(errors):
+        return False
     if len(errors) < fewest or not is_finite or (errors > np.maximum(abs(right), sizes) / 4).any():
         return False
     lean = max(abs(signed.mean()), abs((signed * np.sign(right)).mean()))
@@ -136,7 +138,8 @@ def _examples(calls: list[Observation]) -> Iterator[str]:
     sizes = errors / spacing(np.abs(right), own.tensor.type) if own.is_float else errors
     typical = np.argsort(sizes)[len(sizes) * 9 // 10]
     given = ", ".join(number(values[typical]) for values in inputs)
-    size = f", {sizes[typical]:,.0f} {'ULP' if own.is_float else 'steps'} off"
+    unit = "ULP" if own.is_float else "step" + "s" * bool(sizes[typical] > 1)
+    size = f", {sizes[typical]:,.0f} {unit} off"
     size *= bool(sizes[typical] < 1e5)
     yield f"{given} gives {got[typical]:.8g}, not {right[typical]:.8g}{size}"
 

@@ -73,9 +73,11 @@ def perturbed(case: Frozen, seed: int) -> Spec:
     """The case's own values, of which about half are somewhat larger or smaller."""
 
     def change(real: Array, tensor: TensorInfo, random: np.random.Generator) -> Array:
-        moved = real * 2 ** random.uniform(-2, 1.5, real.shape)
+        # Some failures need values very near these, and others show only over a range.
+        reach = 2 ** -random.choice([0.0, 0, 2, 5], real.shape if real.size > 1 else None)
+        moved = real * 2 ** (reach * random.uniform(-2, 1.5, real.shape))
         if not tensor.type.is_float:
-            moved += random.uniform(-4, 4, real.shape) * tensor.step
+            moved += np.maximum(4 * reach, 1.5) * random.uniform(-1, 1, real.shape) * tensor.step
         # A positive value may be the only kind that the operator takes.
         moved = np.where(random.random(real.shape) < 0.25, np.abs(moved), moved)
         return np.where(random.random(real.shape) < 0.4 * (real.size > 1), real, moved)

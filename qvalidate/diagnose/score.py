@@ -89,7 +89,8 @@ class Scorer:
         if any(match.against.any() for match in matches):
             condition = self._conditions.excluding([match.against for match in matches])
             fit = fit._replace(condition=condition, is_scattered=not condition)
-        if fit.is_scattered:
+        is_unplaced = fit.condition and not (fit.condition.is_specific or hypothesis.is_literal)
+        if fit.is_scattered or is_unplaced:
             is_convincing = surprise_of_gross(matches) > hypothesis.bits + 2 * _AMPLE
         else:
             spare = value_bits(matches, hypothesis.is_literal) - hypothesis.bits - MARGIN
@@ -137,4 +138,4 @@ def _misfit(matches: Iterable[Match]) -> float:
         if not match.is_exact:
             total += np.fmin(match.prediction.excess(observed.got) / observed.width, 2)[among].sum()
     # Integer kernels round in so many ways that only a far better fit says anything.
-    return total / count / (1 if observed.is_float else 3)
+    return total / count / (1 if observed.is_float else 2)

@@ -103,16 +103,20 @@ class Search:
                 return both
         return _best(found)[:1]
 
-    def again(self, series: Series, found: list[Found]) -> list[Found]:
-        """On more calls than those on which `found` was the best."""
+    def again(self, series: Series, found: list[Found]) -> list[Found] | None:
+        """On more calls than those on which `found` was the best. Empty if they refute it.
+
+        None if they only show errors that nothing explains, as a second defect would.
+        """
         if found[0].fit.is_rough:
-            return []
+            return None
         score = Scorer(series)
-        fits = (Found(fit, by) for old, by in found for fit in scored(score, [old.hypothesis]))
-        kept = _best(f for f in fits if f.fit.is_whole)
+        fits = [Found(fit, by) for old, by in found for fit in scored(score, [old.hypothesis])]
+        kept = _best(whole := [f for f in fits if f.fit.is_whole])
         if kept and kept[0].fit.assumed <= found[0].fit.assumed + _RIVALS:
             return kept
-        return [f for f in self(series) if f.fit.is_whole and not f.fit.is_scattered]
+        better = [f for f in self(series) if f.fit.is_whole and not f.fit.is_scattered]
+        return better or kept or ([] if whole else None)
 
     def without(self, family: Family, series: Series) -> list[Found]:
         found = self._single(series, (other for other in self._families if other is not family))

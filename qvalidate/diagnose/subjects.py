@@ -7,7 +7,7 @@ from qvalidate.diagnose.nearby import moves
 from qvalidate.diagnose.nearby.frozen import Frozen, freeze
 from qvalidate.diagnose.observation import Observation
 from qvalidate.diagnose.questions import Questioner
-from qvalidate.diagnose.recipes import Recipe, automatic
+from qvalidate.diagnose.recipes import Recipe, automatic, unchanged
 from qvalidate.records.tensor import as_float32
 
 _ENOUGH_OUTPUTS = 96
@@ -47,7 +47,8 @@ def _grown(
         calls = (questioner.observe(case, recipe, output) for recipe in recipes * 2 if case)
         return next((observed for observed in calls if observed and observed.count), None)
 
-    if not (seen := failure(case, recipes)):
+    # The case's own values, repeated, go on failing where few others do.
+    if not (seen := failure(case, recipes) or (None if is_free else failure(case, [unchanged]))):
         return None
     for more in _GROWTH:
         for what in reversed(moves.sizes_of(case.spec)):

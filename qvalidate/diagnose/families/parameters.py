@@ -13,6 +13,7 @@ from qvalidate.diagnose.hypothesis import Hypothesis, misreading
 from qvalidate.diagnose.observation import Series
 from qvalidate.diagnose.reading import Reading
 from qvalidate.diagnose.wording import setting
+from qvalidate.numerics.dtypes import DType
 from qvalidate.records.activation import FUNCTIONS, Activation
 from qvalidate.records.errors import CaseError
 from qvalidate.records.operator import OPERATORS, Operator
@@ -38,7 +39,7 @@ def parameters(series: Series) -> Iterator[Hypothesis]:
     yield from _of_record(series, op, "", rank, own)
     if isinstance(getattr(op, "activation", None), Activation):
         yield from _of_record(series, op.activation, "the activation's ", rank, fused)
-    yield from _other_operators(op)
+    yield from _other_operators(op, series.first.case.tensors["input"].type)
 
 
 def _large_enough(reading: Reading, output: str) -> Reading:
@@ -93,6 +94,16 @@ def _of_record(
             if other not in seen:
                 seen.append(other)
                 yield mistaken(name, how, bits, other)
+        source = series.first.case.tensors["input"]
+        if (
+            isinstance(value, float)
+            and source.type.quantized
+            and source.is_uniform
+            and math.isfinite(value)
+        ):
+            yield mistaken(
+                name, "rounded to a step of `input`", 5.9, round(value / source.step) * source.step
+            )
         if isinstance(value, float) or name == "border_value":
             step = abs(value) / 4 if isinstance(value, float) and value else 16
             at = partial(mistaken, name, "at another value", 6)
@@ -201,13 +212,14 @@ def _other_functions(activation: Activation, owner: str, change: Change) -> Iter
                 yield misreading(told, fix, 8, change(function=name))
 
 
-def _other_operators(op: Operator) -> Iterator[Hypothesis]:
+def _other_operators(op: Operator, dtype: DType) -> Iterator[Hypothesis]:
     """Those of the same family, which a table of kernels may hold side by side."""
     for kind in OPERATORS.values():
         shared = {key: value for key, value in vars(op).items() if key in kind.model_fields}
         required = {key for key, field in kind.model_fields.items() if field.is_required()}
         if (
             kind is not type(op)
+            and dtype in kind.input_types
             and kind.__module__ == type(op).__module__
             and required <= set(shared)
         ):

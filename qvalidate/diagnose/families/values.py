@@ -52,6 +52,8 @@ def _constants(series: Series) -> Iterator[Hypothesis]:
     known = next((text for text, value in named.items() if value(series.first) == got[0]), "")
     if not np.isfinite(got[0]):
         known = "NaN" if np.isnan(got[0]) else "infinite"
+    if series.is_slight and not known:
+        return
     value = named.get(known, lambda _: got[0])
 
     def claim(observed: Observation) -> str:
@@ -129,7 +131,10 @@ def _copies(observed: Observation) -> Iterator[Hypothesis]:
         if operand.stored.size == observed.got.size or observed.case.op.broadcasts:
             claim = f"The output is a copy of `{name}`"
             yield Hypothesis(VALUE_REPLACED, claim, fix, 5, partial(stored, name))
-            if not operand.tensor.encodes_like(observed.tensor):
+            # An error of one step is a rounding's doing, even where the operation is a conversion.
+            if not operand.tensor.encodes_like(observed.tensor) and (
+                observed.is_float or observed.errors.max() > 1
+            ):
                 claim = f"The output is `{name}`, converted to the output's type and scale"
                 yield Hypothesis(VALUE_REPLACED, claim, fix, 6, partial(real, name))
 
