@@ -5,8 +5,9 @@ hold. The code of one stage fits, so like cases run about twice as fast this way
 """
 
 from collections.abc import Callable, Generator, Iterator, Sequence
+from dataclasses import dataclass
 from functools import partial
-from typing import Any, Generic, NamedTuple, TypeVar
+from typing import Any, Generic, TypeVar
 
 from qvalidate.runner.session import Session
 
@@ -16,7 +17,8 @@ Stages = Generator[bool, None, Result]
 _TOGETHER = 32
 
 
-class Staged(NamedTuple, Generic[Result]):
+@dataclass(frozen=True)
+class Staged(Generic[Result]):
     """Work for a pool, as a function that can pause."""
 
     stages: Callable[[Session, Any], Stages[Result]]
