@@ -48,6 +48,16 @@ class Layer(NamedTuple):
     tensors: Mapping[str, ModelTensor]  # inputs and outputs
     params: Mapping[str, Any]  # and any contract
     note: str = ""  # how it differs from the model's own
+    # The node's results that only repeat a part of `output`, by name.
+    repeats: Mapping[str, Callable[[Array], Array]] = {}
+
+    def with_last_step(self, state: ModelTensor | None, time_axis: int | None) -> "Layer":
+        """`state` gets the end of the output's sequence, or all of an output that is one step."""
+
+        def last(output: Array) -> Array:
+            return output if time_axis is None else output.take(-1, time_axis)
+
+        return self._replace(repeats={state.name: last} if state else {})
 
 
 @dataclass
@@ -139,14 +149,20 @@ class Node:
     def weighted(self, op: str, tensors: Named, **params: Any) -> Layer:
         return self.layer(op, tensors, bias=tensors.get("bias") is not None, **params)
 
-    def rnn(self, tensors: Named, time_axis: int, activation: Activation | None) -> Layer:
+    def rnn(
+        self,
+        tensors: Named,
+        time_axis: int,
+        activation: Activation | None,
+        state: ModelTensor | None,
+    ) -> Layer:
         """Our operator is one step, which stands in for a longer sequence."""
         source, (batch, units) = self[0], _known(tensors["hidden_state"]).shape
         params = {"units": units, "activation": activation and activation.model_dump()}
         if len(source.shape) == 2 or source.shape[time_axis] == 1:
             result = _known(next(filter(None, self.outputs), None))
             ends = {"input": source.reshaped(batch, -1), "output": result.reshaped(batch, units)}
-            return self.layer("rnn", {**tensors, **ends}, **params)
+            return self.layer("rnn", {**tensors, **ends}, **params).with_last_step(state, None)
         ends = {
             "input": ModelTensor((batch, source.shape[-1]), source.storage),
             "output": ModelTensor((batch, units), source.storage),

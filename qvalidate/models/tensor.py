@@ -121,11 +121,11 @@ class ModelTensor:
             values = values.reshape(shape).transpose(order)
         return values.reshape(self.shape)
 
-    def to_model(self, values: Array, original: "ModelTensor") -> Array:
-        """The inverse of `from_model`."""
+    def to_model(self, values: Array) -> Array:
+        """Undoes the order of `from_model`. The result has yet to get the model's shape."""
         for shape, order in reversed(self.moves):
             values = values.reshape([shape[axis] for axis in order]).transpose(np.argsort(order))
-        return values.reshape(original.shape).astype(original.storage, order="C", copy=False)
+        return values
 
 
 def _reshaped(quantization: Quantization, old: Shape, new: Shape) -> Quantization:

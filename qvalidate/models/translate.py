@@ -35,6 +35,11 @@ class Translated(NamedTuple):
         tensors = self.layer.tensors
         return {name: tensors[name] for name in self.spec.op.outputs if name in tensors}
 
+    @property
+    def results(self) -> set[str]:
+        """The names of the model's tensors that it gives."""
+        return {x.name for x in self.outputs.values() if x.name} | self.layer.repeats.keys()
+
     def arrays(self, values: Mapping[str, Array] = {}) -> dict[str, Array]:
         """The case's inputs that are constants, or among these values of the model's tensors."""
         found = {
@@ -63,12 +68,17 @@ def translated(node: Node) -> list[Translated]:
 
 def _activated(layer: Layer, activation: Activation | None) -> Iterator[Layer]:
     """The layer with its fused activation, or followed by it where our operator has none."""
-    if not activation:
+    kind = OPERATORS[layer.op]
+    # Kernels that fuse none can then take the layer too. Those with weights all do.
+    is_idle = (
+        activation
+        and not issubclass(kind, Weighted)
+        and _saturates_first(layer.tensors["output"], activation)
+    )
+    if not activation or is_idle:
         yield layer
-    elif "activation" in OPERATORS[layer.op].model_fields:
+    elif "activation" in kind.model_fields:
         yield layer._replace(params={**layer.params, "activation": activation.model_dump()})
-    elif _saturates_first(layer.tensors["output"], activation):
-        yield layer
     else:
         yield layer._replace(note=f"with its fused {activation.function} as a test of its own")
         ends = dict.fromkeys(("input", "output"), layer.tensors["output"])

@@ -3,6 +3,8 @@
 from dataclasses import dataclass, field
 from typing import Literal
 
+Computer = Literal["target", "reference", "runtime", "nothing"]
+
 
 @dataclass(frozen=True)
 class Distance:
@@ -28,7 +30,7 @@ class TracedLayer:
     layer: int  # its place in the model's file
     kind: str
     name: str
-    computed_by: Literal["target", "reference", "runtime"] = "target"
+    computed_by: Computer = "target"
     drift: Distance = Distance()
     sample: str = ""  # the first on which it failed
     note: str = ""  # how its case differs from it

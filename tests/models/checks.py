@@ -46,6 +46,8 @@ def assert_same_function(path, op, run):
 class InProcess:
     """Stands in for a pool of one worker."""
 
+    size = 1
+
     def __init__(self, target, inject):
         self.session = session(target, inject)
         self.setup = self.session.setup

@@ -15,8 +15,9 @@ from tests.models.tflite_graphs import (
     interpreter_of,
     ints,
     model,
+    with_subgraph,
 )
-from tests.support import needs, run_case
+from tests.support import needs, run_case, solved, spec
 
 
 @pytest.fixture(autouse=True)
@@ -24,9 +25,13 @@ def _litert():
     needs(INSTALLED, "ai-edge-litert")
 
 
-def follow(folder, *nodes, outputs=None, shapes=None, share=1e-4, target="builtin"):
+def follow(folder, *nodes, outputs=None, **rest):
+    return follow_file(model(folder, *nodes, outputs=outputs, hide_states=True), **rest)
+
+
+def follow_file(path, shapes=None, share=1e-4, target="builtin"):
     """Runs three samples, since a layer may keep a state."""
-    runtime = interpreter_of(path := model(folder, *nodes, outputs=outputs, hide_states=True))
+    runtime = interpreter_of(path)
     for source, shape in zip(runtime.get_input_details(), shapes or (), strict=False):
         runtime.resize_tensor_input(source["index"], shape)
     runtime.allocate_tensors()
@@ -118,18 +123,34 @@ def test_a_state_goes_on_from_sample_to_sample(tmp_path, op, node):
 
 def test_a_streaming_model_keeps_its_variables(tmp_path):
     handle, old, new, kept = T(dtype="resource"), T(1, 6), T(1, 8), T(1, 6)
-    start = ("ASSIGN_VARIABLE", [handle, floats(1, 6)], [])
+    named = "VAR_HANDLE", [], [handle], "VarHandle", {"sharedName": "past", "container": ""}
     nodes = [
-        ("VAR_HANDLE", [], [handle], "VarHandle", {"sharedName": "past", "container": ""}),
-        start,
+        ("CALL_ONCE", [], [], "CallOnce", {"initSubgraphIndex": 1}),
+        named,
         ("READ_VARIABLE", [handle], [old]),
         ("CONCATENATION", [old, T(1, 2)], [new], "Concatenation", {"axis": 1}),
         ("SLICE", [new, ints(0, 2), ints(1, 6)], [kept]),
         ("ASSIGN_VARIABLE", [handle, kept], []),
-        ("READ_VARIABLE", [handle], [last := T(1, 6)]),
-        ("NEG", [last], [T(1, 6)]),
+        ("NEG", [new], [T(1, 8)]),
     ]
-    assert follow(tmp_path, *nodes).ops() == ["concat", "slice", "neg"]
+    path = with_subgraph(tmp_path, nodes, [named, ("ASSIGN_VARIABLE", [handle, floats(1, 6)], [])])
+    assert follow_file(path).ops() == ["concat", "slice", "neg"]
+
+
+def test_a_composite_is_the_layers_that_define_it(tmp_path):
+    q, k, scores, y = T(5, 8), T(6, 8), T(5, 6), T(5, 6)
+    body = [
+        ("BATCH_MATMUL", [q, k], [scores], "BatchMatMul", {"adjY": True}),
+        ("SOFTMAX", [scores], [y], "Softmax", {"beta": 1}),
+    ]
+    options = {"name": "mine", "decompositionSubgraphIndex": 1, "compositeAttributes": [0]}
+    nodes = [("STABLEHLO_COMPOSITE", [q, k], [y], "StableHLOComposite", options), ("NEG", [y], [T(5, 6)])]  # fmt: skip
+    assert follow_file(with_subgraph(tmp_path, nodes, body)).ops() == ["matmul", "softmax", "neg"]
+
+
+def test_a_shape_that_the_file_leaves_out_is_learnt(tmp_path):
+    nodes = ("SIGN", [T(5, 8)], [unshaped := T()]), ("NEG", [unshaped], [T()])
+    assert follow(tmp_path, *nodes).ops() == ["neg"]
 
 
 def test_branches_two_ends_and_a_layer_that_only_litert_has(tmp_path):
@@ -171,3 +192,31 @@ def test_an_option_that_is_not_understood_skips_its_layer(tmp_path):
     node = ("GATHER", [T(2, 9), T(2, 3, dtype="int32")], [T(2, 3)], "Gather", {"axis": 1, "batchDims": 1})  # fmt: skip
     result, _ = imported(model(tmp_path, node))
     assert "batchDims of 1" in result.skipped[0].text
+
+
+def test_an_lstm_of_16_bits_is_followed_although_litert_lacks_it(tmp_path):
+    wide = [constant(np.int64(x.data)) if x and x.dtype == "int32" else x for x in lstm_gates(True)]
+    states = int16(3, 5, scale=2**-15, state=True), int16(3, 5, scale=2**-11, state=True)
+    ends = [int16(3, 4, 7, scale=1e-4), *wide, *states], [int16(3, 4, 5, scale=2**-15)]
+    node = "UNIDIRECTIONAL_SEQUENCE_LSTM", *ends, "UnidirectionalSequenceLSTM", {"fusedActivationFunction": 4}  # fmt: skip
+    path, sample = model(tmp_path, node, hide_states=True), [np.full((3, 4, 7), 9000, np.int16)]
+    once, twice = traced(path, sample), traced(path, sample, sample)
+    assert twice.ops() == ["lstm_sequence"]
+    assert (once.outputs[0] != twice.outputs[0]).any()
+
+
+def test_weights_in_blocks_are_read_as_they_were_written(tmp_path):
+    from qvalidate.targets.litert.graph import Graph
+    from qvalidate.targets.litert.mixed import product
+
+    types, blocks = {"input": "f32", "weights": "qsymm4"}, {"block": 32, "scale_dtype": "f16"}
+    trial, _ = solved(
+        spec(op="fully_connected", shape=[3, 64], units=8, dtype=types, quantization=blocks)
+    )
+    graph = Graph(trial.case, trial.stored_inputs)
+    (path := tmp_path / "m.tflite").write_bytes(
+        graph.serialized([product(graph, trial.case.op).id])
+    )
+    _, (case,) = imported(path)
+    assert np.array_equal(solved(case)[0].inputs["weights"].real, trial.inputs["weights"].real)
+    assert all(run_case(case, target=f"litert:{kind}").passed for kind in ("optimized", "xnnpack"))

@@ -195,8 +195,17 @@ def test_several_inputs(tmp_path):
             samples(path, *stated)
 
 
-def test_a_layer_that_nothing_can_compute_is_an_error(tmp_path):
-    with pytest.raises(
-        InputError, match=r"neither qvalidate nor ONNX Runtime .* layer 1, mine.Odd"
-    ):
-        traced(model(tmp_path, "float[4] x", "a = Neg(x)  y = mine.Odd(a)"), [floats(4)])
+def test_a_layer_that_nothing_can_compute_is_an_error(cli):
+    model(cli.folder, "float[4] x", "a = Neg(x)  y = mine.Odd(a)")
+    outcome, report = cli.json("trace", "m.onnx", "--input", saved(cli.folder, "x.npy", floats(4)))
+    assert (outcome.code, statuses(report)[0], report["interrupted"]) == (2, "passed", True)
+    assert "neither qvalidate nor ONNX Runtime can compute layer 1, mine.Odd" in outcome.err
+
+
+def test_a_fault_that_changes_a_later_shape_is_still_blamed_alone(tmp_path):
+    network(tmp_path, slip="input = -input")
+    body = "c = MatMul(x, v)  p = Greater(c, t)  n = NonZero(p)  f = Cast<to=1>(n)  y = Relu(f)"
+    path = model(tmp_path, "float[8,33] x", body, v=np.abs(WEIGHTS["v"]), t=f32(0))
+    result = traced(path, [floats(8, 33, low=0)], target=tmp_path / "kernels.py")
+    assert (result.ops("failed"), result.ops()) == (["fully_connected"], ["activation"])
+    assert "nonzero_2" in result.trace.notes[0]

@@ -82,8 +82,14 @@ def model(folder, *nodes, outputs=None, hide_states=False):
             operator.intermediates = list(range(len(entries), len(entries) + 5))
             entries += [schema.TensorT([], schema.TensorType.INT16, quantization=inner)] * 5
         if options:
-            operator.builtinOptions = getattr(schema, f"{options[0]}OptionsT")(**options[1])
-            operator.builtinOptionsType = getattr(schema.BuiltinOptions, f"{options[0]}Options")
+            name = f"{options[0]}Options"
+            table = "" if hasattr(schema.BuiltinOptions, name) else "2"
+            setattr(operator, f"builtinOptions{table}", getattr(schema, f"{name}T")(**options[1]))
+            setattr(
+                operator,
+                f"builtinOptions{table}Type",
+                getattr(getattr(schema, f"BuiltinOptions{table}"), name),
+            )
     numbers = [getattr(schema.BuiltinOperator, node[0]) for node in nodes]
     kinds = [schema.OperatorCodeT(min(number, 127), builtinCode=number) for number in numbers]
     fed = [
@@ -94,10 +100,27 @@ def model(folder, *nodes, outputs=None, hide_states=False):
     for kind in kinds:
         kind.customCode = "Mine" if kind.builtinCode == schema.BuiltinOperator.CUSTOM else None
     graph = schema.SubGraphT(entries, fed, list(map(tensors.index, results)), operators)
+    return stored(schema.ModelT(3, kinds, [graph], buffers=buffers), folder / "m.tflite")
+
+
+def stored(whole, path):
     builder = flatbuffers.Builder()
-    builder.Finish(schema.ModelT(3, kinds, [graph], buffers=buffers).Pack(builder), b"TFL3")
-    (folder / "m.tflite").write_bytes(builder.Output())
-    return folder / "m.tflite"
+    builder.Finish(whole.Pack(builder), b"TFL3")
+    path.write_bytes(builder.Output())
+    return path
+
+
+def with_subgraph(folder, nodes, body):
+    """A model whose second graph is `body`."""
+    inner = schema.ModelT.InitFromPackedBuf(model(folder, *body).read_bytes(), 0)
+    whole = schema.ModelT.InitFromPackedBuf((path := model(folder, *nodes)).read_bytes(), 0)
+    for tensor in inner.subgraphs[0].tensors:
+        tensor.buffer += len(whole.buffers) * bool(tensor.buffer)
+    for operator in inner.subgraphs[0].operators:
+        operator.opcodeIndex += len(whole.operatorCodes)
+    for part in ("buffers", "operatorCodes", "subgraphs"):
+        getattr(whole, part).extend(getattr(inner, part))
+    return stored(whole, path)
 
 
 def int8(*shape, scale=0.05, offset=-9):

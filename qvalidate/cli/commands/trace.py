@@ -26,7 +26,7 @@ from qvalidate.runner.session import path_argument
 from qvalidate.suite.build import field_value
 from qvalidate.suite.files import check_writable
 
-_TARGET = ("target", "against", "inject", "timeout", "config")
+_TARGET = ("target", "against", "inject", "jobs", "timeout", "config")
 _JUDGING = ("rounding", "filter", "strict", "verbose", "known_failures", "save_failures")
 
 
@@ -76,8 +76,8 @@ def command(options: Options, path: Path, inputs: tuple[str, ...], tolerance: st
     def declare(spec: Spec) -> Spec:
         return spec.declaring(options.rounding)._replace(tolerance=(*rules, *spec.tolerance))
 
-    run = Run(environment(), strict=options.strict)
-    with Pool(setup, 1) as pool, progress(samples.count) as advance:
+    run, problem = Run(environment(), strict=options.strict), None
+    with Pool(setup, options.jobs) as pool, progress(samples.count) as advance:
         run.environment["targets"] = {setup.target.name: pool.details}
         examiner = Examiner(pool, rerun, options.pattern, options.save_failures)
         chains = Chains(model, examiner, declare)
@@ -86,9 +86,13 @@ def command(options: Options, path: Path, inputs: tuple[str, ...], tolerance: st
                 chains.run(sample, lambda share: advance(share, "tracing"))
         except KeyboardInterrupt:
             run.interrupted = True
+        except InputError as error:  # the layers before it are still worth reporting
+            run.interrupted, problem = True, error
     run.entries, run.trace = list(examiner.entries.values()), chains.trace
     try:
         write_reports(options, run)
     finally:
         print_trace(new_console(), run, perf_counter() - start, options.verbose)
+    if problem:
+        raise problem
     sys.exit(run.exit_status)

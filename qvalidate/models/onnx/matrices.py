@@ -111,7 +111,6 @@ def experts(node: Node) -> Layer:
 
 @TABLE("RNN", "LSTM")
 def recurrent(node: Node) -> Layer:
-    """The last hidden state is left to the runtime, since it repeats the end of the output."""
     node.disregard("hidden_size")
     is_lstm, time_axis, source = node.kind == "LSTM", node.options.get("layout", 0), node[0]
     usual = ["Sigmoid", "Tanh", "Tanh"] if is_lstm else ["Tanh"]
@@ -126,16 +125,17 @@ def recurrent(node: Node) -> Layer:
     zeros = ModelTensor.of(np.zeros((batch, units), source.storage))
     arrays = {"weights": weights, "recurrent_weights": recurrent_weights, "bias": bias}
     tensors = {"hidden_state": (node.optional(5) or zeros).reshaped(batch, units)}
+    sequence, hidden, cell = [*node.outputs, None, None][:3]
     if not is_lstm:
         tensors |= {name: ModelTensor.of(array) for name, array in arrays.items()}
-        return node.rnn(tensors, time_axis, function("tanh"))
+        return node.rnn(tensors, time_axis, function("tanh"), hidden)
     for name, array in arrays.items():
         tensors[name] = ModelTensor.of(array.reshape(4, units, *array.shape[1:])[_LSTM_GATES])
-    sequence, _, cell = [*node.outputs, None, None][:3]
     output = sequence or ModelTensor((*source.shape[:2], units), source.storage)
     tensors |= {
         "cell_state": (node.optional(6) or zeros).reshaped(batch, units),
         "output": output.reshaped(*source.shape[:2], units),
         "cell_output": (cell or zeros.stand_in()).reshaped(batch, units),
     }
-    return node.layer("lstm_sequence", tensors, units=units, time_major=not time_axis)
+    layer = node.layer("lstm_sequence", tensors, units=units, time_major=not time_axis)
+    return layer.with_last_step(hidden, time_axis)

@@ -1,5 +1,7 @@
 """The main graph of a .tflite file, as the file states it."""
 
+from collections.abc import Iterator
+from copy import copy
 from typing import Any
 
 import numpy as np
@@ -22,6 +24,12 @@ class File:
             if buffer.size:  # a model of over 2 GB keeps its constants after the flatbuffer
                 buffer.data = np.frombuffer(content, np.uint8, buffer.size, buffer.offset)
         self.main = main = model.subgraphs[0]
+        # Each operator with its place in the file, which those of a composite share.
+        self.operators = [
+            (index, part)
+            for index, operator in enumerate(main.operators or ())
+            for part in self._spelled_out(operator)
+        ]
         self.tensors = read_tensors(main.tensors, model.buffers)
         self.places = {tensor.name: index for index, tensor in enumerate(self.tensors)}
         self.variables = {index for index, tensor in enumerate(main.tensors) if tensor.isVariable}
@@ -30,6 +38,23 @@ class File:
             {axis for axis, length in enumerate(listed(tensor.shapeSignature)) if length < 0}
             for tensor in main.tensors
         ]
+
+    def _spelled_out(self, operator: Any) -> Iterator[Any]:
+        """A composite, such as attention, is replaced by the graph that defines it."""
+        if self.kind(operator) != "STABLEHLO_COMPOSITE":
+            yield operator
+            return
+        body = self.model.subgraphs[operator.builtinOptions2.decompositionSubgraphIndex]
+        places = {-1: -1} | {i: len(self.main.tensors) + i for i in range(len(body.tensors))}
+        for side in ("inputs", "outputs"):
+            places.update(
+                zip(listed(getattr(body, side)), listed(getattr(operator, side)), strict=True)
+            )
+        self.main.tensors += body.tensors
+        for inner in map(copy, body.operators):
+            for side in ("inputs", "outputs", "intermediates"):
+                setattr(inner, side, [places[index] for index in listed(getattr(inner, side))])
+            yield from self._spelled_out(inner)
 
     def kind(self, operator: Any) -> str:
         code = self.model.operatorCodes[operator.opcodeIndex]

@@ -15,7 +15,7 @@ def rnn(node: Node) -> Layer:
     node.disregard("asymmetricQuantizeInputs")  # integer weights are dequantized, with a note
     names = ("weights", "recurrent_weights", "bias", "hidden_state")
     tensors = dict(zip(names, node.operands[1:], strict=True))
-    return node.rnn(tensors, 0 if node.options.get("timeMajor") else 1, node.activation)
+    return node.rnn(tensors, 0 if node.options.get("timeMajor") else 1, node.activation, node[4])
 
 
 @TABLE("SVDF")
@@ -47,7 +47,6 @@ def _gates(node: Node, first: int) -> ModelTensor:
 
 @TABLE("LSTM", "UNIDIRECTIONAL_SEQUENCE_LSTM")
 def lstm(node: Node) -> Layer:
-    """The hidden state is left to the runtime, since it repeats the end of the output."""
     extras = any(map(node.optional, (9, 10, 11, 16, 17, 20, 21, 22, 23)))
     usual = node.optional(1) and node.optional(15) and node.activation == function("tanh")
     decline_unless(usual and not extras, "only a cell with four plain gates and tanh is supported")
@@ -66,4 +65,4 @@ def lstm(node: Node) -> Layer:
     node.activation = None  # it is part of the cell
     time_major = bool(node.options.get("timeMajor")) and len(source.shape) == 3
     params = {"units": units, "time_major": time_major, "cell_clip": node.options["cellClip"]}
-    return node.layer("lstm_sequence", tensors, **params)
+    return node.layer("lstm_sequence", tensors, **params).with_last_step(hidden, 1 - time_major)

@@ -55,16 +55,16 @@ class Survey:
         self._live = {name: x for name, x in inputs.items() if is_runnable(x.shape)}
 
     def graph(self) -> Graph:
-        file, graph, operators = self._file, self._graph, self._file.main.operators or []
-        endings = last_uses([self._names(x.inputs) + self._names(x.outputs) for x in operators])
-        is_open = any(file.open_axes)
-        for index, operator in enumerate(operators):
+        file, graph, operators = self._file, self._graph, self._file.operators
+        endings = last_uses([self._names(x.inputs) + self._names(x.outputs) for _, x in operators])
+        is_open = self._is_open()
+        for (index, operator), ending in zip(operators, endings, strict=True):
             node = self._node(index, operator)
             if node.kind == "DEQUANTIZE" and not node.reads and node[0].data is not None:
                 self._values[node.output.name] = replace(node[0].as_float(), name=node.output.name)
             elif is_open:
                 self._values |= self._results(node)
-                for name in endings[index]:
+                for name in ending:
                     self._live.pop(name, None)
             node = self._node(index, operator)
             if all(x and x.data is not None for x in node.writes.values()):
@@ -73,9 +73,25 @@ class Survey:
                 graph.nodes.append(node)
         tensors = (x for node in graph.nodes for x in (*node.inputs, *node.outputs) if x)
         graph.may_vary = is_open and any(x.may_be_lengths for x in tensors)
-        if others := len(file.model.subgraphs) - 1:
-            graph.notes.append(f"only the main graph is read; the model has {others} more")
+        if (
+            any(node.kind in ("WHILE", "IF") for node in graph.nodes)
+            or len(file.model.signatureDefs or ()) > 1
+        ):
+            graph.notes.append(
+                "only the main graph is read, without loops, branches or other signatures"
+            )
         return graph
+
+    def _is_open(self) -> bool:
+        """Whether any shape may differ from the file's, which are for a batch of the usual size."""
+        results = (name for _, x in self._file.operators for name in self._names(x.outputs))
+        # A converter leaves out the shapes that it cannot work out, as those of a custom operator.
+        is_unstated = any((x := self._values[name]) and not x.shape for name in results)
+        return is_unstated or any(
+            axes - {0} or (axes and (x.shape != stated.shape or x.may_be_lengths))
+            for stated, axes in zip(self._file.tensors, self._file.open_axes, strict=True)
+            if (x := self._values[stated.name])
+        )
 
     def _names(self, indices: Any) -> list[str]:
         return [self._file.tensors[index].name for index in present(indices)]

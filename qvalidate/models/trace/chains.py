@@ -82,14 +82,20 @@ class Chains:
             try:
                 self._take(stage, sample.name)
             except _Diverged:
-                problem = "gave another shape than in the model's own run, so the trace ends there"
-                self._notes[f"on {sample.name}, {stage.id} {problem}"] = None
+                self._end_early(stage, sample.name)
                 return {}
             results |= {n: x for n, x in stage.node.writes.items() if n in self._answers}
             advance(1 / len(self._stages))
         for name, tensor in results.items():
             add_answer(self._answers[name], live.own[name], live.ideal[name], tensor)
         return {name: live.own[name] for name in results}
+
+    def _end_early(self, last: Stage, sample: str) -> None:
+        problem = f"{last.id} gave another shape than in the model's own run"
+        self._notes[f"the trace of {sample} ends early: {problem}"] = None
+        for stage in self._stages:
+            if stage.id not in self._examiner.entries:
+                self._examiner.pass_over(stage, "the trace ended before it", "nothing")
 
     def _plan(self, inputs: Arrays) -> None:
         shapes = [values.shape for values in inputs.values()]
@@ -175,5 +181,10 @@ def _fit(results: Arrays, node: Node) -> bool:
 
 
 def _in_model(outputs: Arrays, part: Translated, node: Node) -> Arrays:
-    named: dict[str, ModelTensor] = {n: x for n, x in part.outputs.items() if x.name}
-    return {x.name: x.to_model(outputs[n], node.writes[x.name] or x) for n, x in named.items()}
+    results = {name: take(outputs["output"]) for name, take in part.layer.repeats.items()}
+    results |= {x.name: x.to_model(outputs[name]) for name, x in part.outputs.items() if x.name}
+    return {
+        name: results[name].reshape(x.shape).astype(x.storage, order="C", copy=False)
+        for name, x in node.writes.items()
+        if x and name in results
+    }

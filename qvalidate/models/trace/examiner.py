@@ -4,13 +4,13 @@ import re
 from collections.abc import Callable
 from dataclasses import astuple
 from pathlib import Path
-from typing import Literal, NamedTuple
+from typing import NamedTuple
 
 from qvalidate.models.node import Arrays
 from qvalidate.models.trace.plan import Stage
 from qvalidate.records.case import Spec
 from qvalidate.records.entry import Entry, Seconds
-from qvalidate.records.trace import TracedLayer
+from qvalidate.records.trace import Computer, TracedLayer
 from qvalidate.records.verdict import Status, Verdict
 from qvalidate.runner.execute import Job, run_job
 from qvalidate.runner.pool import Done, Pool
@@ -60,7 +60,7 @@ class Examiner:
             stage.id, TracedLayer(stage.id, node.index, node.kind, node.name)
         )
 
-    def pass_over(self, stage: Stage, reason: str, by: Literal["reference", "runtime"]) -> None:
+    def pass_over(self, stage: Stage, reason: str, by: Computer) -> None:
         self.layer(stage).computed_by = by
         place = {
             "id": stage.id,
@@ -74,7 +74,7 @@ class Examiner:
     def examine(
         self, stage: Stage, spec: Spec, sample: str, meanwhile: Callable[[], object]
     ) -> Results:
-        """`meanwhile` may be called while the target is at work."""
+        """`meanwhile` is called while the target is at work, if there are cores for both."""
         layer = self.layer(stage)
         if self._only and not self._only.search(stage.id):
             self.pass_over(stage, "--filter leaves it out", "reference")
@@ -83,7 +83,9 @@ class Examiner:
             return Results()
         job, is_new = Job(spec, 0), not layer.sample
         request = _Request(job, is_new, is_new and bool(self._failures))
-        ((_, outcome, log),) = self._pool.map(_work, [[request]], meanwhile)
+        ((_, outcome, log),) = self._pool.map(
+            _work, [[request]], meanwhile if self._pool.size > 1 else tuple
+        )
         verdict, results, packed = (
             (outcome, Results(), None) if isinstance(outcome, Lost) else outcome
         )

@@ -59,7 +59,8 @@ class Stage:
 
         found, inputs = self._fixed, self.node.inputs
         if not found.parts:
-            found = _cases(replace(self.node, inputs=[*inputs[:1], *map(settled, inputs[1:])]))
+            late = _cases(replace(self.node, inputs=[*inputs[:1], *map(settled, inputs[1:])]))
+            found = late if late.parts else found
         return found._replace(parts=[x._replace(spec=self._named(x.spec)) for x in found.parts])
 
     def _named(self, spec: Spec) -> Spec:
@@ -68,7 +69,7 @@ class Stage:
 
     def needs_runtime(self, parts: list[Translated]) -> bool:
         """Whether some result that is used is given by no part."""
-        given = {x.name for part in parts for x in part.outputs.values()}
+        given = {name for part in parts for name in part.results}
         taken = {x.name for part in parts for x in part.inputs.values()}
         left = self.node.writes.keys() - given
         return not parts or any(name in self._used or name in taken for name in left)
