@@ -4,7 +4,7 @@ TYPE_CHECKING = False  # importing `typing` would cost more than all the rest of
 if TYPE_CHECKING:
     from qvalidate.api import assert_correct, check
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 __all__ = ["assert_correct", "check"]
 
 
