@@ -2,7 +2,7 @@ PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
 
-.PHONY: run test lint acl bench
+.PHONY: run test lint acl bench docs
 
 run: $(VENV)/.has-core
 	$(BIN)/qvalidate run suites
@@ -15,6 +15,9 @@ lint: $(VENV)/.has-lint
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+
+docs: $(VENV)/.has-test $(VENV)/.has-torch
+	$(BIN)/python -m docs.generate
 
 acl:
 	$(MAKE) -C examples/acl

@@ -1,6 +1,6 @@
 """The tables of docs/diagnosis.md: `python -m benchmarks.diagnosis [TABLE...]`.
 
-The tables are `catalogue`, `defects`, `damage`, `cost` and `acl`. In the environment, LIBRARIES
+The tables are `defects`, `damage`, `cost` and `acl`. In the environment, LIBRARIES
 picks some for `defects`, and FILTER some cases for `acl`.
 """
 
@@ -17,7 +17,6 @@ import numpy as np
 import yaml
 
 from benchmarks.unseen_causes import claim_of, label_of
-from qvalidate.report.catalogue import describe_faults
 from qvalidate.runner.execute import Job, execute, run_job
 from qvalidate.runner.plan import runs_on, select
 from qvalidate.runner.session import Session, Setup
@@ -47,11 +46,6 @@ TIMED = [
 def table(heading, rows):
     lines = [heading, ["---"] * len(heading), *rows]
     return "\n".join(f"| {' | '.join(map(str, line))} |" for line in lines)
-
-
-def catalogue():
-    rows = [(f"`{f.name}`", f.summary, f.shows_with) for f in describe_faults()]
-    return table(["Name", "What happens", "Shows only with"], rows)
 
 
 def _wrong_values(library):
@@ -202,6 +196,6 @@ def acl():
 
 
 if __name__ == "__main__":
-    for make in (catalogue, defects, damage, cost, acl):
+    for make in (defects, damage, cost, acl):
         if make.__name__ in sys.argv[1:] or len(sys.argv) == 1:
             print(make(), end="\n\n", flush=True)

@@ -17,9 +17,12 @@ from pathlib import Path
 import click
 import pytest
 
+from docs.generate import GENERATORS, files_of
+from docs.generate.targets import ADAPTERS
 from qvalidate.cli.main import cli as commands
 from qvalidate.suite.load import load_suites
 from tests.support import ENVIRONMENT, ROOT, needs
+from tests.targets.runtimes import installed
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 PART = re.compile(r"^```(\w*)\n(.*?)^```$|^<!-- needs: (.*?) -->$", re.DOTALL | re.MULTILINE)
@@ -59,6 +62,15 @@ def test_page(page, cli):
             assert load_suites([cli.write("unnamed.yaml", block)])
         if language == "console":
             run_session(block, cli.folder)
+
+
+@pytest.mark.parametrize("generator", GENERATORS)
+def test_generated_files_are_current(generator):
+    if generator == "targets":
+        for kind in ADAPTERS:
+            installed(kind)
+    for path, text in files_of(generator).items():
+        assert path.read_text() == text, f"{path.name} is stale; run: make docs"
 
 
 def options_of(command):

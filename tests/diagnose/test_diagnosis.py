@@ -5,7 +5,6 @@ import shlex
 import numpy as np
 import pytest
 
-from benchmarks.diagnosis import catalogue
 from qvalidate.judge.trial import prepare
 from qvalidate.kernels import FAULTS
 from qvalidate.numerics.requantize import RULES, TFLITE
@@ -25,7 +24,7 @@ from tests.diagnose.trials import (
     pool,
     unary,
 )
-from tests.support import ROOT, run_case, spec
+from tests.support import run_case, spec
 
 # Enough failures for a worker to take its shortcuts.
 SEARCHED = 4
@@ -276,7 +275,3 @@ def test_the_rerun_command_reproduces_stale_state(cli):
     _, again = cli.json(*shlex.split(last["reproduce"])[1:])
     for entry in (last, again["cases"][-1]):
         assert (entry["seed"], entry["causes"][0]["fault"]) == (3, "stale_state")
-
-
-def test_the_manual_lists_the_catalogue():
-    assert catalogue() in (ROOT / "docs/diagnosis.md").read_text()

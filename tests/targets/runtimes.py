@@ -1,8 +1,8 @@
 """What the tests of the runtimes' adapters share."""
 
 from functools import cache
-from importlib import import_module
 
+from docs.generate.targets import operators_of
 from qvalidate.runner.plan import runs_on
 from qvalidate.suite.known import load_known, mark_known
 from qvalidate.targets.registry import KINDS
@@ -22,15 +22,11 @@ def started(target):
     return session(target)
 
 
-def operators_of(target):
-    module, _, name = installed(target).location.partition(":")
-    return set(getattr(import_module(f"qvalidate.targets.{module}"), name).operators)
-
-
 @cache
 def sampled(target):
     """Entries of the shipped cases, until one passes of each test, operator and type."""
-    live, operators, known = started(target), operators_of(target), load_known(KNOWN)
+    live, known = started(target), load_known(KNOWN)
+    operators = operators_of(live.setup.target.kind)
     entries, settled = [], set()
     for case in reversed(shipped()):  # the later cases of a test are the harder ones
         kind = case.origin, case.op.name, case.tensors["input"].type
@@ -56,5 +52,5 @@ def check_adapter(target, every_operator=True):
     failures = [(e.id, e.message) for e in sampled(target) if e.status.is_failure]
     assert not failures, failures
     if every_operator:
-        idle = operators_of(target) - passing(target)
+        idle = operators_of(started(target).setup.target.kind) - passing(target)
         assert not idle, idle

@@ -4,11 +4,11 @@ import shutil
 
 import pytest
 
+from docs.generate.defects import ACL, RUNNER
 from qvalidate.ops import OPERATORS
 from qvalidate.runner.execute import Job, run_job
 from qvalidate.suite.known import expected_by, load_known
 from tests.support import ROOT, needs, run_case, session, shipped
-from tests.targets.catalogue import ACL, RUNNER
 
 KNOWN = ROOT / "configs/acl-known-failures.yaml"
 

@@ -6,14 +6,23 @@ import shutil
 import numpy as np
 import pytest
 
+from docs.generate.defects import (
+    CMSIS_NN,
+    GGML,
+    KNOWN,
+    RUNNER,
+    TARGETS,
+    defects,
+    every_defect,
+    release_of,
+    suite_of,
+)
 from qvalidate.numerics.arrays import poison
 from qvalidate.runner.execute import Job, run_job
 from qvalidate.suite.known import load_known
 from tests.check_references import oracle_for
 from tests.oracle import assert_agrees
 from tests.support import ROOT, needs, run_case, session
-from tests.targets import catalogue
-from tests.targets.catalogue import TARGETS, defects, every_defect, release_of, suite_of
 from tests.targets.runtimes import started
 
 
@@ -24,13 +33,13 @@ def each(chosen):
 def live(library, target):
     """A later release may have mended a defect."""
     if library == "acl":
-        needs(shutil.which("qemu-aarch64") and catalogue.RUNNER.exists(), "qemu and `make acl`")
+        needs(shutil.which("qemu-aarch64") and RUNNER.exists(), "qemu and `make acl`")
     if library == "cmsis-nn":  # which CI does not have, and which does not say its release
-        if not catalogue.CMSIS_NN.exists():
+        if not CMSIS_NN.exists():
             pytest.skip("needs examples/cmsis-nn, built")
         return session(target)
     if library == "ggml":
-        needs(catalogue.GGML.exists(), "llama.cpp in build/llama")
+        needs(GGML.exists(), "llama.cpp in build/llama")
     running = session(target) if library == "acl" else started(target)
     if release_of(library) not in running.details:
         pytest.skip(f"the defects are those of {release_of(library)}")
@@ -71,7 +80,7 @@ def test_every_failure_is_known(cli, library):
     targets = [target for target in TARGETS[library] if target not in ("torch:x86", "torch:fbgemm")]
     live(library, targets[0])
     options = [word for target in targets for word in ("--target", target)]
-    known = "--known-failures", catalogue.KNOWN
+    known = "--known-failures", KNOWN
     outcome, report = cli.json("run", suite_of(library), *options, *known, "--jobs", 1)
     assert outcome.code == 0
     assert {entry["test"] for entry in report["cases"]} == set(defects(library))
@@ -89,9 +98,3 @@ def test_known_failures_of_the_shipped_suites_name_their_minimal_cases(file):
         if ("suite", {"nonfinite"}) in failure.when.conditions:
             continue  # a convention, and no defect
         assert set(re.search(r"\(([\w, ]+)\)$", failure.reason)[1].split(", ")) <= names
-
-
-def test_the_generated_files_are_current():
-    stale = f"run: {catalogue.COMMAND}"
-    assert catalogue.TABLES.search(catalogue.PAGE.read_text())[0] == catalogue.tables(), stale
-    assert catalogue.KNOWN.read_text() == catalogue.known_failures(), stale

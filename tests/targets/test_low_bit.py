@@ -2,13 +2,13 @@
 
 import pytest
 
+from docs.generate.defects import GGML
 from qvalidate.records.errors import InputError
 from qvalidate.runner.plan import runs_on
 from qvalidate.suite.load import load_suites
 from qvalidate.targets.contracts import known_contract
 from qvalidate.targets.registry import TargetSpec
 from tests.support import ROOT, needs, run_case, spec
-from tests.targets.catalogue import GGML
 from tests.targets.runtimes import started
 
 Q4_0 = {

@@ -1,8 +1,8 @@
 import pytest
 
+from docs.generate.defects import defects
 from qvalidate.records.errors import InputError
 from tests.support import run_case, spec
-from tests.targets.catalogue import defects
 from tests.targets.runtimes import check_adapter, started
 
 # Weights of 7 bits, whose pairs of products cannot saturate on any processor.
