@@ -88,7 +88,9 @@ def automatic_values(tensor: TensorInfo, domain: Domain, random: Generator) -> A
     _end_rows_in(values, low, high)
     if domain.aligned:
         at, is_high = domain.aligned
-        values[at] = nearest(np.where(is_high, high, low), tensor)
+        # Not the lowest code, which quantizers avoid and many kernels rely on not meeting in pairs.
+        bottom = low if tensor.type.is_float else max(low, tensor.type.lowest + 1)
+        values[at] = nearest(np.where(is_high, high, bottom), tensor)
     if tensor.type in FLOATS and row_length(tensor.shape, domain.summed) >= LONG:
         axes = checked_axes(domain.summed, tensor.shape)
         rows = to_rows(values, axes)
