@@ -25,7 +25,7 @@ def _candidates(spec: Spec) -> Iterator[Fills]:
     """Automatic data, then ever narrower bells around real 0."""
     yield {}
     drawn = {name: spec.tensors[name] for name in spec.inputs if name not in spec.arrays}
-    quantized = {name: tensor for name, tensor in drawn.items() if tensor.type.quantized}
+    quantized = {name: x for name, x in drawn.items() if x.type.quantized and not x.has_blocks}
     for halvings in range(2, 9) if quantized else ():
         yield {
             name: Fill("normal", (float(x.offset), 2.0 ** (x.type.bits - halvings)))

@@ -188,3 +188,15 @@ def test_samples_may_differ_in_the_shapes_that_their_values_give(tmp_path):
     result = traced(path, [f32([1, -1, 2])], [f32([1, 3, 2])], [f32([5, -1, 2, 7, 9])])
     assert result.outputs[0].tolist() == [-5, -2, -7, -9]
     assert (result.entries[-1].compared, result.trace.notes) == (2 + 3 + 4, [])
+
+
+def test_attention_with_a_cache_of_its_own_is_imported_with_a_note(tmp_path):
+    inputs = {"q": floats(1, 3, 32), "k": floats(1, 3, 16), "v": floats(1, 3, 16)}
+    inputs |= {"pk": floats(1, 1, 5, 16), "pv": floats(1, 1, 5, 16)}
+    body = f"a, nk, nv = {MS}GroupQueryAttention<num_heads=2, kv_num_heads=1>(q, k, v, pk, pv, last, total)  y = Neg(a)"
+    lengths = {"last": np.int32([7]), "total": np.int32(8)}
+    assert follow(tmp_path, inputs, body, outputs="y, nk, nv", **lengths).ops() == ["neg"]
+    axes = {f"{name}.{axis}": n for name, x in inputs.items() for axis, n in enumerate(x.shape)}
+    result, (case, _) = imported(tmp_path / "m.onnx", **axes)
+    assert (case.tensors["key"].shape, case.op.causal) == ((1, 1, 8, 16), True)
+    assert "full cache" in result.changed[0].text

@@ -9,8 +9,7 @@ import numpy as np
 from qvalidate.judge.judgement import Answer, judge
 from qvalidate.judge.trial import prepare
 from qvalidate.models.translate import translated
-from qvalidate.records.errors import Unsupported
-from tests.models.checks import graph_of
+from tests.models.checks import graph_of, imported
 from tests.support import needs
 
 if find_spec("onnx") and find_spec("onnxruntime"):
@@ -18,6 +17,9 @@ if find_spec("onnx") and find_spec("onnxruntime"):
 
     from qvalidate.models.onnx.layers import TABLE
     from qvalidate.models.onnx.spelling import SPELLINGS
+
+# It states its inputs and its result with four decimals.
+ROUNDED = ["test_averagepool_2d_ceil_last_window_starts_on_pad"]
 
 
 def node_tests():
@@ -45,30 +47,26 @@ def outcome(test, path):
         onnx.numpy_helper.from_array(np.asarray(values[x.name]), x.name) for x in graph.input[1:]
     )
     onnx.save(model, path)
-    try:
-        ((part,),) = [translated(node) for node in graph_of(path)[1].nodes]
-    except Unsupported:
+    result, cases = imported(path)
+    if result.skipped:
         return "skipped"
-    arrays = part.arrays(values)
-    if arrays.keys() != part.inputs.keys():
-        return "changed" if part.layer.note else "silently changed"
-    trial = prepare(part.spec._replace(arrays=arrays), 0)
+    # The suite that was written holds the constants. The translation says where the rest go.
+    (case,), ((part,),) = cases, map(translated, graph_of(path)[1].nodes)
+    fed = {name: x for name, x in part.inputs.items() if x.data is None}
+    if not all(x.name for x in fed.values()):
+        return "changed" if result.changed else "silently changed"
+    arrays = {name: array for name, array in part.arrays(values).items() if name in fed}
+    trial = prepare(case._replace(arrays=arrays), 0)
     answer = {name: reference.expected for name, reference in trial.references.items()}
     for name, tensor in part.outputs.items():
         if tensor.name:
             theirs = tensor.from_model(np.asarray(values[tensor.name]))
             answer[name] = theirs.astype(answer[name].dtype).reshape(answer[name].shape)
-    if not judge(trial, Answer(answer)).verdict.status.is_failure:
-        return "agrees"
-    # Some tests state their results with a few digits, and allow for that.
-    close = (
-        reference.tensor.type.is_float
-        and np.allclose(
-            *(np.float64(y) for y in (answer[name], reference.expected)), test.rtol, test.atol
-        )
-        for name, reference in trial.references.items()
-    )
-    return "agrees" if all(close) else "disagrees"
+    if test.name in ROUNDED:
+        agrees = np.allclose(answer["output"], trial.references["output"].expected, 0, 1e-4)
+    else:
+        agrees = not judge(trial, Answer(answer)).verdict.status.is_failure
+    return "agrees" if agrees else "disagrees"
 
 
 def test_no_node_changes_its_meaning(tmp_path):
@@ -77,4 +75,4 @@ def test_no_node_changes_its_meaning(tmp_path):
     assert not [
         name for name, kind in outcomes.items() if kind in ("disagrees", "silently changed")
     ]
-    assert Counter(outcomes.values())["agrees"] >= 671
+    assert Counter(outcomes.values())["agrees"] >= 674
