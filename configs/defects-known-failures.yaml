@@ -162,6 +162,12 @@
   reason: 'problem: past the end of output'
   failure: guard
 
+- when: {target: cmsis-nn, suite: cmsis_nn_defects, test: transposed_one_row}
+  reason: 'output[0]: right 30, got 40'
+
+- when: {target: cmsis-nn, suite: cmsis_nn_defects, test: sum_wraps_16_bit}
+  reason: 'output[0]: right 16509, got -16259'
+
 - when: {target: cmsis-nn, suite: cmsis_nn_defects, test: groups_without_bias}
   reason: 'problem: signal 11'
   status: crashed
@@ -261,6 +267,9 @@
 - when: {target: litert, suite: litert_defects, test: vector_offset_wraps}
   reason: 'output[0]: right 255, got 0'
   flaky: true
+
+- when: {target: litert, suite: litert_defects, test: bound_overflows}
+  reason: 'output[0]: right 50, got 0'
 
 - when: {target: onnxruntime, suite: onnxruntime_defects, test: average_pool_ceil_mode}
   reason: 'output[3]: right 100, got 25'

@@ -6,6 +6,15 @@
   flaky: true
   reason: it overruns its scratch buffer or its output (transposed_scratch_size, transposed_short_output)
 
+- when: {op: transposed_conv2d, traits: {outer_axis: 1, padding: [same, even, by_side, by_axis]}}
+  flaky: true
+  reason: a single padded row meets the wrong weights (transposed_one_row)
+
+- when: {op: conv2d, dtype: qsymm16}
+  cause: accumulator_wraps
+  flaky: true
+  reason: a long sum wraps at 32 bits (sum_wraps_16_bit)
+
 - when: &groups {op: conv2d, bias: false, traits: {groups: [2, more, channels]}}
   status: crashed
   flaky: true
@@ -14,9 +23,9 @@
 # A Cortex-M has memory at address 0, so there the result is wrong instead.
 - {when: *groups, flaky: true, reason: *null}
 
-- when: {op: depthwise_conv2d, traits: {operand_type: &int4 [qsymm4, qsymm4_per_channel], last_axis: 1}}
+- when: {op: depthwise_conv2d, traits: {operand_type: &int4 [qsymm4, qsymm4_per_channel], multiplier: [2, 3, more]}}
   flaky: true
-  reason: the taps take wrong weights (int4_depthwise_one_channel)
+  reason: with an odd number of channels, the taps take wrong weights (int4_depthwise_one_channel)
 
 - when: {op: depthwise_conv2d, traits: {operand_type: *int4, padding: [same, even, by_side, by_axis]}}
   flaky: true

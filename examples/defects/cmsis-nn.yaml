@@ -28,6 +28,30 @@ tests:
     stride: [2, 1]
     dtype: *int8
 
+  # With one row and two rows of padding, it takes the wrong row of weights. 10 × 3
+  # output[0]: right 30, got 40
+  - name: transposed_one_row
+    op: transposed_conv2d
+    shape: [1, 1, 1, 1]
+    filters: 1
+    kernel: [5, 1]
+    padding: [2, 2, 0, 0]
+    bias: false
+    dtype: *int8
+    quantization: {scale: 1}
+    fill: {input: {constant: 10}, weights: {values: [1, 2, 3, 4, 5]}}
+
+  # A 16-bit convolution's sum wraps at 32 bits, although its bias has 64. 520 × 32767 × 127 / 2^17
+  # output[0]: right 16509, got -16259
+  - name: sum_wraps_16_bit
+    op: conv2d
+    shape: [1, 1, 1, 520]
+    filters: 1
+    kernel: 1
+    dtype: {input: qsymm16, bias: s64}
+    quantization: {input: {scale: 1}, weights: {scale: 1}, output: {scale: 131072}}
+    fill: {input: {constant: 32767}, weights: {constant: 127}, bias: {constant: 0}}
+
   # With no bias, the second group reads one from just after the null pointer.
   # problem: signal 11
   - name: groups_without_bias
@@ -39,8 +63,8 @@ tests:
     bias: false
     dtype: *int8
 
-  # With one channel and a multiplier of 2, each tap moves on by one weight instead of two.
-  # 10 × 1 + 20 × 3
+  # With an odd number of channels and a multiplier, the taps take wrong weights. Here there is one
+  # channel, and each tap moves on by one weight instead of two. 10 × 1 + 20 × 3
   # output[0]: right 70, got 50
   - name: int4_depthwise_one_channel
     op: depthwise_conv2d

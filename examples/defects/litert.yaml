@@ -255,3 +255,16 @@ tests:
     dtype: qasymm8
     quantization: {input: {scale: 1}, other: {scale: 1}, output: {scale: 1, offset: 1}}
     fill: {constant: 200}
+
+  # A fused bound of exactly 2^31 steps overflows, and every result becomes 0. 2 × 5 × 5
+  # output[0]: right 50, got 0
+  - name: bound_overflows
+    exclude: [{target: "litert:xnnpack"}]
+    op: depthwise_conv2d
+    shape: [1, 1, 1, 1]
+    kernel: 1
+    bias: false
+    activation: lu_bounded_relu
+    dtype: qsymm16
+    quantization: {input: {scale: 1/32768}, weights: {scale: 1/32768}, output: {scale: 1/2147483648}}
+    fill: {constant: 5}
