@@ -9,6 +9,7 @@ from qvalidate.diagnose.families.operands import wrapped
 from qvalidate.diagnose.hypothesis import Hypothesis, afterwards
 from qvalidate.diagnose.observation import Observation, Series
 from qvalidate.diagnose.prediction import Prediction
+from qvalidate.kernels.faults.rounding import Truncation
 from qvalidate.numerics.arrays import Array
 from qvalidate.records.verdict import VALUE_REPLACED
 
@@ -87,13 +88,14 @@ def _roundings(observed: Observation) -> Iterator[Hypothesis]:
         return rule((raw - observed.tensor.zero_point).round(9)) + observed.tensor.zero_point
 
     for how, rule in ROUNDINGS.items():
-        claim = f"The result is {how}"
-        yield afterwards(VALUE_REPLACED, claim, _FIX_ROUNDING, 5, partial(before_offset, rule))
+        claim, fault = (
+            f"The result is {how}",
+            Truncation.name if rule in (np.floor, np.trunc) else VALUE_REPLACED,
+        )
+        yield afterwards(fault, claim, _FIX_ROUNDING, 5, partial(before_offset, rule))
         if np.any(observed.tensor.offset) and "zero" in how:
             claim = f"With its offset added, the result is {how}"
-            yield afterwards(
-                VALUE_REPLACED, claim, _FIX_ROUNDING, 6, lambda y, _, r=rule: r(y.round(9))
-            )
+            yield afterwards(fault, claim, _FIX_ROUNDING, 6, lambda y, _, r=rule: r(y.round(9)))
 
 
 def narrowing(series: Series) -> Iterator[Hypothesis]:
