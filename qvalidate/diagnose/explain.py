@@ -17,11 +17,13 @@ from qvalidate.kernels.faults.writing import WritePastEnd
 from qvalidate.numerics.arrays import quietly
 from qvalidate.records.case import Spec
 from qvalidate.records.errors import GuardOverwritten
-from qvalidate.records.verdict import STALE_STATE, UNSTABLE, Cause
+from qvalidate.records.verdict import STALE_STATE, UNSTABLE, Cause, Effort
 
 # After so many inquiries into alike failures have brought nothing new, the rest of them are only
 # compared with the catalogue and with what is known. After yet more, only with what is known.
 _MOST_FULL, _MOST_BRIEF = 2, 24
+# Failures of other types count too, but for less.
+_KINDS_OF_A_TEST = 3
 _MOST_TRIGGERS = 2  # that are sought for one cause
 
 Runs = Mapping[str, tuple[Spec, int]]
@@ -41,13 +43,13 @@ class Explainer:
         self._of_operator: dict[str, dict[str, Fitted]] = defaultdict(dict)  # by mechanism
         self._triggers: dict[Hashable, list[list[Clause]]] = defaultdict(list)
         self._fruitless: Counter[Hashable] = Counter()
+        self._inquiries: Counter[Hashable] = Counter()
 
     @quietly
-    def explain(self, judgement: Judgement, before: Runs, recognizes: bool = False) -> None:
+    def explain(self, judgement: Judgement, before: Runs, effort: Effort = "full") -> None:
         """Add to a `failed` verdict its causes and trigger, or what can be said without them.
 
-        `before` holds the earlier runs that the kernel might have taken this one for. With
-        `recognizes`, a known cause needs only to fit, and no trigger is sought.
+        `before` holds the earlier runs that the kernel might have taken this one for.
         """
         verdict, error = judgement.verdict, judgement.error
         outputs = judgement.trial.references
@@ -56,14 +58,14 @@ class Explainer:
             verdict.causes = (Cause(WritePastEnd.name, "all", text, WritePastEnd.fix),)
         try:
             if verdict.evidence:
-                self._explain_values(judgement, before, recognizes)
-            elif not (recognizes or is_large(judgement.trial.spec)):
+                self._explain_values(judgement, before, effort)
+            elif effort == "full" and not is_large(judgement.trial.spec):
                 inquiry = Inquiry(self._kernel, judgement, None)
                 verdict.trigger = self._trigger(inquiry, judgement, verdict.failure)
         except Exception as broke:  # the verdict stands, whatever becomes of its explanation
             verdict.diagnosis = f"The diagnosis broke off with {type(broke).__name__}: {broke}"
 
-    def _explain_values(self, judgement: Judgement, before: Runs, recognizes: bool) -> None:
+    def _explain_values(self, judgement: Judgement, before: Runs, effort: Effort) -> None:
         verdict, spec = judgement.verdict, judgement.trial.spec
         if not (observed := _observed(judgement, before)):
             verdict.diagnosis = "The case is too large to explain. A smaller one may fail too."
@@ -73,7 +75,7 @@ class Explainer:
             verdict.causes, verdict.trigger = causes, known.trigger
             return
         inquiry = Inquiry(self._kernel, judgement, observed)
-        explanation = self._explanation(inquiry, observed, recognizes)
+        explanation = self._explanation(inquiry, observed, effort)
         verdict.causes = explanation.causes(observed) if explanation else ()
         if not verdict.causes:
             verdict.diagnosis = describe(observed, verdict.evidence[0].where)
@@ -81,33 +83,33 @@ class Explainer:
         if first and first.fault in (UNSTABLE, STALE_STATE):
             # Other cases would disturb the very state that the failure needs.
             verdict.trigger = ("another call has come before",) * (first.fault == STALE_STATE)
-        elif not recognizes:
+        elif effort == "full" or (effort == "known" and inquiry.has_begun):
             look = first.key if first else observed.is_slight
             verdict.trigger = self._trigger(inquiry, judgement, look)
         if explanation:
             self._of_case[case] = _Known(explanation, verdict.trigger)
 
     def _explanation(
-        self, inquiry: Inquiry, observed: Observation, recognizes: bool
+        self, inquiry: Inquiry, observed: Observation, effort: Effort
     ) -> Explanation | None:
         spec = observed.trial.spec
-        known, group = (
-            self._of_operator[spec.op.name],
-            (_kind(spec), spec.origin[:2], observed.is_slight),
-        )
-        fruitless = self._fruitless[group]
+        test, known = (spec.op.name, spec.origin[:2]), self._of_operator[spec.op.name]
+        group = test, _kind(spec), observed.is_slight
+        fruitless = max(self._fruitless[group], self._fruitless[test] // _KINDS_OF_A_TEST)
+        is_brief = fruitless >= _MOST_FULL or (effort == "known" and self._inquiries[test] > 0)
         for fitted in reversed(known.values()) if observed.count else ():
             adapted = fitted.adapted(observed)
-            if adapted and (adapted.is_convincing or recognizes or fruitless >= _MOST_FULL):
+            if adapted and (adapted.is_convincing or is_brief or effort == "recognize"):
                 return adapted
-        if fruitless >= _MOST_BRIEF:
+        if fruitless >= _MOST_BRIEF or (is_brief and effort == "known"):
             return None
-        found = inquiry.explanation(briefly=fruitless >= _MOST_FULL)
+        self._inquiries[test] += 1
+        found = inquiry.explanation(is_brief)
         if isinstance(found, Fitted) and found.can_travel and found.mechanisms[0] not in known:
             known[found.mechanisms[0]] = found
         # A brief inquiry costs little, so it is made for as long as it finds a cause.
-        elif not (found and fruitless >= _MOST_FULL):
-            self._fruitless[group] += 1
+        elif not (found and is_brief):
+            self._fruitless.update([group, test])
         return found
 
     def _trigger(self, inquiry: Inquiry, judgement: Judgement, look: Hashable) -> tuple[str, ...]:

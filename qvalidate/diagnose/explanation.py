@@ -140,7 +140,7 @@ class Fitted:
             return False
         with suppress(Exception):
             match = Match(fit.hypothesis.predict(other), other)
-            return bool(np.mean(match.gaps > 2 * other.errors + 4 * other.width) > 1 / 4)
+            return bool(np.mean((match.gaps > 4 * other.width) & ~other.wrong) > 1 / 4)
         return False
 
     @property

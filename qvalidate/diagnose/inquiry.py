@@ -20,6 +20,7 @@ from qvalidate.diagnose.subjects import Subject
 from qvalidate.diagnose.trigger import Clause, Trigger
 from qvalidate.judge.judgement import Judgement
 from qvalidate.numerics.arrays import same_bits
+from qvalidate.numerics.dtypes import BOOL
 from qvalidate.records.verdict import Cause
 
 # With fewer outputs, many hypotheses give the same ones, so a larger case is asked about first.
@@ -33,6 +34,7 @@ class Inquiry:
         self._trial = observed.trial if observed else judgement.trial
         self._questioner = Questioner(kernel, judgement.trial)
         self._recipes = recipes.like(judgement.trial.spec)
+        self.has_begun = False  # whether an explanation has been sought
 
     @cached_property
     def _case(self) -> Frozen:
@@ -65,34 +67,39 @@ class Inquiry:
         return calls
 
     def explanation(self, briefly: bool = False) -> Explanation | None:
-        """`briefly` leaves out all hypotheses but the catalogue's, and the longer probes."""
+        """`briefly` leaves out all hypotheses but the catalogue's."""
         own, questioner, vague = self._observed, self._questioner, None
         assert own
+        self.has_begun = True
         if not own.count:
             return self._other_rounding(own)
         if shown := stability.unwritten(own, questioner, 1 / 2):
             return shown
         # Any other call may replace what the kernel has kept, so this is tried before them.
-        if own.earlier and (kept := Search([stale])(Series([own]))) and not kept[0].is_vague:
+        if (
+            own.earlier
+            and not own.is_slight
+            and (kept := Search([stale])(Series([own])))
+            and not kept[0].is_vague
+        ):
             return Fitted.of(kept, Series([own]))
+        if briefly and not Search([catalogue]).fits_at_all(Series([own])):
+            return None
         self._search = Search([catalogue] if briefly else FAMILIES)
         richest, tried = [own], list[Observation]()
         for subject in self._subjects(own):
             if subject.calls[0].tensor.quantization == own.tensor.quantization:
                 richest = max(richest, subject.calls, key=lambda calls: sum(o.count for o in calls))
-            # Slight errors in a few outputs fit many hypotheses that a larger case has ruled out.
-            is_settled = (
-                _is_slight(own)
-                and not subject.elsewhere
-                and richest[0].got.size >= _FEW_OUTPUTS > own.got.size
-            )
+            # A few errors of one step fit many hypotheses that a larger case has ruled out.
+            is_small = not subject.elsewhere and richest[0].got.size >= _FEW_OUTPUTS > own.got.size
+            is_settled = is_small and _are_one_step_off(subject.calls)
             fitted = None if is_settled else self._fitted(subject, own)
             tried.append(subject.calls[0])
             if fitted and not any(map(fitted.is_refuted_by, tried[:-1])):
                 if not fitted.found[0].is_vague:
                     return fitted
                 vague = vague or fitted
-        if not self._is_live:
+        if briefly or not self._is_live:
             return probes.transforms([own]) or vague or probes.recorded_half_sums(own)
         case = freeze(richest[0].trial)
         is_flat = vague and vague.found[0].fit.hypothesis.is_constant
@@ -101,7 +108,7 @@ class Inquiry:
             or stability.unstable(own, questioner)
             or probes.narrow_sums(richest, case, questioner)
             or probes.transforms(richest)
-            or (not (briefly or is_flat) and dependence(self._calls, questioner))
+            or (not is_flat and dependence(self._calls, questioner))
             or vague
             or probes.wrong_function(richest, case, questioner)
         )
@@ -143,7 +150,13 @@ class Inquiry:
         """Data of other kinds may show that a better hypothesis agreed with this one by chance."""
         first = subject.calls[0]
         case, kinds = freeze(first.trial), recipes.unlike(self._judgement.trial.spec)
-        others = (self._questioner.observe(case, recipe, first.name) for recipe in kinds)
+        if (
+            found[0].family is catalogue
+            and self._questioner.takes_fields
+            and _are_one_step_off(subject.calls)
+        ):
+            # Many faults come to half a step with small offsets, and to far more with others.
+            kinds = [*kinds, lambda case, seed: self._recipes[-1](subjects.requantized(case), seed)]
         if found[0].family is encodings and self._questioner.takes_fields:
             # A scale or an offset may be, say, negated and cut to 16 bits at once by chance.
             other = self._questioner.observe(
@@ -156,6 +169,7 @@ class Inquiry:
                     or self._search.without(encodings, series)
                     or found
                 )
+        others = (self._questioner.observe(case, recipe, first.name) for recipe in kinds)
         wider = Series([*subject.calls, *self._placed(list(filter(None, others)), first)])
         better = self._search.again(wider, found)
         return (series, found) if better is None else (wider, better)
@@ -200,5 +214,9 @@ class Inquiry:
         return clauses
 
 
-def _is_slight(observed: Observation) -> bool:
-    return observed.is_slight or (not observed.is_float and observed.errors.max() <= 1)
+def _are_one_step_off(calls: list[Observation]) -> bool:
+    return (
+        not calls[0].is_float
+        and all((o.errors <= 1)[o.valid].all() for o in calls)
+        and calls[0].tensor.type is not BOOL
+    )

@@ -38,6 +38,8 @@ def narrow_sums(calls: list[Observation], case: Frozen, questioner: Questioner) 
     for declaration in undeclared(own, "accumulator"):
         if all(map(declaration.admits, calls)):
             return Shown.one(partial(_declared, declaration, evidence))
+    if not own.is_float:  # small whole numbers hide any rounding of an integer result
+        return None
     errors, sizes = np.hstack([_free(o, o.errors, np.full(o.shape, o.typical)) for o in calls])
     kept = -np.log2(np.sqrt(np.mean(errors**2)) / sizes.mean())
     likely = min((F16, BF16, F32), key=lambda dtype: abs(dtype.precision - 1 - kept))

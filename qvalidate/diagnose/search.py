@@ -103,6 +103,10 @@ class Search:
                 return both
         return _best(found)[:1]
 
+    def fits_at_all(self, series: Series) -> bool:
+        """Whether more calls could make a cause of any hypothesis."""
+        return any(found.fit.nearness > 0.75 for found in self._single(series, self._families))
+
     def again(self, series: Series, found: list[Found]) -> list[Found] | None:
         """On more calls than those on which `found` was the best. Empty if they refute it.
 

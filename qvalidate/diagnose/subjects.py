@@ -13,6 +13,7 @@ from qvalidate.records.tensor import as_float32
 _ENOUGH_OUTPUTS = 96
 _GROWTH = (4, 12)
 _WIDER = 64
+_NUDGE = 7  # steps
 
 
 class Subject(NamedTuple):
@@ -65,7 +66,7 @@ def requantized(case: Frozen) -> Frozen:
     tensors = dict(case.spec.tensors)
     for name, tensor in tensors.items():
         if tensor.type.quantized and tensor.is_uniform:
-            room = 3 if tensor.offset + 3 <= tensor.type.highest else -3
+            room = _NUDGE if tensor.offset + _NUDGE <= tensor.type.highest else -_NUDGE
             tensors[name] = tensor.rescaled(
                 as_float32(tensor.scale**1.02), tensor.offset + room * bool(tensor.offset)
             )

@@ -8,6 +8,9 @@ from qvalidate.records.errors import FailureKind
 from qvalidate.records.histogram import Histogram
 
 Region = Literal["all", "tail"]
+# How hard a cause is sought. A `known` failure gets an inquiry only if it is its test's first. To
+# `recognize` is to name a cause that was found before wherever it fits, and to seek no trigger.
+Effort = Literal["full", "known", "recognize"]
 # The one cause that shows only after another run, which rerunning and shrinking must allow for.
 STALE_STATE = "stale_state"
 # A cause that is no fault of the catalogue is named by its family.

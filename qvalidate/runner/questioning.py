@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, NamedTuple
 from qvalidate.judge.judgement import Judgement
 from qvalidate.judge.trial import Trial
 from qvalidate.records.case import Spec
-from qvalidate.records.verdict import Status, Verdict
+from qvalidate.records.verdict import Effort, Status, Verdict
 from qvalidate.runner.history import History, Runs
 from qvalidate.targets.base import Questions
 
@@ -33,6 +33,8 @@ class Questioning:
         # A worker sets these two. `fatal` holds the questions that earlier workers died of.
         self.announce: Callable[[Question], None] = lambda _: None
         self.fatal: Sequence[Question] = ()
+        # Whether a failure is a known one, whatever its cause.
+        self.is_known: Callable[[Judgement], bool] = lambda _: False
         self._recognizes = self._has_asked = False
 
     @cached_property
@@ -62,7 +64,8 @@ class Questioning:
         before = self.before(spec) if has_failed else {}
         self.history.ran(spec, seed)
         if has_failed and diagnosed:
-            self._explainer.explain(judgement, before, self._recognizes)
+            effort: Effort = "known" if self.is_known(judgement) else "full"
+            self._explainer.explain(judgement, before, "recognize" if self._recognizes else effort)
             if self._has_asked:
                 self._has_asked = False
                 self.announce(Question(self._case, None, self._verdict))

@@ -18,7 +18,7 @@ from qvalidate.runner.questioning import Questioning
 from qvalidate.runner.repeats import Repeats
 from qvalidate.runner.witness import Witnesser
 from qvalidate.suite.config import DEFAULT_TIMEOUT
-from qvalidate.suite.known import KnownFailure
+from qvalidate.suite.known import KnownFailure, expected_by
 from qvalidate.suite.plugins import import_file
 from qvalidate.targets.base import Outputs, Target
 from qvalidate.targets.buffers import Buffers
@@ -94,6 +94,7 @@ class Session(Target):
         for trait in _TRAITS:
             setattr(self, trait, getattr(self._target, trait))
         self.questioning = Questioning(self._ask, self._target.questions)
+        self.questioning.is_known = self._is_known
         self._sign, self._head_start = 1, 0.0
         self.counterpart = self._start_counterpart(setup.against) if setup.against else None
 
@@ -109,6 +110,11 @@ class Session(Target):
     def pinned(self, spec: Spec, seed: int) -> Spec:
         spec = self._target.pinned(spec, seed)
         return self.counterpart.pinned(spec, seed) if self.counterpart else spec
+
+    def _is_known(self, judgement: Judgement) -> bool:
+        return bool(
+            expected_by(self.setup.known, judgement.trial.spec, judgement.verdict, self.names)
+        )
 
     def _ask(self, trial: Trial) -> Judgement:
         """A question that hangs is given up on long before a case would be."""

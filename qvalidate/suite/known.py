@@ -15,7 +15,7 @@ from qvalidate.records.errors import InputError
 from qvalidate.records.params import NonNegative, Record
 from qvalidate.records.run import KnownTally
 from qvalidate.records.selector import Selector
-from qvalidate.records.verdict import FAMILIES, Status
+from qvalidate.records.verdict import FAMILIES, Status, Verdict
 from qvalidate.suite.document import read_document
 from qvalidate.suite.fields import Name, listed
 from qvalidate.suite.problems import INVALID, Place, Problems, place_of
@@ -56,7 +56,7 @@ class KnownFailure(NamedTuple):
     max_wrong: float | None = None  # elements, or a share of them if it is under 1
     max_error: float | None = None  # in stored values
 
-    def describes(self, entry: Entry) -> bool:
+    def describes(self, entry: Verdict) -> bool:
         """Whether `entry` went wrong in this way, whatever its case."""
         causes = {name for c in entry.causes for name in (c.fault, f"{c.fault}@{c.region}")}
         if entry.status != self.status or (self.cause and self.cause not in causes):
@@ -64,7 +64,7 @@ class KnownFailure(NamedTuple):
         # A cause that matches says what kind of failure this is.
         return bool(self.cause or entry.failure in (None, *self.failure)) and self._allows(entry)
 
-    def _allows(self, entry: Entry) -> bool:
+    def _allows(self, entry: Verdict) -> bool:
         most = math.inf if self.max_wrong is None else self.max_wrong
         largest = math.inf if self.max_error is None else self.max_error
         is_few = entry.mismatches <= (most * entry.compared if most < 1 else most)
@@ -87,7 +87,7 @@ def load_known(path: Path) -> list[KnownFailure]:
 
 
 def expected_by(
-    known: Sequence[KnownFailure], spec: Spec, entry: Entry, target: Collection[str]
+    known: Sequence[KnownFailure], spec: Spec, entry: Verdict, target: Collection[str]
 ) -> KnownFailure | None:
     """What makes `entry` known, if anything does. `target` holds every name of its target."""
     alike = [failure for failure in known if failure.describes(entry)]

@@ -39,7 +39,9 @@ def parameters(series: Series) -> Iterator[Hypothesis]:
     yield from _of_record(series, op, "", rank, own)
     if isinstance(getattr(op, "activation", None), Activation):
         yield from _of_record(series, op.activation, "the activation's ", rank, fused)
-    yield from _other_operators(op, series.first.case.tensors["input"].type)
+    yield from _other_operators(
+        op, series.first.case.tensors["input"].type, series.first.tensor.type
+    )
 
 
 def _large_enough(reading: Reading, output: str) -> Reading:
@@ -212,20 +214,18 @@ def _other_functions(activation: Activation, owner: str, change: Change) -> Iter
                 yield misreading(told, fix, 8, change(function=name))
 
 
-def _other_operators(op: Operator, dtype: DType) -> Iterator[Hypothesis]:
+def _other_operators(op: Operator, dtype: DType, output: DType) -> Iterator[Hypothesis]:
     """Those of the same family, which a table of kernels may hold side by side."""
     for kind in OPERATORS.values():
         shared = {key: value for key, value in vars(op).items() if key in kind.model_fields}
         required = {key for key, field in kind.model_fields.items() if field.is_required()}
-        if (
-            kind is not type(op)
-            and dtype in kind.input_types
-            and kind.__module__ == type(op).__module__
-            and required <= set(shared)
-        ):
+        if kind is type(op) or kind.__module__ != type(op).__module__ or required - set(shared):
+            continue
+        other = kind.model_construct(**shared)
+        if dtype in kind.input_types and output in other.type_choices(op.outputs[0], dtype):
             yield misreading(
                 f"to another operator: {kind.name} in place of {op.name}",
                 "Check the table or branch that selects the operation, and its operator.",
                 6,
-                partial(Reading.under, op=kind.model_construct(**shared)),
+                partial(Reading.under, op=other),
             )

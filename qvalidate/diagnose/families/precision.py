@@ -161,7 +161,11 @@ def _coarse_inputs(series: Series) -> Iterator[Hypothesis]:
             told = f"{how} to fixed point: multiples of 1/{2**bits}"
             yield _of_inputs(list(inputs), told, 12, lambda x, _, r=rule, n=2**bits: r(x * n) / n)
         for name, (tensor, _) in inputs.items():
-            for bits in range(1, min(tensor.type.bits - 3, 10)) if tensor.type.quantized else ():
+            for bits in (
+                range(1, min(tensor.type.bits - 3, 10))
+                if tensor.type.quantized and len(inputs) == 1
+                else ()
+            ):
                 told = f"{how} to fewer bits: the low {bits} are lost"
                 yield _of_inputs([name], told, 11, partial(_without_low, name, rule, 2**bits))
 
