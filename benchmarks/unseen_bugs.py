@@ -40,12 +40,13 @@ def outcomes(target: Path, jobs: Sequence[Job]) -> Iterator[tuple[Job, Status]]:
 
 
 def passing(specs: Sequence[Spec], seed: int) -> dict[str, list[Job]]:
-    """By operator, the cases that the sound library passes. Any that it fails are printed."""
+    """By operator, the cases that the sound library passes.
+
+    It was written for the operators of 0.1.0, so it fails later parameters and types.
+    """
     jobs = defaultdict(list)
     for job, status in outcomes(LIBRARY / "target.py", [Job(spec, seed) for spec in specs]):
-        if status.is_failure:
-            print(f"the sound library fails {job.spec.id}")
-        elif status is not Status.UNSUPPORTED:
+        if status in (Status.PASSED, Status.WEAK):
             jobs[job.spec.op.name].append(job)
     return jobs
 

@@ -2,5 +2,5 @@
 # qvalidate run --config configs/acl.yaml
 suites: [../suites]
 targets:
-  acl: {exec: qemu-aarch64 -cpu cortex-a72 ../examples/acl/build/runner}
+  acl: {exec: qemu-aarch64 -cpu cortex-a72 ../examples/acl/build/runner, jobs: 8}
 known_failures: acl-known-failures.yaml

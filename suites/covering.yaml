@@ -117,6 +117,11 @@ tests:
       values: all
       others: usual
 
+  - name: long_raw_sums  # past 2^24, where float32 no longer holds every integer
+    op: matmul
+    shape: {input: [3, 16387], other: [16387, 5]}
+    cover: {dtype: [qasymm8, qasymm8_signed], output_type: [s32], values: [positive], others: usual}
+
   - name: attention
     op: attention
     cover:

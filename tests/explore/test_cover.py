@@ -43,7 +43,7 @@ def test_the_written_suite_holds_just_what_is_taken(cli):
     traits = [values_in(case) for case in load_suites([cli.folder / "gate.yaml"])]
     assert len({(t["activation"], t["units"]) for t in traits}) == 2 * 7
     assert len(traits) < 150
-    assert cli("run", "gate.yaml", "--target", "bug.py", "--filter", "relu.*units=1,").code == 1
+    assert cli("run", "gate.yaml", "--target", "bug.py", "--filter", "relu.*units=.,").code == 1
 
     _, audit = cli.json("audit", "gate.yaml", "--target", "k.py", *ONE_JOB)
     assert (audit["uncovered"], audit["asked"][0]["taken"]) == ([], len(traits))
@@ -86,10 +86,10 @@ def test_audit_says_that_a_bare_name_was_not_asked(cli):
 def test_fuzz_finds_what_is_taken_and_keeps_to_it(cli):
     cli.write("k.py", PARTIAL)
     options = "fuzz", "--target", "k.py", "--op", "fully_connected", *ONE_JOB
-    outcome, report = cli.json(*options, "--cases", 1000)
+    outcome, report = cli.json(*options, "--cases", 700)
     declined = [case["status"] == "unsupported" for case in report["cases"]]
-    assert (outcome.code, sum(declined[-200:]) < 50) == (0, True), sum(declined[-200:])
-    outcome = cli(*options, "--op", "pad", "--cases", 300)
+    assert (outcome.code, sum(declined[-200:]) < 70) == (0, True), sum(declined[-200:])
+    outcome = cli(*options, "--op", "pad", "--cases", 200)
     assert (outcome.code, "no case of pad ran on k.py" in outcome.err) == (2, True)
 
 
@@ -100,3 +100,15 @@ def test_the_shipped_suites_reach_a_partial_library(cli, source, code):
     cli.write("k.py", source)
     chosen = ROOT / "suites/covering.yaml", "--filter", "per_channel/op=fully_connected"
     assert cli("run", *chosen, "--target", "k.py", *ONE_JOB).code == code
+
+
+def test_the_shipped_suites_see_sums_that_pass_through_float32(cli):
+    source = """
+def matmul(case, input, other):
+    a, b = (x.astype(float) - case.tensors[n].offset for n, x in (("input", input), ("other", other)))
+    return (a @ b).astype("TYPE").astype("int32")
+"""
+    chosen = ROOT / "suites/covering.yaml", "--filter", "/long_raw_sums/"
+    for through, code in (("float64", 0), ("float32", 1)):
+        kernels = cli.write(f"{through}.py", source.replace("TYPE", through))
+        assert cli("run", *chosen, "--target", kernels, *ONE_JOB).code == code

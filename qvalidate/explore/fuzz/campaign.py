@@ -147,7 +147,7 @@ class Campaign:
         ways = (1 + len(op.model_fields)) * min(len(op.input_types), 3)
         counts = self.coverage.get(op.name, Counter())
         if counts.total() > (declined := counts[Status.UNSUPPORTED]):
-            return ways
+            return ways * (1 - declined / (counts.total() + 10))
         # The target may lack it, or take only a rare kind of case.
         hope = 0 if op.name in self._absent else 1 / (1 + declined / 40)
         return ways * max(hope, LEAST_PREFERENCE)

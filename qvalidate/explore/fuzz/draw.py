@@ -13,6 +13,8 @@ from qvalidate.suite.traits.experience import Chooser, Lessons
 from qvalidate.targets.contracts import known_contract
 
 _ATTEMPTS = 500
+# A case of n times this work is kept one time in n, so that the large ones cannot take all the time.
+_USUAL_WORK = 8_000
 
 
 def random_case(
@@ -27,6 +29,8 @@ def random_case(
     for _ in range(_ATTEMPTS):
         with suppress(InvalidCase):
             drawn = draw_case(kind, Chooser(random, lessons), random, origin)
+            if drawn.spec.work * random.random() > _USUAL_WORK:
+                continue
             known = known_contract(target, drawn.spec)
             return drawn._replace(
                 fields={"name": name, "op": kind.name, **drawn.fields, **known.terms},
