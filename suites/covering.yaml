@@ -44,6 +44,12 @@ tests:
       activation: *clamps
       filters: once
 
+  - name: plain_per_channel  # the same with nothing else unusual, for the smallest libraries
+    matrix:
+      op: [conv2d, depthwise_conv2d, transposed_conv2d, fully_connected]
+    dtype: {input: qasymm8_signed, weights: qsymm8_per_channel}
+    cover: {activation: *clamps, first_axis: [1, few], others: usual}
+
   - name: fast_paths  # the commonest windows have code of their own, and few other parameters
     matrix:
       op: [conv2d, depthwise_conv2d]

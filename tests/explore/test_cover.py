@@ -98,7 +98,7 @@ def test_fuzz_finds_what_is_taken_and_keeps_to_it(cli):
 )
 def test_the_shipped_suites_reach_a_partial_library(cli, source, code):
     cli.write("k.py", source)
-    chosen = ROOT / "suites/covering.yaml", "--filter", "per_channel/op=fully_connected"
+    chosen = ROOT / "suites/covering.yaml", "--filter", "plain_per_channel/op=fully_connected"
     assert cli("run", *chosen, "--target", "k.py", *ONE_JOB).code == code
 
 

@@ -117,7 +117,8 @@ class Campaign:
         self._deadline = start + seconds
         while self._drawn < cases and time.monotonic() < self._deadline:
             # Short rounds at first, to learn early what the target declines.
-            size = int(min(cases - self._drawn, _ROUND, max(2 * len(operators), self._drawn, 50)))
+            growing = max(2 * len(operators), self._drawn // 4, 50)
+            size = int(min(cases - self._drawn, _ROUND, growing))
             # And at the end, to leave time for shrinking what they find.
             if self._drawn:
                 pace = self._drawn / (time.monotonic() - start)

@@ -13,7 +13,7 @@ from qvalidate.suite.traits.experience import Chooser, Lessons
 from qvalidate.targets.contracts import known_contract
 
 _ATTEMPTS = 500
-# A case of n times this work is kept one time in n, so that the large ones cannot take all the time.
+# A case of n times this work is kept one time in n, or large ones would take all the time.
 _USUAL_WORK = 8_000
 
 
