@@ -325,6 +325,20 @@
   max_wrong: 0.2
   reason: in short rows, the variance of nearly equal values is lost to cancellation (norm_of_equal_values)
 
+- when: {<<: *covering, op: layer_norm, dtype: f32, traits: {last_axis: 1}}
+  flaky: true
+  reason: the variance of equal values comes out negative (norm_of_equal_values)
+
+- when: {<<: *covering, op: pool2d, ceil_mode: true, layout: nchw}
+  flaky: true
+  max_wrong: 0.5
+  reason: the cells that ceil_mode adds are read from unfilled memory (max_pool_ceil, average_pool_ceil)
+
+- when: {<<: *covering, op: exp, dtype: f32, traits: {values: large}}
+  flaky: true
+  max_wrong: 0.01
+  reason: vectors overflow just before float32 does (exp_overflows_early)
+
 - when: {<<: *covering, op: pad, mode: {any: [reflect, symmetric]}, dtype: *bytes}
   reason: mirroring on two axes yields the offset (pad_reflect)
 

@@ -154,6 +154,9 @@
 - when: {target: acl, suite: acl_defects, test: product_truncates}
   reason: 'output[0]: right 1, got 0'
 
+- when: {target: acl, suite: acl_defects, test: exp_overflows_early}
+  reason: 'output[0]: right 3.3889375e+38, got inf'
+
 - when: {target: cmsis-nn, suite: cmsis_nn_defects, test: transposed_scratch_size}
   reason: 'problem: past the end of context_buffer'
   failure: guard

@@ -527,3 +527,11 @@ tests:
     dtype: qasymm8
     quantization: {scale: 1/16}
     fill: {values: [3, 5]}
+
+  # Vectors overflow from 88.7, though float32 holds results up to e^88.72. It may be by design.
+  # output[0]: right 3.3889375e+38, got inf
+  - name: exp_overflows_early
+    op: exp
+    shape: [4]
+    dtype: f32
+    fill: {constant: 88.71875}
