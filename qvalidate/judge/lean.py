@@ -101,7 +101,7 @@ def _regression(sample: Sample, pattern: Array) -> tuple[float, float, int]:
 def _directed_rounding(sample: Sample) -> Lean | None:
     """Nearly every result that needs rounding is the exact value's neighbour on the same side."""
     sample = sample.only(np.abs(sample.rounding) > sample.ulp / 64)
-    count, rows = len(sample.error), np.count_nonzero(np.bincount(sample.row))
+    count, rows = len(sample.error), int(np.count_nonzero(np.bincount(sample.row)))
     if (spare := max(count - _FEWEST_ROUNDED, rows - _FEWEST_ROUNDED // 2)) < 0:
         return None
     for name, signs in _DIRECTED.items():

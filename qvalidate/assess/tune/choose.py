@@ -1,6 +1,7 @@
 """From one output's evidence to a rule, or to a reason for proposing none."""
 
 from dataclasses import dataclass
+from typing import Any
 
 from qvalidate.assess.limits import STEPS_WHERE_EXACT, TIMES_AUTO
 from qvalidate.assess.tune.evidence import (
@@ -81,7 +82,7 @@ def choose(output: str, cases: list[tuple[Spec, CaseEvidence]], present: set[Rul
 
 def _keeping_memory_terms(rule: Rule, present: set[Rule]) -> Rule:
     """What the present rules say about buffers is not for tuning to decide."""
-    needs = {
+    needs: dict[str, Any] = {
         key: max((getattr(old.contract, key) or 0 for old in present), default=0) or None
         for key in ("alignment", "overread")
     }
