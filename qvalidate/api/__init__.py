@@ -4,8 +4,9 @@ from collections.abc import Callable, Mapping
 from functools import partial
 from typing import Any
 
-from qvalidate.api.arguments import Arguments
+from qvalidate.api.arguments import Arguments, check_quantization
 from qvalidate.api.kernels import CallersKernel, CallersOutput
+from qvalidate.api.types import adopted
 from qvalidate.judge.trial import prepare
 from qvalidate.records.entry import Entry, Seconds
 from qvalidate.runner.questioning import Questioning
@@ -45,11 +46,11 @@ def check(
     """
     given = Arguments(op, inputs, output, kernel, fields)
     target = CallersKernel(given) if given.kernel else CallersOutput(given)
-    judgement = examine(target, prepare(given.spec(), 0, [target.details]))
-    if judgement.verdict.failure == "form" and given.adopts_types(target.returned):
-        judgement = examine(target, prepare(given.spec(), 0, [target.details]))
+    judgement = examine(target, prepare(spec := given.spec({}), 0, [target.details]))
+    if judgement.verdict.failure == "form" and (types := adopted(target.returned, spec)):
+        judgement = examine(target, prepare(spec := given.spec(types), 0, [target.details]))
+    check_quantization(spec)  # only now, since it depends on the types that a kernel returns
     Questioning(partial(examine, target), target.questions).conclude(judgement)
-    spec = judgement.trial.spec
     return Checked.of(
         judgement.verdict,
         id=spec.id,

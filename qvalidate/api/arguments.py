@@ -10,17 +10,16 @@ from typing import Any
 
 import numpy as np
 
+from qvalidate.api.types import Storages, Types
 from qvalidate.data.draw import usual_quantization
 from qvalidate.data.files import as_input, as_saved
 from qvalidate.numerics.arrays import Array
-from qvalidate.numerics.dtypes import DType, DTypes
+from qvalidate.numerics.dtypes import S32
 from qvalidate.ops import OPERATORS
 from qvalidate.records.case import Case, Origin, Spec
 from qvalidate.records.errors import CaseError, InvalidCase, require, unknown
 from qvalidate.records.operator import Operator, Shapes
-from qvalidate.records.tensor import TensorInfo
 from qvalidate.suite.build import field_value, operator_of, spec_of
-from qvalidate.suite.fields import EVERY_TENSOR, Stated
 from qvalidate.suite.tensors import derive_shapes
 from qvalidate.targets.call import TO_NHWC
 from qvalidate.targets.foreign import to_numpy
@@ -52,20 +51,20 @@ class Arguments:
         self._scale_arrays = self._take_scale_arrays()
         with _BUILDING, _as_value_errors():
             self._kind = OPERATORS[field_value("op", op)]
+            for name in fields.keys() & self._kind.optional_inputs:
+                require(not hasattr(fields[name], "shape"), f"`{name}` belongs among the inputs")
             require("input" in self._held, self._lacks("input"))
             self._nchw = field_value("layout", fields.get("layout", "nhwc")) == "nchw"
-            self._types = dict(field_value("dtype", fields["dtype"]) if "dtype" in fields else ())
-            self._scales = dict(
-                field_value("quantization", self._fields.get("quantization", "auto"))
-            )
+            types = dict(field_value("dtype", fields["dtype"]) if "dtype" in fields else ())
+            scales = dict(field_value("quantization", self._fields.get("quantization", "auto")))
             self._shapes = {name: self._in_nhwc(x).shape for name, x in self._held.items()}
             self._op = self._operator(_first_shape(output))
             self._check_inputs()
+        self._types = Types(self._op, types, scales, self._scale_arrays)
         named = self.by_output(output) if kernel is None else {}
         for name in named.keys() - set(self._op.outputs):
             raise ValueError(unknown(f"output of {op}", name, self._op.outputs))
         self.outputs = {name: _array(name, value) for name, value in named.items()}
-        self._output_types = {name: array.dtype for name, array in self.outputs.items()}
 
     def _take_scale_arrays(self) -> dict[str, Array]:
         """Those among the inputs or in `quantization`, named as in a data file."""
@@ -121,16 +120,16 @@ class Arguments:
             return array[(np.newaxis,) * (4 - array.ndim)].transpose(TO_NHWC)
         return np.atleast_1d(array)
 
-    def spec(self) -> Spec:
-        source = self._type_of("input", self._held["input"].dtype, self._op.input_types)
-        storages = {name: array.dtype for name, array in self._held.items()} | self._output_types
-        types = {**self._types, "input": source}
-        for name, storage in storages.items():
-            if name != "input":
-                # A type may be stated for arrays that only carry it, such as bit patterns.
-                storage = source.storage if storage == storages["input"] else storage
-                types[name] = self._type_of(name, storage, self._op.type_choices(name, source))
-        fields = {"shape": self._shapes, "dtype": {name: t.name for name, t in types.items()}}
+    def spec(self, returned: Storages) -> Spec:
+        """`returned` holds the types of a kernel's outputs, once they are known."""
+        arrays = {**self._held, **self.outputs}
+        types = self._types.of({**{name: x.dtype for name, x in arrays.items()}, **returned})
+        fields: dict[str, Any] = {"shape": self._shapes}
+        fields["dtype"] = {name: dtype.name for name, dtype in types.items()}
+        if types.get("output") is S32 and not (
+            "quantization" in self._fields or self._scale_arrays
+        ):
+            fields["quantization"] = {"scale": 1}  # a raw accumulator does not depend on scales
         with _BUILDING, _as_value_errors():
             origin = Origin(Path(), 1, "check", self._op.name)
             scales = {
@@ -139,69 +138,11 @@ class Arguments:
             spec = spec_of(self._fields | fields, origin, scales)
         has_layout = not self._nchw or spec.op.has_layout(spec.tensors)
         require(has_layout, f"this {spec.op.name} has no layout, so leave out `layout`")
-        for name, tensor in spec.tensors.items():
-            self._check_quantization(name, tensor, spec)
         arrays = {
             name: as_input(self._in_nhwc(array), spec.tensors[name], name, name)
             for name, array in self._held.items()
         }
         return spec._replace(arrays=arrays)
-
-    def _type_of(self, name: str, storage: np.dtype[Any], choices: DTypes) -> DType:
-        if name in self._types:
-            return self._types[name]
-        stated = self._scales.get(name, self._scales.get(EVERY_TENSOR)) or Stated()
-        scale = self._scale_arrays.get(f"{name}_scale", stated.scale)
-        offset = self._scale_arrays.get(f"{name}_offset", stated.offset)
-
-        def misfits(dtype: DType) -> tuple[bool, ...]:
-            # No array's type implies a scheme or a narrow integer, but the input's stated one may.
-            is_implied = not dtype.scheme and dtype.bits == 8 * storage.itemsize
-            return (
-                not (dtype is self._types.get("input") and not is_implied),
-                not is_implied,
-                bool(dtype.scheme),
-                dtype.quantized != (scale is not None or bool(stated.block)),
-                dtype.per_channel
-                != (np.ndim(scale) == 1 and np.size(scale) > 1 and not stated.block),
-                dtype.symmetric and offset is not None and bool(np.any(offset)),
-            )
-
-        if fitting := [dtype for dtype in choices if dtype.storage_name == storage.name]:
-            return min(fitting, key=misfits)
-        # An output of a type that it cannot have is the kernel's failure. Indices are often int64.
-        if name in self._op.outputs or (storage == np.int64 and not choices[0].is_float):
-            return choices[0]
-        names = ", ".join(dict.fromkeys(dtype.storage_name for dtype in choices))
-        raise ValueError(f"{self._op.name}'s {name} cannot be {storage}; it may be {names}")
-
-    def _check_quantization(self, name: str, tensor: TensorInfo, spec: Spec) -> None:
-        """A suite would choose what is missing, but these arrays were made with one already."""
-        if tensor.blocking and name not in spec.op.outputs:
-            example = f'quantization={{"{name}": {{"scale": an array with one for each block}}}}'
-            require(tensor.quantization, f"{name} has blocks, so it needs {example}")
-        elif tensor.type.quantized and not tensor.quantization:
-            usual = name in spec.op.outputs and usual_quantization(
-                spec.op, tensor, spec.tensors["input"]
-            )
-            example = f'quantization={{"{name}": {{"scale": 0.5, "offset": 0}}}}'
-            require(usual, f"{name} is {tensor.type}, so it needs {example}", "quantization")
-
-    def adopts_types(self, returned: Mapping[str, Any]) -> bool:
-        """Take the outputs' types from what a kernel has returned, and say whether that is new.
-
-        Not a float that is less precise than the input, which would loosen the bound unasked.
-        """
-        source = self._held["input"].dtype
-        found = {
-            name: array.dtype
-            for name, array in returned.items()
-            if isinstance(array, np.ndarray) and name in self._op.outputs
-            if not ("float" in array.dtype.name and "float" in source.name)
-            or array.itemsize > source.itemsize
-        }
-        news, self._output_types = found != self._output_types, found
-        return news and bool(returned)
 
     def by_output(self, value: Any) -> dict[str, Any]:
         """Several outputs come as a mapping by name, or in order."""
@@ -230,6 +171,20 @@ class Arguments:
         is_patterns = held.dtype.kind in "Vu" and "float" in values.dtype.name
         values = values.view(held.dtype) if is_patterns else values.astype(held.dtype, copy=False)
         return values.reshape(held.shape) if values.ndim > held.ndim else values
+
+
+def check_quantization(spec: Spec) -> None:
+    """A suite would choose what is missing, but a caller's arrays were made with one already."""
+    op = spec.op
+    for name, tensor in spec.tensors.items():
+        if tensor.quantization or not (tensor.blocking or tensor.type.quantized):
+            continue
+        if tensor.blocking:
+            example = f'{{"{name}": {{"scale": an array with one for each block}}}}'
+            raise ValueError(f"{name} has blocks, so it needs quantization={example}")
+        if not (name in op.outputs and usual_quantization(op, tensor, spec.tensors["input"])):
+            example = f'{{"{name}": {{"scale": 0.5, "offset": 0}}}}'
+            raise ValueError(f"{name} is {tensor.type}, so it needs quantization={example}")
 
 
 def _first_shape(output: Any) -> Shapes:

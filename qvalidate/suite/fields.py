@@ -4,7 +4,7 @@ from collections.abc import Callable
 from functools import cache
 from os.path import expanduser
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any, Literal, NamedTuple, get_type_hints
+from typing import TYPE_CHECKING, Annotated, Any, Literal, NamedTuple, get_args, get_type_hints
 
 import numpy as np
 from pydantic import (
@@ -21,6 +21,7 @@ from pydantic import (
 from qvalidate.numerics.dtypes import BF16, DTYPES, F16, F32, SCALE_TYPES, DType
 from qvalidate.numerics.quantization import BlockSize
 from qvalidate.ops import OPERATORS
+from qvalidate.records.activation import FunctionName
 from qvalidate.records.case import Fill, FillKind, Layout, Tier
 from qvalidate.records.contract import Contract
 from qvalidate.records.errors import unknown
@@ -53,7 +54,9 @@ def listed(value: Any) -> Any:
 
 def _operator(name: str) -> str:
     if name not in OPERATORS:
-        raise ValueError(unknown("operator", name, OPERATORS))
+        hint = f"unknown operator {name!r}; it is `activation` with `function: {name}`"
+        is_function = name in get_args(FunctionName)
+        raise ValueError(hint if is_function else unknown("operator", name, OPERATORS))
     return name
 
 

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from qvalidate.numerics.arrays import Array, same_bits
+from qvalidate.numerics.arrays import Array
 
 
 def is_torch(value: object) -> bool:
@@ -60,39 +60,3 @@ def to_torch(array: Array, device: Any) -> Any:
     torch = import_module("torch")
     patterns = torch.from_numpy(array.view(f"i{array.itemsize}"))
     return patterns.to(device).view(torch_type(array.dtype))
-
-
-def like(original: Any, values: Array) -> Any:
-    """A copy of `values` in the library, on the device and with the strides of `original`."""
-    if is_torch(original):
-        memory, laid = _laid_out(values, original.shape, original.stride())
-        strides = [stride // laid.itemsize for stride in laid.strides]
-        return to_torch(memory, original.device).as_strided(laid.shape, strides)
-    if isinstance(original, np.ndarray | np.generic):
-        strides = [stride // original.itemsize for stride in original.strides]
-        return _laid_out(values, original.shape, strides)[1]
-    library = sys.modules[type(original).__module__.partition(".")[0]]
-    if hasattr(original, "__array_namespace__"):
-        library = original.__array_namespace__()
-    if hasattr(library, "asarray"):
-        return library.asarray(values.copy())
-    if not same_bits(to_numpy(original), values):
-        raise NotImplementedError(f"a {type(original).__name__} cannot be made from other values")
-    return original
-
-
-def _laid_out(values: Array, shape: Any, strides: Any) -> tuple[Array, Array]:
-    """New flat memory, and `values` in it: at these strides if they can lie there."""
-    if tuple(shape) == values.shape:
-        reaches = [(length - 1) * stride for length, stride in zip(shape, strides, strict=True)]
-        memory = np.zeros(1 + sum(map(abs, reaches)), values.dtype)
-        start, size = -sum(reach for reach in reaches if reach < 0), values.itemsize
-        laid: Array = np.ndarray(
-            shape, values.dtype, memory, start * size, [s * size for s in strides]
-        )
-        laid[...] = values
-        # Strides that repeat an element hold only values that repeat too.
-        if laid.flags.forc or same_bits(laid, values):
-            return memory, laid
-    laid = values.copy()
-    return laid.reshape(-1), laid

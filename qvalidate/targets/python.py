@@ -18,10 +18,11 @@ from qvalidate.ops import OPERATORS
 from qvalidate.records.case import Case
 from qvalidate.records.errors import InputChanged, InputError, Unsupported, unknown
 from qvalidate.suite.plugins import import_file
-from qvalidate.targets.arena import Arena, Placed
+from qvalidate.targets.arena import Arena
 from qvalidate.targets.base import Outputs, Target
 from qvalidate.targets.buffers import Buffers
-from qvalidate.targets.foreign import synchronize, to_numpy, to_torch, torch_type
+from qvalidate.targets.foreign import synchronize, to_numpy
+from qvalidate.targets.loans import Loan
 from qvalidate.targets.names import meant_operator
 from qvalidate.targets.strides import Strided, Strides, strided
 
@@ -80,31 +81,6 @@ def _kept(returned: Any) -> Any:
     return array.copy() if isinstance(array, np.ndarray) and not array.flags.owndata else array
 
 
-class _Loan:
-    """One tensor in the memory that a kernel gets: the arena's, or its copy on a device."""
-
-    def __init__(self, placed: Placed, strided: Strided | None, device: Any) -> None:
-        self._placed, self._strided = placed, strided
-        # The guards go along, so that they show a write outside the tensor on a device too.
-        self._room = device and to_torch(placed.room_bytes, device)
-
-    def viewed(self, like: Array) -> Any:
-        placed, strided = self._placed, self._strided
-        if self._room is None:
-            array = placed.array.view(like.dtype)
-            return strided.view(array) if strided else array
-        flat = self._room[placed.start : placed.end]
-        flat = flat.view(torch_type(like.dtype))
-        return flat.as_strided(like.shape, strided.strides) if strided else flat.view(like.shape)
-
-    def values(self) -> Array:
-        """What the kernel has left there. Tensors on the CPU share the arena's memory."""
-        placed = self._placed
-        if self._room is not None and self._room.device.type != "cpu":
-            np.copyto(placed.room_bytes, to_numpy(self._room))
-        return self._strided.gather(placed.name, placed.array) if self._strided else placed.array
-
-
 def _device_of(arrays: object, file: str) -> Any:
     """The PyTorch device that a file's ARRAYS names, or None for NumPy."""
     library, _, place = str(arrays).partition(":")
@@ -145,18 +121,28 @@ class PythonFile(Target):
             raise Unsupported(f"{self._name} has no function named {case.op.name}")
         absent, takes_out = _absent_inputs(function, case), "out" in _parameters(function)
         outputs = buffers.arrays() if takes_out else {}
+        arrays = {**inputs, **outputs}
+        gapped = strided(arrays, self._strides, case.in_place) if buffers.second_placement else {}
         with self._arena.lend(case.contract, buffers.second_placement):
-            loans = self._loans(case, inputs, outputs, buffers.second_placement)
-            arguments = {name: loans[name].viewed(values) for name, values in inputs.items()}
+            loans = self._loans(case, arrays, gapped)
+            views = {
+                name: loans[name].viewed(values, gapped[name].strides if gapped else None)
+                for name, values in arrays.items()
+            }
+            arguments = {name: views[name] for name in inputs}
             if takes_out:
-                out = {name: loans[name].viewed(values) for name, values in outputs.items()}
+                out = {name: views[name] for name in outputs}
                 arguments["out"] = out["output"] if case.op.outputs == ("output",) else out
             try:
                 returned = function(case, **absent, **arguments)
             finally:
                 self._wait_for_device()
             returned = _kept(returned)
-            left = {name: loan.values() for name, loan in loans.items()}
+            left = {name: loan.returned() for name, loan in loans.items()}
+            left |= {
+                name: tensor.gather(name, left[name].view(arrays[name].dtype))
+                for name, tensor in gapped.items()
+            }
         for name, values in inputs.items():
             if not ((case.in_place and name == "input") or same_bits(left[name], values)):
                 raise InputChanged(name)
@@ -165,17 +151,16 @@ class PythonFile(Target):
         return outputs or returned
 
     def _loans(
-        self, case: Case, inputs: Mapping[str, Array], outputs: Mapping[str, Array], second: bool
-    ) -> dict[str, _Loan]:
-        arrays, loans = {**inputs, **outputs}, dict[str, _Loan]()
-        gapped = strided(arrays, self._strides, case.in_place) if second else {}
+        self, case: Case, arrays: Mapping[str, Array], gapped: Mapping[str, Strided]
+    ) -> dict[str, Loan]:
+        loans = dict[str, Loan]()
         for name, values in arrays.items():
             if case.in_place and name == case.op.outputs[0]:
                 loans[name] = loans["input"]
                 continue
             contents = gapped[name].span if gapped else values
-            placed = self._arena.place(name, contents, is_input=name in inputs)
-            loans[name] = _Loan(placed, gapped.get(name), self._device)
+            placed = self._arena.place(name, contents, is_input=name not in case.op.outputs)
+            loans[name] = Loan(placed, self._device)
         return loans
 
     def _wait_for_device(self) -> None:

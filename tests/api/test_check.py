@@ -111,6 +111,54 @@ def test_a_kernel_gets_copies_with_the_callers_strides():
     assert np.array_equal(A, before)
 
 
+def test_a_kernel_gets_the_declared_alignment_and_no_better():
+    def negated_if_aligned(input):
+        return -input if input.ctypes.data % 16 == 0 else input
+
+    assert check("neg", {"input": A}, kernel=negated_if_aligned)
+    assert not check("neg", {"input": A}, kernel=negated_if_aligned, alignment=1)
+
+
+def test_a_write_outside_an_input_fails():
+    def overrunning(input):
+        np.lib.stride_tricks.as_strided(input.ravel(), [input.size + 1])[-1] = 0
+        return -input
+
+    assert check("neg", {"input": A}, kernel=overrunning).failure == "guard"
+
+
+def test_a_conversion_takes_its_type_from_what_the_kernel_returns():
+    for narrow in (np.float16, ml_dtypes.float8_e5m2):
+        assert check("cast", {"input": A}, kernel=lambda input, to=narrow: input.astype(to))
+
+
+def test_an_integer_product_needs_only_the_scales_that_its_output_depends_on():
+    codes = {name: (x * 30).astype(np.int8) for name, x in PRODUCT.items()}
+    scales = {"input": {"scale": 0.5}, "other": {"scale": 0.25}}
+
+    def raw(input, other):
+        return input.astype(np.int32) @ other
+
+    def real(input, other):
+        return raw(input, other).astype(np.float32) / 8
+
+    assert check("matmul", codes, kernel=raw)
+    assert check("matmul", codes, kernel=real, quantization=scales)
+    with pytest.raises(ValueError, match="input is qasymm8_signed, so it needs quantization"):
+        check("matmul", codes, kernel=real)
+
+
+def test_narrow_integer_arrays_imply_their_type():
+    codes = RANDOM.integers(-8, 8, B.shape).astype(ml_dtypes.int4)
+
+    def kernel(input, other):
+        assert other.dtype == codes.dtype
+        return input @ other.astype(np.float32) / 4
+
+    inputs = {"input": A, "other": codes}
+    assert check("matmul", inputs, kernel=kernel, quantization={"other": {"scale": 0.25}})
+
+
 def test_a_weak_result_is_no_pass():
     zeros = np.zeros(100, np.float32)
     assert check("neg", {"input": zeros}, output=zeros).status == "weak"
@@ -163,6 +211,8 @@ def test_dlpack_arrays_come_back_as_they_were_given():
         ("matmul", PRODUCT, {"output": None}, "either `output` or `kernel`"),
         ("matmul", PRODUCT, {"output": None, "kernel": lambda a, b: a}, "input, other by name"),
         ("matmul", PRODUCT, {"output": {"outptu": A}}, "did you mean 'output'"),
+        ("hard_sigmoid", {"input": A}, {}, "`activation` with `function: hard_sigmoid`"),
+        ("fully_connected", {"input": A, "weights": B.T}, {"bias": B[0]}, "among the inputs"),
         ("neg", {"input": A.astype(float)}, {}, "cannot be float64"),
         ("neg", {"input": [1.0]}, {}, "is list"),
         ("neg", {"input": A[:0]}, {}, "shape"),
