@@ -19,7 +19,7 @@ from qvalidate.records.errors import InvalidCase, Unsupported
 from qvalidate.suite.build import operator_of, spec_of
 from qvalidate.targets.table import decline_unless
 
-_INDICES = ("indices", "positions")
+INDICES = ("indices", "positions")
 
 
 class Translated(NamedTuple):
@@ -105,7 +105,7 @@ def _with_usual_types(layer: Layer) -> Layer:
         if value.quantization and needs_floats:
             tensors[name] = value.as_float(source.storage if source.is_float else "float32")
             note = note or "with its constants dequantized"
-        elif name in _INDICES:
+        elif name in INDICES:
             tensors[name] = value.plain("int32")
     if issubclass(kind, Weighted) and (bias := tensors.get("bias")):
         weights, output = tensors["weights"], tensors["output"]

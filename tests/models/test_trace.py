@@ -209,3 +209,9 @@ def test_a_fault_that_changes_a_later_shape_is_still_blamed_alone(tmp_path):
     result = traced(path, [floats(8, 33, low=0)], target=tmp_path / "kernels.py")
     assert (result.ops("failed"), result.ops()) == (["fully_connected"], ["activation"])
     assert "nonzero_2" in result.trace.notes[0]
+
+
+def test_an_index_outside_its_table_is_an_error(tmp_path):
+    path = model(tmp_path, "int64[n] i", "y = Gather(w, i)", w=floats(9, 4))
+    with pytest.raises(InputError, match="on 1, m/gather_0 gets an index outside its table"):
+        traced(path, [np.array([8, -9])], [np.array([1, 9])])

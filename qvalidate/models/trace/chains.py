@@ -17,10 +17,10 @@ from qvalidate.models.model import Graph, Model, RunFailed
 from qvalidate.models.node import Arrays, Node
 from qvalidate.models.tensor import ModelTensor
 from qvalidate.models.trace.drift import add_answer, distance
-from qvalidate.models.trace.examiner import Examiner
+from qvalidate.models.trace.examiner import Examiner, Expected
 from qvalidate.models.trace.plan import Declare, Stage, stages
 from qvalidate.models.trace.samples import Sample
-from qvalidate.models.translate import Translated
+from qvalidate.models.translate import INDICES, Translated
 from qvalidate.numerics.arrays import Array, Shape, same_bits
 from qvalidate.records.case import Spec
 from qvalidate.records.errors import InputError
@@ -136,19 +136,19 @@ class Chains:
         self, stage: Stage, own: _Fed, ideal: _Fed | None, sample: str
     ) -> tuple[Arrays, Arrays]:
         """`ideal` is None if both chains give the layer the same inputs."""
-        spec = _with_arrays(own)
+        (part, _), spec = own, _with_arrays(own)
         other = cache(lambda: ideal and self._by_reference(_with_arrays(ideal)))
         got, expected = self._examiner.examine(stage, spec, sample, meanwhile=other)
-        if not (got and ideal):
-            expected = expected or self._by_reference(spec)
-        mine, theirs = got or expected, other() or expected
-        assert mine
-        assert theirs
-        return _in_model(mine, own[0], stage.node), _in_model(theirs, own[0], stage.node)
+        theirs = other() or expected or self._by_reference(spec)
+        mine = got or (expected or (self._by_reference(spec) if ideal else theirs)).outputs
+        if not theirs.is_defined:
+            if any(name in INDICES for name in part.inputs):
+                raise InputError(f"on {sample}, {stage.id} gets an index outside its table")
+            self._notes[f"part of the result of {stage.id} is undefined, so it may drift"] = None
+        return _in_model(mine, part, stage.node), _in_model(theirs.outputs, part, stage.node)
 
-    def _by_reference(self, spec: Spec) -> Arrays:
-        references = prepare(spec, 0, self._examiner.target.names).references
-        return {name: reference.expected for name, reference in references.items()}
+    def _by_reference(self, spec: Spec) -> Expected:
+        return Expected.of(prepare(spec, 0, self._examiner.target.names))
 
     def _by_runtime(self, stage: Stage) -> tuple[Arrays, Arrays]:
         """A chain whose values make the layer fail, or change its shape, takes the other's."""

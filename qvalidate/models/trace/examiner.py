@@ -6,6 +6,7 @@ from dataclasses import astuple
 from pathlib import Path
 from typing import NamedTuple
 
+from qvalidate.judge.trial import Trial
 from qvalidate.models.node import Arrays
 from qvalidate.models.trace.plan import Stage
 from qvalidate.records.case import Spec
@@ -23,9 +24,20 @@ from qvalidate.runner.worker import Lost
 _RANKS = {Status.PASSED: 0, Status.WEAK: 1, Status.UNSUPPORTED: 2, Status.KNOWN: 3}
 
 
+class Expected(NamedTuple):
+    outputs: Arrays
+    is_defined: bool  # in every element
+
+    @classmethod
+    def of(cls, trial: Trial) -> "Expected":
+        references = trial.references
+        is_defined = all(x.compared == x.expected.size for x in references.values())
+        return cls({name: x.expected for name, x in references.items()}, is_defined)
+
+
 class Results(NamedTuple):
     got: Arrays | None = None  # None if the target gave no usable answer
-    expected: Arrays | None = None  # None if the worker did not get as far
+    expected: Expected | None = None  # None if the worker did not get as far
 
 
 class _Request(NamedTuple):
@@ -36,9 +48,8 @@ class _Request(NamedTuple):
 
 def _work(session: Session, request: _Request) -> tuple[Entry, Results, Packed | None]:
     entry, judgement = run_job(session, request.job, request.diagnosed)
-    references = judgement.trial.references
-    expected = {name: reference.expected for name, reference in references.items()}
-    results = Results(judgement.answer and dict(judgement.answer.outputs), expected)
+    got = judgement.answer and dict(judgement.answer.outputs)
+    results = Results(got, Expected.of(judgement.trial))
     is_kept = request.packed and entry.status.is_failure
     return entry, results, pack(session, judgement) if is_kept else None
 
