@@ -133,6 +133,13 @@ tests:
     accumulator: f22
     quantization: {input: {block: 128}, weights: {block: [128, 128]}}
 
+  - name: fp8_outputs
+    dataset: layers
+    dtype: {input: f8_e4m3, output: f8_e4m3}
+    accumulator: f22
+    matrix:
+      quantization: [auto, {input: {block: row}, weights: {block: row}, output: {scale: 0.03}}]
+
   - name: matmul
     op: matmul
     shape: {input: [2, 5, 80], other: [80, 24]}

@@ -4,7 +4,7 @@ tests:
   - name: types
     matrix:
       op: [exp, log, rsqrt, neg, floor, round]
-      shape: [[15], [5, 67]]
+      shape: [[15], [5, 67], [5, 13]]  # the last has one element in its final vector
       types: common_types
 
   - name: lowest_code  # stands for real 0 in models, where inputs or results are never negative

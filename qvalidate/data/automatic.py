@@ -86,6 +86,8 @@ def automatic_values(tensor: TensorInfo, domain: Domain, random: Generator) -> A
         low = max(tensor.type.lowest, domain.extremes[0])
         high = min(tensor.type.highest, domain.extremes[1])
     _end_rows_in(values, low, high)
+    if tensor.type.is_float and tensor.type.bits == 8:
+        _add_subnormal_row(values, tensor, random)
     if domain.aligned:
         at, is_high = domain.aligned
         # Not the lowest code, which quantizers avoid and many kernels rely on not meeting in pairs.
@@ -97,6 +99,13 @@ def automatic_values(tensor: TensorInfo, domain: Domain, random: Generator) -> A
         emphasize_terms(random, rows, (high - low) / math.sqrt(12))
         return np.ascontiguousarray(from_rows(rows, tensor.shape, axes))
     return values
+
+
+def _add_subnormal_row(values: Array, tensor: TensorInfo, random: Generator) -> None:
+    """Beside ordinary values, subnormal ones would be too small to matter in a sum."""
+    if len(rows := values.reshape(-1, values.shape[-1])) >= 4:
+        reach = 4 * tensor.type.smallest_normal
+        rows[len(rows) // 3] = nearest(random.uniform(-reach, reach, rows.shape[1]), tensor)
 
 
 def _end_rows_in(values: Array, low: float, high: float) -> None:

@@ -43,13 +43,11 @@ def _offsets(scale: Array, dtype: DType, blocking: Blocking, random: Generator) 
 
 
 def _unlike_neighbours(count: int, grid: Shape, random: Generator) -> Array:
-    """Integers below `count`, none of which equals the next along any axis."""
-    # Each axis adds a walk that never stands still.
-    walks = [
-        random.integers(1, count, [n if a == axis else 1 for a, n in enumerate(grid)]).cumsum(axis)
-        for axis, _ in enumerate(grid)
-    ]
-    return np.asarray(sum(walks) + random.integers(count)) % count
+    """Integers below an even `count`, none of which equals the next along any axis."""
+    # Even and odd ones alternate as on a chessboard. Otherwise they are independent, so that no two
+    # rows or columns are alike.
+    parity = (sum(np.indices(grid, sparse=True)) + random.integers(2)) % 2
+    return 2 * random.integers(count // 2, size=grid) + parity
 
 
 def _held(values: Array, held_type: DType, dtype: DType, blocking: Blocking) -> Array:

@@ -93,15 +93,18 @@ def _forgiving_overflow(
 ) -> BlockErrors:
     """Near the highest value, an honest error decides whether a result overflows.
 
-    There infinity counts as the number that would follow the highest.
+    There infinity counts as the number that would follow the highest. So does NaN, in a type that
+    has no infinity.
     """
     dtype, exact = reference.tensor.type, reference.bound(at).exact
     beyond = dtype.highest + spacing(np.array(dtype.highest), dtype)
     if reference.result.at(at).may_saturate:
         saturated = np.isfinite(exact) & (np.abs(actual) == dtype.highest)
         exact = np.where(saturated, exact.clip(-dtype.highest, dtype.highest), exact)
+        if not dtype.format.holds(math.inf):
+            actual = np.where(np.isnan(actual), np.copysign(np.inf, exact), actual)
     distance = np.abs(actual.astype(np.float64).clip(-beyond, beyond) - exact)
-    near = np.isinf(errors.gap) & (distance < beyond / 16)
+    near = np.isinf(errors.gap) & (distance < max(beyond / 16, beyond - dtype.highest))
     gap, error = (np.where(near, distance, sizes) for sizes in errors[:2])
     return BlockErrors(gap, error, errors.allowed)
 

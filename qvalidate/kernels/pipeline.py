@@ -101,6 +101,8 @@ def encode(
     if activation and (output.type.is_float or not activation.bounds):
         real, activation = activate(stages, real, activation), None
     if output.type.is_float:
+        if output.quantization:
+            real = stages.saturate(real / np.float32(output.step), output)
         return stages.round_float(real, output)
     if output.type.name == "bool":
         return real.astype(output.dtype)

@@ -145,6 +145,10 @@ class DynamicQuantize(Operator):
         last = (place == block[-1] - 1) | (np.arange(shape[-1]) == shape[-1] - 1)
         peaks = np.choose(over_elements(kinds % 3, shape, block), [last, place == 0, False])
         values = np.where(peaks, np.sign(values) * 2 + values, values)
+        if (target := self.target).is_float:  # some come down to its subnormals
+            binades = np.log2(target.highest / target.smallest_subnormal)
+            is_small = (random.random(shape) < 0.25) & ~peaks.astype(bool)
+            values *= np.where(is_small, 2 ** random.uniform(-binades, 0, shape), 1)
         return values * over_elements(sizes, shape, block)
 
     def has_layout(self, tensors: Tensors) -> bool:

@@ -88,6 +88,8 @@ class Product(Operator):
             if input_type in QUANTIZED:
                 return _once(*self.integer_weights(input_type), *LOW_BIT)
             return _once(*family(input_type), *_LOW_BIT_WEIGHTS)
+        if name == "output" and input_type.is_float and input_type not in FLOATS:
+            return (*FLOATS, *(t for t in SMALL_FLOATS if t.bits == 8))
         if not is_integer(input_type):
             return family(input_type if input_type in FLOATS else F32)
         if name != "output":

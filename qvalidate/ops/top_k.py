@@ -17,6 +17,9 @@ from qvalidate.records.operator import Domain, Operator, Shapes
 from qvalidate.records.params import Axis, Count
 from qvalidate.records.tensor import Operands, Tensors
 
+# Within this share of the range, values are all but equal to a kernel that compares 16 bits.
+_NEAR_TIES = 2.0**-12
+
 
 def _repeated(indices: Array, axis: int) -> Array:
     """Which of the indices stand more than once in their row."""
@@ -97,12 +100,13 @@ class TopK(Operator):
         return Domain(sampler=self._rows)
 
     def _rows(self, random: Generator, shape: Shape) -> Array:
-        """The best value is last, first or anywhere. Some rows are full of ties, or of one sign."""
+        """The best value is last, first or anywhere. Rows have ties, near ties, or one sign."""
         axes = (self.axis % len(shape),)
         rows = to_rows(random.uniform(0.02, 0.98, shape), axes).copy()
         rows[0::3, -1], rows[1::3, 0] = 1, 1
         rows[2::4] = np.rint(rows[2::4] * (levels := max(2, rows.shape[1] // 3))) / levels
         rows[1::4] *= 0.45
+        rows[3::4] = 0.8 + rows[3::4] * _NEAR_TIES
         return from_rows(rows if self.largest else 1 - rows, shape, axes)
 
     def work(self, tensors: Tensors) -> float:

@@ -64,7 +64,7 @@ def evaluation_error(magnitude: Array, dtype: DType, roundoffs: float = 16) -> A
 
     A kernel for a 16-bit float may also round its intermediate values to that type.
     """
-    narrow = 3 * dtype.unit_roundoff if dtype.is_float and dtype is not F32 else 0
+    narrow = 3 * dtype.unit_roundoff if dtype.is_float and 16 <= dtype.bits < 32 else 0
     return (roundoffs * F32.unit_roundoff + narrow) * magnitude
 
 

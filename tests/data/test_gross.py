@@ -1,5 +1,6 @@
 """Automatic data holds the kinds of row on which small bugs are gross."""
 
+import ml_dtypes
 import numpy as np
 import pytest
 
@@ -69,3 +70,37 @@ def test_one_channel_lies_far_past_saturation_and_sets_no_scale():
         steps = references["output"].result.at(()).real / trial.tensors["output"].scale
         assert np.count_nonzero((steps > 2**15).all(0)) == 1
         assert len(np.unique(references["output"].expected)) > 150
+
+
+def test_no_two_columns_of_block_scales_are_alike():
+    trial, _ = solved(spec(op="dequantize", shape=[16, 512], dtype="mxfp4"))
+    scales = trial.tensors["input"].scale
+    assert np.unique(scales, axis=1).shape == scales.shape
+    assert np.diff(scales, axis=0).all()
+    assert np.diff(scales, axis=1).all()
+
+
+def flushed(values):
+    wide = values.astype(np.float32)
+    return np.where(abs(wide) < float(ml_dtypes.finfo(values.dtype).smallest_normal), 0, wide)
+
+
+@pytest.mark.parametrize("dtype", ["mxfp8", "f8_e5m2"])
+def test_a_product_that_flushes_subnormal_fp8_weights_fails(dtype):
+    fields = {"units": 8, "bias": False, "quantization": {"block": 32}}
+    trial, references = solved(spec(op="fully_connected", shape=[1, 256], dtype=dtype, **fields))
+    x, w = trial.inputs.values()
+    assert judged(x.real @ w.real.T, references["output"]).passed
+    assert not judged(x.real @ (flushed(w.stored) * w.tensor.step).T, references["output"]).passed
+
+
+@pytest.mark.parametrize("to", ["mxfp8", "f8_e5m2"])
+def test_a_dynamic_quantizer_must_give_subnormal_codes(to):
+    _, references = solved(spec(op="dynamic_quantize", shape=[8, 128], dtype="f32", to=to))
+    assert not judged(flushed(references["output"].expected), references["output"]).passed
+
+
+def test_top_k_has_values_that_16_bits_cannot_tell_apart():
+    trial, references = solved(spec(op="top_k", shape=[4, 100], dtype="f32", k=4))
+    halves = trial.inputs["input"].stored.astype(np.float16)
+    assert (np.argsort(-halves, kind="stable")[:, :4] != references["indices"].expected).any()

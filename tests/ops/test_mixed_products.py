@@ -10,7 +10,7 @@ import pytest
 from qvalidate.numerics.dtypes import LOW_BIT
 from tests.diagnose.planted_low_bit import Q8, fp8_sums, layer
 from tests.diagnose.trials import live
-from tests.support import run_case, solved, spec
+from tests.support import judged, run_case, solved, spec
 
 
 def real(operand, at):
@@ -68,6 +68,25 @@ def test_a_mixed_product_is_the_float_one_of_its_decoded_weights(fields):
     decoded = {name: operand.real.astype(np.float32) for name, operand in trial.inputs.items()}
     plain = solved(spec(**fields, dtype="f32")._replace(arrays=decoded))[1]
     np.testing.assert_allclose(references["output"].expected, plain["output"].expected, rtol=1e-6)
+    assert run_case(case).passed
+
+
+@pytest.mark.parametrize("output", ["f8_e4m3", "f8_e5m2", "f8_e4m3fnuz"])
+def test_an_fp8_output_is_rounded_under_its_scale_and_may_saturate_or_overflow(output):
+    case = spec(
+        op="fully_connected",
+        shape=[8, 64],
+        units=32,
+        activation="gelu",
+        dtype={"input": "f8_e4m3", "output": output},
+        quantization={"output": {"scale": 2.0**-7}},
+    )
+    trial, references = solved(case)
+    x, w, bias = (operand.real for operand in trial.inputs.values())
+    steps, highest = case.op.activation(x @ w.T + bias) * 128, case.tensors["output"].type.highest
+    assert judged(steps, references["output"]).passed
+    assert judged(steps.clip(-highest, highest), references["output"]).passed
+    assert not judged((steps * 1.02).clip(-highest, highest), references["output"]).passed
     assert run_case(case).passed
 
 

@@ -24,8 +24,10 @@ _GROUPS = (32, 64, 128, 256)
 def product(call: TorchCall, op: Product) -> TorchTensor:
     layer, output = Linear.of(call.case, call.inputs), call.output.type
     x, weights, dynamic = layer.x.tensor, layer.weights.tensor, call.case.contract.dynamic
-    decline_unless(output in FLOATS or output is S32, "its mixed products are not requantized")
+    decline_unless(output.is_float or output is S32, "its mixed products are not requantized")
     if x.type in SMALL_FLOATS and weights.type in SMALL_FLOATS:
+        plain = not (layer.bias or layer.activation or call.output.quantization)
+        decline_unless(plain or output in FLOATS, "its fp8 outputs are the sums alone")
         sums = _scaled(call, layer)
     elif output is S32:
         sums = _of_integers(call, layer)
