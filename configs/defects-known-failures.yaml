@@ -334,3 +334,7 @@
   reason: 'problem: signal 11'
   status: crashed
   flaky: true
+
+- when: {target: torch, suite: torch_defects, test: add_scale_ratio}
+  reason: 'problem: INTERNAL ASSERT FAILED'
+  status: crashed

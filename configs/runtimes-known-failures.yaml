@@ -154,3 +154,8 @@
 - when: {target: {any: [litert, onnxruntime]}, suite: nonfinite, tier: nightly}
   flaky: true
   reason: it has other conventions for NaN and infinity
+
+- when: {target: "torch:qnnpack", op: add, dtype: qasymm8, traits: {scales: huge}}
+  status: crashed
+  flaky: true
+  reason: an internal assertion fails (add_scale_ratio)

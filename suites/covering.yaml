@@ -6,6 +6,10 @@ defaults:
   tolerance:
     - {when: {target: "litert:xnnpack", dtype: f16}, accumulator: f16}
     - {when: {target: torch, op: {any: [reduce_prod, transposed_conv2d]}, dtype: f16}, accumulator: f16}
+  exclude:  # it never returns from more than 4,832 output channels
+    - target: "litert:optimized"
+      op: depthwise_conv2d
+      traits: {last_axis: [past_256, past_1024], multiplier: [2, 3, more]}
 
 # Rare and mixed types are often declined, and long axes are slow, so they have tests of their own.
 x-common: &common
@@ -251,7 +255,7 @@ tests:
       dtype: {once: [qasymm8_signed, f32]}
       long_axis: {once: [last, other]}
       others: usual
-    exclude:  # it never returns from so many channels
+    exclude:  # as above
       - {target: "litert:optimized", op: depthwise_conv2d, traits: {long_axis: last}}
 
   - name: tiles  # two axes that both span several tiles, and end in a partial one

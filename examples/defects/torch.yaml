@@ -130,3 +130,13 @@ tests:
     dilation: 2
     filters: 31
     dtype: f32
+
+  # An input scale of 256 times the output's, or more, fails an internal assertion.
+  # problem: INTERNAL ASSERT FAILED
+  - name: add_scale_ratio
+    exclude: *only_qnnpack
+    op: add
+    shape: [1]
+    dtype: qasymm8
+    quantization: {input: {scale: 1}, other: {scale: 1}, output: {scale: 1/256}}
+    fill: {constant: 1}

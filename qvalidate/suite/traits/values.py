@@ -87,6 +87,8 @@ def _like_input(draft: Draft) -> list[str]:
     """`input`, and the operands that play the same kind of part."""
     op, dtype = draft.op, draft.dtype
     inputs = {name: t.type for name, t in draft.tensors.items() if name not in op.outputs}
+    if not (op.takes_rounding or op.broadcasts):  # a recurrent layer sizes its operands with care
+        return ["input"]
     if dtype.quantized:
         return [name for name, other in inputs.items() if other in QUANTIZED or other.per_channel]
     # One with a sampler of its own has values to avoid, as a divisor avoids 0.

@@ -17,6 +17,9 @@ from qvalidate.targets.table import decline_unless, encoded, equivalent, square_
 @TABLE("pad")
 def pad(graph: Graph, op: Pad) -> str:
     mode = equivalent(op.mode, {"constant": "constant", "reflect": "reflect"}, "padding mode")
+    axes = zip(graph.tensors["input"].shape, op.paddings, strict=True)
+    has_room = mode == "constant" or all(max(sides) < size for size, sides in axes)
+    decline_unless(has_room, "it mirrors an axis only once")
     widths = graph.integers(np.transpose(op.paddings).ravel())
     value = graph.constant(encoded(op.value, graph.output))
     return graph.op("Pad", graph.encoded(), widths, value, mode=mode)
