@@ -274,6 +274,10 @@
 - when: {target: litert, suite: litert_defects, test: bound_overflows}
   reason: 'output[0]: right 50, got 0'
 
+- when: {target: litert, suite: litert_defects, test: exp_overflows_soon}
+  reason: 'output[0]: right 2.723088e+38, got inf'
+  flaky: true
+
 - when: {target: onnxruntime, suite: onnxruntime_defects, test: average_pool_ceil_mode}
   reason: 'output[3]: right 100, got 25'
 

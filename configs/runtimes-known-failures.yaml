@@ -159,3 +159,8 @@
   status: crashed
   flaky: true
   reason: an internal assertion fails (add_scale_ratio)
+
+- when: {target: "litert:xnnpack", op: exp, dtype: f32, traits: {values: large}}
+  flaky: true
+  max_wrong: 0.02
+  reason: it overflows just before float32 does (exp_overflows_soon)

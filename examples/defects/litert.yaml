@@ -268,3 +268,13 @@ tests:
     dtype: qsymm16
     quantization: {input: {scale: 1/32768}, weights: {scale: 1/32768}, output: {scale: 1/2147483648}}
     fill: {constant: 5}
+
+  # It overflows at 88.5, though float32 holds results up to e^88.72. It may be by design. It
+  # depends on the processor.
+  # output[0]: right 2.723088e+38, got inf
+  - name: exp_overflows_soon
+    exclude: *only_xnnpack
+    op: exp
+    shape: [1]
+    dtype: f32
+    fill: {constant: 88.5}
