@@ -12,7 +12,7 @@ from qvalidate.diagnose.prediction import Prediction
 from qvalidate.kernels import FAULTS, KERNELS
 from qvalidate.kernels.fault import Fault, StageCall, trace
 from qvalidate.kernels.faults.reading import StaleState
-from qvalidate.kernels.faults.rounding import RoundsWrongly
+from qvalidate.kernels.faults.rounding import HalfAddedTwice, RoundsWrongly
 from qvalidate.kernels.faults.terms import ExtraLanesSummed
 from qvalidate.kernels.registry import run_kernel
 from qvalidate.numerics.arrays import Array
@@ -148,6 +148,8 @@ def replay(form: type[Fault]) -> Hypothesis:
 
     # A fault that changes only clamped results has few rivals.
     bits = _BITS - 4 * form.at_limits
+    # Below 0, cutting toward zero rounds up too, and it is by far the commoner mistake.
+    bits += 1.5 * issubclass(form, HalfAddedTwice)
     traits = {"is_literal": form.flattens, "reads_beyond": form.reads_beyond}
     return Hypothesis(form.name, claim, form.fix, bits, predict, None, **traits)
 
