@@ -24,9 +24,9 @@ def stale(series: Series) -> Iterator[Hypothesis]:
             predict = partial(_mixed, when, mixture)
             yield Hypothesis(StaleState.name, claim, StaleState.fix, 7, predict)
         fix = "Clear or overwrite every buffer that outlives a call."
-        for how, own in (("holds", 0), ("is added to", 1)):
+        for how, result in (("holds", _old_result), ("is added to", _sum_with_old_result)):
             claim = f"The output {how} the result of an earlier run: {when}"
-            yield Hypothesis(UNSTABLE, claim, fix, 8, partial(_with_old_result, when, own))
+            yield Hypothesis(UNSTABLE, claim, fix, 8, partial(result, when))
 
 
 def _mixed(when: str, mixture: Mixture, observed: Observation) -> Prediction:
@@ -34,12 +34,13 @@ def _mixed(when: str, mixture: Mixture, observed: Observation) -> Prediction:
     return reading.answer(observed.name, observed.shape)
 
 
-def _with_old_result(when: str, own: int, observed: Observation) -> Prediction:
-    old, zero = (
-        Prediction.of(observed.earlier[when]().references[observed.name]),
-        observed.tensor.zero_point,
-    )
-    return observed.right.moved_to(old.raw + own * (observed.right.raw - zero))
+def _old_result(when: str, observed: Observation) -> Prediction:
+    return Prediction.of(observed.earlier[when]().references[observed.name])
+
+
+def _sum_with_old_result(when: str, observed: Observation) -> Prediction:
+    old = _old_result(when, observed).raw - observed.tensor.zero_point
+    return observed.right.moved_to(observed.right.raw + old)
 
 
 def _mixtures(reading: Reading) -> Iterator[tuple[str, Mixture]]:
