@@ -41,7 +41,7 @@
 - when:
     target: acl
     suite: binary
-    test: {any: [types, one_scale, prelu]}
+    test: {any: [types, one_scale, prelu, squares_near_zero]}
     op: {any: [minimum, maximum, squared_difference, prelu]}
     dtype: qasymm8_signed
   reason: int8 vectors truncate (minimum_int8_truncates)
@@ -186,6 +186,10 @@
 - when: {target: acl, suite: unary, test: types, op: floor, dtype: f32}
   reason: vectors go through int32 (floor_overflow)
 
+- when: {target: acl, suite: low-bit, test: convolution, dtype: {input: f32, weights: qsymm8_per_channel}}
+  flaky: true
+  reason: weights of another type are accepted beside f32, and misread (mixed_float_types)
+
 # The cases of suites/covering.yaml are drawn, so these entries pick them by their traits. `flaky`
 # says that a defect needs particular values too, and `max_error: 1` that it is one of rounding.
 
@@ -260,6 +264,7 @@
   reason: *row_padding
 
 - when: {<<: *covering, op: mul, dtype: u8}
+  flaky: true
   reason: vectors are stored at the wrong place (mul_u8)
 
 - when: {<<: *covering, op: {any: [minimum, maximum, squared_difference, prelu]}, dtype: qasymm8_signed}
@@ -274,6 +279,7 @@
   reason: validate() accepts a function that has no kernel (hard_swish_int16)
 
 - when: {<<: *covering, op: activation, function: soft_relu, dtype: f32}
+  flaky: true
   reason: soft_relu overflows from 89, and its logarithm is inaccurate (soft_relu_overflow, log_inaccurate)
 
 - when: {<<: *covering, op: activation, function: sqrt, dtype: f32}
