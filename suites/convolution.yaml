@@ -3,6 +3,8 @@ include: [datasets.yaml]
 defaults:
   op: conv2d
   filters: 5
+  tolerance:  # cuDNN may use TF32 by default
+    - {when: {target: "torch:cuda", dtype: f32}, operands: tf32}
 
 datasets:
   shapes:

@@ -6,6 +6,8 @@ defaults:
   tolerance:
     - {when: {target: "litert:xnnpack", dtype: f16}, accumulator: f16}
     - {when: {target: torch, op: {any: [reduce_prod, transposed_conv2d]}, dtype: f16}, accumulator: f16}
+    - {when: {target: "torch:cuda", op: {any: [conv2d, conv3d, transposed_conv2d]}, dtype: f32}, operands: tf32}
+    - {when: {target: "torch:cuda", op: cumsum, dtype: f16}, accumulator: f16}
   exclude:  # it never returns from more than 4,832 output channels
     - target: "litert:optimized"
       op: depthwise_conv2d

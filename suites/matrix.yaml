@@ -1,5 +1,9 @@
 include: [datasets.yaml]
 
+defaults:
+  tolerance:  # cuDNN may use TF32 by default
+    - &tf32 {when: {target: "torch:cuda", op: {any: [conv2d, conv3d, transposed_conv2d]}, dtype: f32}, operands: tf32}
+
 datasets:
   products:
     - {shape: {input: [1, 1], other: [1, 1]}}
@@ -54,6 +58,7 @@ tests:
     dataset: transposed
     tolerance:
       - {when: {target: torch, dtype: f16}, accumulator: f16}
+      - *tf32
     matrix:
       types: [weight_types, float_types]
 

@@ -99,8 +99,11 @@ def exact_sums(
 
     def stored() -> Array | float:
         """The sum may be stored before the bias is added."""
-        narrow = bias is not None and output.type.is_float and output.type.bits == 16
-        return output.type.unit_roundoff * np.abs(total - bias) * unit if narrow else 0.0
+        if bias is None or not (output.type.is_float and output.type.bits == 16):
+            return 0.0
+        # A subnormal sum is rounded as coarsely as the smallest normal one.
+        size = np.maximum(np.abs(total - bias) * unit, output.type.smallest_normal)
+        return output.type.unit_roundoff * size
 
     def float_error(accumulator: DType) -> Array:
         terms = contraction.terms

@@ -6,11 +6,13 @@ to state it, so the tool writes it in.
 
 from collections.abc import Collection
 
-from qvalidate.numerics.dtypes import BF16, F16, FLOATS
+from qvalidate.numerics.dtypes import BF16, F16, F32, FLOATS
 from qvalidate.ops.convolution import Convolution2d
 from qvalidate.ops.mixed import Product
 from qvalidate.records.case import Spec
 from qvalidate.records.contract import UNSTATED, Contract, Dynamic
+
+_CUDNN = ("conv2d", "conv3d", "transposed_conv2d")
 
 
 def known_contract(target: Collection[str], spec: Spec) -> Contract:
@@ -25,6 +27,8 @@ def known_contract(target: Collection[str], spec: Spec) -> Contract:
         return Contract(dynamic=by_256 if scheme.multiple_type else Dynamic(dtype="q8_0"))
     if "ggml" in target:
         return _narrowed(weights.type.name) if weights.type is not x else UNSTATED
+    if "torch:cuda" in target and x is F32 and op.name in _CUDNN:
+        return Contract(operands="tf32")
     if weights.type in FLOATS:
         return UNSTATED
     if "torch" in target and x in (F16, BF16):

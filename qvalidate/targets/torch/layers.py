@@ -29,7 +29,7 @@ def parameters(call: TorchCall, weights: Array, axis: int = 0) -> tuple[TorchTen
         one_storage(call.case, "input", "output")
         decline_unless(tensors["weights"].dtype == np.int8, "its quantized weights are int8")
         if bias is not None:  # it takes a real bias
-            bias = bias * torch.tensor(tensors["bias"].scale, dtype=torch.float64)
+            bias = bias.cpu() * torch.tensor(tensors["bias"].scale, dtype=torch.float64)
             bias = bias.float()
     else:
         one_storage(call.case)
