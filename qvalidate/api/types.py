@@ -45,7 +45,7 @@ class Types:
 
         def misfits(dtype: DType) -> tuple[bool, ...]:
             # No array's type implies a scheme or a narrow integer, but the input's stated one may.
-            is_implied = not dtype.scheme and storage.name == _exact_storage(dtype)
+            is_implied = not dtype.scheme and storage.name == dtype.array_name
             return (
                 not (dtype is self._stated.get("input") and not is_implied),
                 not is_implied,
@@ -55,7 +55,7 @@ class Types:
                 dtype.symmetric and offset is not None and bool(np.any(offset)),
             )
 
-        if fitting := [t for t in choices if storage.name in (t.storage_name, _exact_storage(t))]:
+        if fitting := [t for t in choices if storage.name in (t.storage_name, t.array_name)]:
             return min(fitting, key=misfits)
         if storage == np.int64 and S32 in choices:  # as indices often are
             return S32
@@ -63,13 +63,6 @@ class Types:
             return choices[0]
         names = ", ".join(dict.fromkeys(dtype.storage_name for dtype in choices))
         raise ValueError(f"{self._op.name}'s {name} cannot be {storage}; it may be {names}")
-
-
-def _exact_storage(dtype: DType) -> str:
-    """The name of the array type with just its codes. ml_dtypes has such narrow integers."""
-    if dtype.is_float or dtype.bits >= 8:
-        return dtype.storage_name
-    return dtype.storage_name.replace("8", str(dtype.bits))
 
 
 def adopted(returned: Mapping[str, Any], spec: Spec) -> Storages:

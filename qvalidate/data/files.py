@@ -7,7 +7,7 @@ from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
 from tokenize import TokenError
-from typing import Any
+from typing import IO, Any
 
 import numpy as np
 
@@ -16,6 +16,7 @@ from qvalidate.numerics.dtypes import DType
 from qvalidate.records.errors import CaseError, require
 from qvalidate.records.tensor import TensorInfo
 
+_E5M2 = b"'<f1'"
 _UNREADABLE = (
     OSError, EOFError, ValueError, MemoryError, NotImplementedError, RuntimeError, SyntaxError,
     TokenError, zipfile.BadZipFile, zlib.error,
@@ -33,14 +34,23 @@ def _reading(path: Path, field: str) -> Iterator[None]:
 
 
 def read_archive(path: Path) -> dict[str, Array]:
-    with _reading(path, "data"), path.open("rb") as file:
-        archive = np.lib.npyio.NpzFile(file, allow_pickle=False)
-        return {name: np.asarray(array) for name, array in archive.items()}
+    with _reading(path, "data"), zipfile.ZipFile(path) as archive:
+        members = (name for name in archive.namelist() if name.endswith(".npy"))
+        return {name.removesuffix(".npy"): _array_in(archive.open(name)) for name in members}
 
 
 def read_array(path: Path) -> Array:
-    with _reading(path, "fill"), path.open("rb") as file:
-        return np.lib.format.read_array(file, allow_pickle=False)
+    with _reading(path, "fill"):
+        return _array_in(path.open("rb"))
+
+
+def _array_in(file: IO[bytes]) -> Array:
+    """NumPy saves ml_dtypes' e5m2 as a type that it cannot load, so that is read as raw bytes."""
+    with file:
+        is_e5m2 = _E5M2 in file.read(32)
+        file.seek(0)
+        source = io.BytesIO(file.read().replace(_E5M2, b"'|V1'", 1)) if is_e5m2 else file
+        return np.lib.format.read_array(source, allow_pickle=False)
 
 
 def as_saved(array: Array, tensor: TensorInfo) -> Array:

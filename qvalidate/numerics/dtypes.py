@@ -86,6 +86,12 @@ class DType:
         # Types compare by identity, so a worker must unpickle its own instance.
         return _named, (self.name,)
 
+    @property
+    def array_name(self) -> str:
+        """Of the array type with just these codes. ml_dtypes has such narrow integers."""
+        is_narrow = self.bits < 8 and not self.is_float
+        return self.storage_name.replace("8", str(self.bits)) if is_narrow else self.storage_name
+
 
 def _named(name: str) -> DType:
     return ALL_TYPES[name]

@@ -17,9 +17,11 @@ from qvalidate.records.contract import Contract
 from qvalidate.records.errors import require
 from qvalidate.records.exact import Blockwise, Draft, Exact
 from qvalidate.records.operator import Domain, Operator, Shapes
-from qvalidate.records.params import MAX_RANK, Count, Real
+from qvalidate.records.params import MAX_RANK, Count, Real, or_none
 from qvalidate.records.tensor import Operands, TensorInfo, Tensors
 
+_Window: Any = or_none(Count | None)
+_Softcap: Any = or_none(Annotated[Real, Field(gt=0)] | None)
 _MASKED_SHARE = 0.3
 _MOST_DOUBTFUL_ROWS = 8
 
@@ -63,8 +65,8 @@ class Attention(Operator):
     scale: Annotated[Real, Field(gt=0)] | None = Field(None, description="1 / √depth")
     causal: bool = False
     mask: Literal["none", "bool", "additive"] = "none"
-    window: Count | None = Field(None, examples=[3, 33])
-    softcap: Annotated[Real, Field(gt=0)] | None = Field(None, examples=[2.5])
+    window: _Window = Field(None, examples=[3, 33])
+    softcap: _Softcap = Field(None, examples=[2.5])
     align: Literal["top_left", "bottom_right"] = "top_left"
     empty_rows: Literal["undefined", "zero"] = "undefined"
 

@@ -1,7 +1,7 @@
 """Quantization that chooses its scales from the values, and outputs them."""
 
 from collections.abc import Mapping
-from typing import Literal, Self
+from typing import Annotated, Literal, Self
 
 import numpy as np
 from numpy.random import Generator
@@ -17,7 +17,7 @@ from qvalidate.ops.sampling import drawn_by
 from qvalidate.records.errors import require
 from qvalidate.records.exact import HONEST_STEPS, Blockwise, Exact, Result
 from qvalidate.records.operator import Domain, Operator, Shapes
-from qvalidate.records.params import Count, Dimensions
+from qvalidate.records.params import ANY_CASE, Count, Dimensions
 from qvalidate.records.tensor import Operands, TensorInfo, Tensors
 
 _TARGETS = tuple(t.name for t in (*dtypes.QUANTIZED, *dtypes.LOW_BIT) if not t.per_channel)
@@ -30,7 +30,7 @@ class DynamicQuantize(Operator):
     name = "dynamic_quantize"
     input_types = FLOATS
 
-    to: Literal[_TARGETS]  # type: ignore[valid-type]
+    to: Annotated[Literal[_TARGETS], ANY_CASE]  # type: ignore[valid-type]
     block: Count | Dimensions | Literal["row", "tensor"] | None = Field(
         None, description="the scheme's, or row", examples=["tensor", 32]
     )

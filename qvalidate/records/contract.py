@@ -32,6 +32,8 @@ class Dynamic(Record):
     def _has_one_block(self) -> "Dynamic":
         if isinstance(self.block, tuple):
             raise ValueError("its block is one number, row or tensor")
+        if self.type.takes_offsets and self.scale_type.precision == 1:
+            raise ValueError(f"{self.dtype} spans a range, which a power of two cannot scale")
         if not (scheme := self.type.scheme):
             if not self.block:
                 raise ValueError("it needs a `block`: a number, row or tensor")

@@ -64,6 +64,15 @@ def repeated(count: int, form: str) -> BeforeValidator:
     return BeforeValidator(expand, json_schema_input_type=int | list[int])
 
 
+def or_none(kind: Any) -> Any:
+    """`kind`, which allows None, and the word for that, so that a matrix can sweep it."""
+    worded = BeforeValidator(
+        lambda value: None if isinstance(value, str) and value.lower() == "none" else value,
+        json_schema_input_type=kind | Literal["none"],
+    )
+    return Annotated[kind, worded]
+
+
 def _block(value: Any) -> Any:
     sizes = value if isinstance(value, list | tuple) else [value]
     counts = 0 < len(sizes) <= MAX_RANK and all(type(n) is int and 0 < n < 2**31 for n in sizes)

@@ -25,7 +25,7 @@ from qvalidate.records.activation import FunctionName
 from qvalidate.records.case import Fill, FillKind, Layout, Tier
 from qvalidate.records.contract import Contract
 from qvalidate.records.errors import unknown
-from qvalidate.records.params import ANY_CASE, Block, Dimensions, Number, Real, Record
+from qvalidate.records.params import ANY_CASE, Block, Dimensions, Number, Real, Record, or_none
 from qvalidate.records.tensor import as_float32
 
 EVERY_TENSOR = "*"
@@ -60,10 +60,16 @@ def _operator(name: str) -> str:
     return name
 
 
+def _other_names(dtype: DType) -> tuple[str, ...]:
+    if dtype.scheme:
+        return ()
+    return dtype.array_name, *[f"fp{dtype.bits}"] * dtype.is_float
+
+
 def _dtype(name: str) -> DType:
     if name.lower() not in DTYPES:
         # The names that NumPy and most runtimes use are too far from ours for a near miss.
-        alike = [t.name for t in DTYPES.values() if t.storage_name == name.lower()]
+        alike = [t.name for t in DTYPES.values() if name.lower() in _other_names(t)]
         hint = f"unknown data type {name!r}; did you mean {' or '.join(map(repr, alike))}?"
         raise ValueError(hint if alike else unknown("data type", name, DTYPES))
     return DTYPES[name.lower()]
@@ -104,10 +110,11 @@ def _nested(value: Any) -> Any:
 
 
 def _scales(value: Any) -> Any:
-    """Only a block's may be 0 or negative, as quantizers make them."""
-    scales = _nested(value)
-    scales = scales if isinstance(scales[0], tuple) else tuple(map(_scale, scales))
-    return scales if np.ndim(scales) > 1 or len(scales) > 1 else scales[0]
+    """Those in a list may be a block's, which may be 0 or negative, as quantizers make them."""
+    if isinstance((scales := _nested(value))[0], tuple):
+        return scales
+    scales = tuple(map(as_float32 if isinstance(value, list) else _scale, scales))
+    return scales if len(scales) > 1 else scales[0]
 
 
 def _offsets(value: Any) -> Any:
@@ -225,7 +232,7 @@ DATA_FIELDS: dict[str, Any] = {
         lambda value: bool(value.keys() & {"file", "constant", "uniform"}) or _holds_numbers(value),
     ),
     "data": FilePath | None,
-    **CONTRACT_FIELDS,
+    **{name: or_none(kind) for name, kind in CONTRACT_FIELDS.items()},
     "layout": Annotated[Layout, BeforeValidator(lambda value: str(value).lower())],
     "in_place": bool,
     "allow_weak": bool,

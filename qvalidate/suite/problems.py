@@ -141,7 +141,9 @@ def reason(error: ErrorDetails, if_list: str = "") -> str:
     if error["type"] == "value_error":
         return str(error["ctx"]["error"])
     if error["type"] == "literal_error":
-        return unknown_here("value", given, re.findall(r"'(.*?)'", error["ctx"]["expected"]))
+        expected = error["ctx"]["expected"]
+        words = re.findall(r"'(.*?)'", expected)
+        return unknown_here("value", given, words) if words else f"should be {expected}"
     if error["type"] == "missing":
         return f"{brief(given)} has too few items"
     message = re.sub(r"\b[Tt]uple\b", "list", error["msg"]).replace(" after validation", "")

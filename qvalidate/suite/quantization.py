@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from qvalidate.numerics.arrays import Array
-from qvalidate.numerics.dtypes import DType
+from qvalidate.numerics.dtypes import F32, DType
 from qvalidate.numerics.quantization import Quantization
 from qvalidate.records.errors import CaseError, require
 from qvalidate.records.operator import Operator
@@ -85,7 +85,8 @@ def _fitted(op: Operator, name: str, tensor: TensorInfo, wanted: Stated) -> Tens
     require(wanted.scale is not None, f"{name} needs a `scale`, or a `block` to draw scales for")
     require(not wanted.addend_type, f"{name} needs a `block` to go with `addend_dtype`")
     scales = [as_float32(scale) for scale in np.ravel(wanted.scale).tolist()]
-    require(all(0 < s < math.inf for s in scales), f"a scale of {name} must be positive")
+    normal = all(F32.smallest_normal <= scale < math.inf for scale in scales)
+    require(normal, f"a scale of {name} must be positive, and within float32's range")
     offset = _one_offset(name, wanted.offset, dtype)
     if not dtype.per_channel:
         message = f"{name} is {dtype}, which takes one scale; a list needs qsymm8_per_channel"

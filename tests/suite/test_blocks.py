@@ -6,7 +6,8 @@ import pytest
 
 import qvalidate
 from qvalidate.diagnose.nearby.frozen import as_test, freeze
-from qvalidate.records.errors import InputError
+from qvalidate.numerics.dtypes import SMALL_FLOATS
+from qvalidate.records.errors import InputError, InvalidCase
 from qvalidate.suite.load import load_suites
 from qvalidate.suite.write import fields_of
 from tests.support import solved, spec
@@ -50,6 +51,28 @@ def test_a_written_case_reads_back_the_same(fields):
     frozen = freeze(solved(case)[0])
     replayed = solved(spec(**as_test(frozen)), seed=5)[0].inputs["weights"]
     np.testing.assert_array_equal(replayed.real, solved(case)[0].inputs["weights"].real)
+
+
+def test_a_flat_list_of_block_scales_may_hold_negative_ones():
+    fields = {"op": "dequantize", "quantization": {"scale": [-0.5, 2]}}
+    with pytest.raises(InvalidCase, match="must be positive"):
+        spec(**fields, shape=[32, 2], dtype="qsymm8_per_channel")
+    case = spec(**fields, shape=[64], dtype="q4_0")
+    assert spec(**fields_of(case)).tensors["input"].scale.tolist() == [-0.5, 2]
+
+
+@pytest.mark.parametrize("dtype", SMALL_FLOATS, ids=str)
+def test_small_floats_are_read_as_numpy_saves_them(tmp_path, dtype):
+    values = np.linspace(-4, 4, 20).astype(dtype.storage)
+    np.savez_compressed(data := tmp_path / "d.npz", input=values)
+    np.save(file := tmp_path / "x.npy", values)
+    for given in ({"data": str(data)}, {"fill": {"file": str(file)}}):
+        trial, _ = solved(spec(op="dequantize", shape=[20], dtype=dtype.name, **given))
+        assert trial.inputs["input"].stored.tobytes() == values.tobytes()
+
+
+def test_none_stands_for_no_contract():
+    assert spec(**LAYER, operands="none", dynamic="none").contract == spec(**LAYER).contract
 
 
 def test_a_block_runs_along_the_sum():
