@@ -61,7 +61,9 @@ def _windows(
     excess, windows = max(work / _MOST_WORK, np.prod(shape) / _MOST_OUTPUTS), {}
     for length in sorted(lengths, key=lambda length: length.output_axis or 0):
         axis, size = length.output_axis or 0, length.size
-        tile = _TILE if axis == len(shape) - 1 else 16 if size > 32 else 2
+        # A short last axis is cut only as a last resort, as for a pad, whose other axes cannot be.
+        must_cut = not windows and size <= _TILE and np.prod(shape) > MOST_WHOLE
+        tile = _TILE if axis == len(shape) - 1 and not must_cut else 16 if size > 32 else 2
         kept = max(int(size / excess) // tile, 1) * tile
         matters = (
             centre[axis] >= 4 * _TILE and size <= _MOST_UNCUT and np.prod(shape) <= 16 * _MOST_UNCUT
