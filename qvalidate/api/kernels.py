@@ -11,7 +11,7 @@ from qvalidate.numerics.arrays import Array, Shape, same_bits
 from qvalidate.records.case import Case
 from qvalidate.records.errors import InputChanged
 from qvalidate.targets.arena import Arena
-from qvalidate.targets.base import Outputs, Target
+from qvalidate.targets.base import Outputs, Questions, Target
 from qvalidate.targets.buffers import Buffers
 from qvalidate.targets.foreign import is_torch, to_numpy
 from qvalidate.targets.loans import Loan
@@ -19,7 +19,7 @@ from qvalidate.targets.loans import Loan
 
 class CallersOutput(Target):
     details = "the given output"
-    questions = "none"
+    questions: Questions = "none"
     copies_inputs = True
 
     def __init__(self, given: Arguments) -> None:
