@@ -58,7 +58,8 @@ def _windows(
     lengths: list[Length], shape: Shape, centre: Shape, work: float
 ) -> dict[Length, slice]:
     """Outer axes are cut first and hardest."""
-    excess, windows = max(work / _MOST_WORK, np.prod(shape) / _MOST_OUTPUTS), {}
+    excess = max(work / _MOST_WORK, np.prod(shape) / _MOST_OUTPUTS)
+    windows: dict[Length, slice] = {}
     for length in sorted(lengths, key=lambda length: length.output_axis or 0):
         axis, size = length.output_axis or 0, length.size
         # A short last axis is cut only as a last resort, as for a pad, whose other axes cannot be.

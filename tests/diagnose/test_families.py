@@ -150,6 +150,13 @@ def test_a_large_case_is_explained_on_a_part():
     assert "in the part [0:" in cause.explanation
 
 
+def test_a_large_pad_is_explained_on_a_few_channels():
+    paddings = [[0, 0], [3, 3], [3, 3], [0, 0]]
+    case = spec(op="pad", shape=[1, 180, 180, 32], paddings=paddings, dtype="qasymm8")
+    entry = live(lambda _, inputs, __: np.pad(inputs["input"], paddings))(case)
+    assert entry.causes[0].fault == "pad_with_zero"
+
+
 @pytest.mark.parametrize("questions", ["any", "none"])
 @pytest.mark.parametrize("damage", DAMAGE)
 def test_random_damage_gets_no_cause(damage, questions):
