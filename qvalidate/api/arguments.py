@@ -53,7 +53,8 @@ class Arguments:
             self._kind = OPERATORS[field_value("op", op)]
             for name in fields.keys() & self._kind.optional_inputs:
                 require(not hasattr(fields[name], "shape"), f"`{name}` belongs among the inputs")
-            require("input" in self._held, self._lacks("input"))
+            if "input" not in self._held:
+                raise CaseError(self._lacks("input"), "shape")
             self._nchw = field_value("layout", fields.get("layout", "nhwc")) == "nchw"
             types = dict(field_value("dtype", fields["dtype"]) if "dtype" in fields else ())
             scales = dict(field_value("quantization", self._fields.get("quantization", "auto")))
@@ -98,9 +99,12 @@ class Arguments:
         op = self._op
         names = list(derive_shapes(op, tuple(self._shapes.items())))
         for name in names:
-            require(name in self._held or name in op.outputs, self._lacks(name))
+            if name not in self._held and name not in op.outputs:
+                raise CaseError(self._lacks(name), "shape")
         for name in self._held.keys() - set(names).difference(op.outputs):
             raise ValueError(f"this {op.name} takes no input {name!r}")
+        if self.kernel is None:
+            return
         try:
             signature = inspect.signature(self.kernel)
         except (TypeError, ValueError):  # a built-in function may have none

@@ -6,7 +6,6 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from qvalidate.judge.draft import DraftReference
 from qvalidate.judge.lean import Finding, find_lean
 from qvalidate.judge.reference import Reference
 from qvalidate.judge.sample import Sampler
@@ -30,6 +29,11 @@ class Comparison:
     wrong: Array | None = None  # a mask of the mismatches
     worst: list[Element] = field(default_factory=list)
     lean: Lean | None = None  # what is wrong with the errors together
+
+    def count(self, abs_error: float, tolerance_used: float) -> None:
+        """Take in the largest errors of some more elements."""
+        self.max_abs_error = max(self.max_abs_error, abs_error)
+        self.tolerance_used = max(self.tolerance_used, tolerance_used)
 
 
 class BlockErrors(NamedTuple):
@@ -112,10 +116,6 @@ def _forgiving_overflow(
 @quietly
 def compare(got: Array, reference: Reference, poisoned: bool = False) -> Comparison:
     """`poisoned` says that the output's buffer held poison before the kernel ran."""
-    if reference.draft:
-        result = compare(got, reference.draft, poisoned)
-        if result.passed and not result.mismatches:
-            return result
     rule, result = reference.rule, Comparison(reference.compared)
     sampler = Sampler(got, reference)
     unequal = [at for at in reference.blocks() if not same_bits(got[at], reference.expected[at])]
@@ -124,17 +124,12 @@ def compare(got: Array, reference: Reference, poisoned: bool = False) -> Compari
         if _accept_near_ties(result, got, reference, at):
             continue
         errors = measure(got, reference, rule, at)
-        if isinstance(reference, DraftReference) and (doubt := errors.error > errors.allowed).any():
-            if not reference.sharpen(at, doubt):
-                return Comparison(result.compared, passed=False)
-            errors = measure(got, reference, rule, at)
         if not (largest := float(errors.gap.max())):
             continue
-        result.max_abs_error = max(result.max_abs_error, largest)
         shares = errors.error / errors.allowed
         if math.isnan(used := float(shares.max())):  # 0 of 0 allowed; `fmax` is far slower
             used = float(np.fmax.reduce(shares, axis=None))
-        result.tolerance_used = max(result.tolerance_used, used)
+        result.count(largest, used)
         if used <= 1 or rule.outliers:
             sampler.offer(at)
         # Poison lies at least 128 from an expected integer, and is NaN where a float is finite.
@@ -182,8 +177,7 @@ def _accept_near_ties(result: Comparison, got: Array, reference: Reference, at: 
     _, centre, allowed = reference.step_bound(at, places)
     if not (used := float((np.abs(actual - centre) / allowed).max())) < 1:
         return False
-    result.max_abs_error = max(result.max_abs_error, 1.0)
-    result.tolerance_used = max(result.tolerance_used, used)
+    result.count(1.0, used)
     return True
 
 

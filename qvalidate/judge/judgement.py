@@ -4,6 +4,7 @@ from collections.abc import Collection, Mapping
 from typing import NamedTuple
 
 from qvalidate.judge.compare import Comparison, compare
+from qvalidate.judge.draft import passed_by_draft
 from qvalidate.judge.pattern import evidence
 from qvalidate.judge.reference import Reference
 from qvalidate.judge.trial import Trial
@@ -49,7 +50,8 @@ def judge(trial: Trial, answer: Answer) -> Judgement:
     verdict, comparisons = new_verdict(trial, Status.PASSED), {}
     for name, reference in trial.references.items():
         got = answer.outputs[name]
-        comparisons[name] = result = compare(got, reference, name in answer.poisoned)
+        result = passed_by_draft(got, reference) or compare(got, reference, name in answer.poisoned)
+        comparisons[name] = result
         verdict.compared += result.compared
         verdict.mismatches += result.mismatches
         verdict.max_abs_error = max(verdict.max_abs_error, result.max_abs_error)
@@ -82,7 +84,8 @@ def why_weak(trial: Trial) -> str | None:
     if all(reasons):
         return reasons[0]
     source = trial.inputs["input"]
-    judged = (r for r in references if r.compared and not _is_left_to_luck(trial, r))
+    undrafted = (r for r in trial.references.values() if not r.draft)  # a draft has ruled it out
+    judged = (r for r in undrafted if r.compared and not _is_left_to_luck(trial, r))
     return next(filter(None, (trivial_pass(r, source) for r in judged)), None)
 
 

@@ -6,9 +6,10 @@ from qvalidate.numerics.dtypes import DType
 from qvalidate.numerics.quantization import Quantization
 from qvalidate.ops.bounds import requantization_steps
 from qvalidate.ops.elementwise import Elementwise
+from qvalidate.ops.elementwise_draft import elementwise_draft
 from qvalidate.ops.overflow import finite_sizes
 from qvalidate.records.activation import FUNCTIONS, Activation
-from qvalidate.records.exact import Exact
+from qvalidate.records.exact import Draft, Exact
 from qvalidate.records.operator import Domain
 from qvalidate.records.tensor import Operand, Operands, TensorInfo, Tensors
 
@@ -44,6 +45,10 @@ class ActivationLayer(Elementwise, Activation):
         elif output.type.bits == 16:
             exact.steps = _TABLE_STEPS.get(self.function)
         return exact
+
+    def draft(self, inputs: Operands, tensors: Tensors) -> Draft | None:
+        least = self.least_error_of_function
+        return elementwise_draft(self.compute, [inputs["input"]], tensors["output"], least)
 
     def domain(self, name: str, tensors: Tensors, drawn: Operands) -> Domain:
         if self.function == "sqrt":

@@ -14,7 +14,7 @@ from qvalidate.ops.elementwise import Elementwise
 from qvalidate.ops.overflow import finite_sizes, within_float32
 from qvalidate.ops.sampling import divisors
 from qvalidate.ops.unary import exponential_error, if_it_fits
-from qvalidate.records.activation import CLAMPS, Clamp, evaluation_error
+from qvalidate.records.activation import CLAMPS, Clamp, LeastError, evaluation_error
 from qvalidate.records.errors import require
 from qvalidate.records.exact import Exact, propagated
 from qvalidate.records.operator import Domain, Shapes
@@ -48,6 +48,7 @@ def chosen(first: Array, x: Operand, y: Operand, output: TensorInfo) -> Exact:
 class Binary(Elementwise):
     operands: ClassVar[tuple[str, ...]] = ("input", "other")
     input_types = QUANTIZED + FLOATS + INTEGERS
+    least_error = LeastError()
 
     def domain(self, name: str, tensors: Tensors, drawn: Operands) -> Domain:
         # Over the whole range of a wider integer, nearly every result would saturate.
@@ -112,6 +113,7 @@ class Div(Binary):
     """input / other; plain integers truncate toward zero."""
 
     name = "div"
+    least_error = LeastError(4)
 
     def compute(self, operands: Sequence[Operand], output: TensorInfo) -> Exact:
         x, y = (operand.real for operand in operands)
@@ -190,6 +192,7 @@ class Pow(Binary):
     """input to the power of other."""
 
     name = "pow"
+    least_error = LeastError(16)
 
     def compute(self, operands: Sequence[Operand], output: TensorInfo) -> Exact:
         x, y = (operand.real for operand in operands)
@@ -214,6 +217,7 @@ class Prelu(Elementwise):
 
     name = "prelu"
     operands = ("input", "alpha")
+    least_error = LeastError()
 
     def shapes(self, given: Shapes) -> Shapes:
         shapes = super().shapes({"alpha": given["input"][-1:], **given})

@@ -1,21 +1,22 @@
 """What all operators share that compute each output from one element of each input."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from typing import ClassVar
 
 import numpy as np
 
 from qvalidate.numerics.arrays import Array, bits, blocks
+from qvalidate.ops.elementwise_draft import Formula, elementwise_draft
+from qvalidate.records.activation import LeastError
 from qvalidate.records.errors import CaseError
-from qvalidate.records.exact import Blockwise, Exact, Result, Tabulated
+from qvalidate.records.exact import Blockwise, Draft, Exact, Result, Tabulated
 from qvalidate.records.operator import Operator, Shapes
 from qvalidate.records.tensor import Operand, Operands, TensorInfo, Tensors
-
-Formula = Callable[[Sequence[Operand], TensorInfo], Exact]
 
 
 class Elementwise(Operator):
     operands: ClassVar[tuple[str, ...]] = ("input",)
+    least_error: ClassVar[LeastError | None] = None  # with it, large float32 cases get a draft
     broadcasts = True
 
     def compute(self, operands: Sequence[Operand], output: TensorInfo) -> Exact:
@@ -34,6 +35,12 @@ class Elementwise(Operator):
 
     def exact(self, inputs: Operands, tensors: Tensors) -> Result:
         return mapped(self.compute, [inputs[name] for name in self.operands], tensors["output"])
+
+    def draft(self, inputs: Operands, tensors: Tensors) -> Draft | None:
+        if self.least_error is None:
+            return None
+        operands = [inputs[name] for name in self.operands]
+        return elementwise_draft(self.compute, operands, tensors["output"], self.least_error)
 
 
 def mapped(formula: Formula, operands: Sequence[Operand], output: TensorInfo) -> Blockwise:

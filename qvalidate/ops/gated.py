@@ -7,10 +7,11 @@ import numpy as np
 
 from qvalidate.numerics.dtypes import F32
 from qvalidate.ops.elementwise import mapped
+from qvalidate.ops.elementwise_draft import elementwise_draft
 from qvalidate.ops.overflow import finite_sizes
 from qvalidate.records.activation import Activation, evaluation_error
 from qvalidate.records.errors import require
-from qvalidate.records.exact import Exact, Result
+from qvalidate.records.exact import Draft, Exact, Result
 from qvalidate.records.operator import Domain, Operator, Shapes
 from qvalidate.records.tensor import Operand, Operands, TensorInfo, Tensors
 
@@ -38,11 +39,18 @@ class GatedActivation(Operator, Activation):
         first, second = slice(0, width // 2), slice(width // 2, width)
         return (first, second) if self.gate == "first_half" else (second, first)
 
+    def _factors(self, inputs: Operands) -> list[Operand]:
+        if self.gate == "whole":
+            return list(inputs.values())
+        x = inputs["input"]
+        return [x.holding(x.stored[..., c]) for c in self.columns(x.tensor.shape[-1])]
+
     def exact(self, inputs: Operands, tensors: Tensors) -> Result:
-        x, operands = inputs["input"], list(inputs.values())
-        if self.gate != "whole":
-            operands = [x.holding(x.stored[..., c]) for c in self.columns(x.tensor.shape[-1])]
-        return mapped(self._product, operands, tensors["output"])
+        return mapped(self._product, self._factors(inputs), tensors["output"])
+
+    def draft(self, inputs: Operands, tensors: Tensors) -> Draft | None:
+        least = self.least_error_of_function._replace(floor=0)  # `other` scales the floor
+        return elementwise_draft(self._product, self._factors(inputs), tensors["output"], least)
 
     def _product(self, operands: Sequence[Operand], output: TensorInfo) -> Exact:
         gate, other = (x.real for x in operands)

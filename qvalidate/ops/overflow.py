@@ -16,7 +16,8 @@ _MODEST = 2.0**44
 
 def finite_sizes(values: Array) -> Array:
     """|values|, with 0 for infinities and NaN, whose effect no order of summing changes."""
-    return np.where(np.isfinite(values), np.abs(values), 0)
+    finite = np.isfinite(values)
+    return np.abs(values) if finite.all() else np.where(finite, np.abs(values), 0)
 
 
 def within_float32(peak: Array, shape: Shape) -> Array | None:

@@ -51,7 +51,7 @@ def product_draft(rows: Array, columns: Array, shape: Shape, bias: Array | None 
         total, sampled = totals.reshape(shape)[at], squares.reshape(shape)[at]
         return Exact(
             total,
-            error=lambda _: sum_error(total, sampled, terms, F32) / 2,
+            error=lambda _: sum_error(total, sampled.clip(0, F32.highest), terms, F32) / 2,
             drift=lambda _, error: Drift(error, by_row=False),
         )
 
@@ -63,4 +63,4 @@ def product_draft(rows: Array, columns: Array, shape: Shape, bias: Array | None 
         total, sizes = products.sum(-1) + addend[column], np.vecdot(products, products)
         return Exact(total, error=lambda _: sum_error(total, sizes, terms, F32))
 
-    return Draft(evaluate, len(shape), exactly=exactly)
+    return Draft(evaluate, len(shape), exactly=exactly, values=totals.reshape(shape))

@@ -12,7 +12,7 @@ from qvalidate.numerics.normal import erf
 from qvalidate.ops.bounds import requantization_steps
 from qvalidate.ops.elementwise import Elementwise
 from qvalidate.ops.sampling import drawn_by
-from qvalidate.records.activation import evaluation_error
+from qvalidate.records.activation import LeastError, evaluation_error
 from qvalidate.records.exact import Exact
 from qvalidate.records.operator import Domain
 from qvalidate.records.tensor import Operand, Operands, TensorInfo, Tensors
@@ -47,6 +47,7 @@ class Exp(Elementwise):
     """e to the power of input."""
 
     name = "exp"
+    least_error = LeastError(16)
 
     def compute(self, operands: Sequence[Operand], output: TensorInfo) -> Exact:
         y = np.exp(operands[0].real)
@@ -63,6 +64,7 @@ class Log(Elementwise):
     """The natural logarithm."""
 
     name = "log"
+    least_error = LeastError(16, floor=1)
 
     def compute(self, operands: Sequence[Operand], output: TensorInfo) -> Exact:
         y = np.log(operands[0].real)
@@ -76,6 +78,7 @@ class Rsqrt(Elementwise):
     """1 / √input"""
 
     name = "rsqrt"
+    least_error = LeastError(16)
 
     def compute(self, operands: Sequence[Operand], output: TensorInfo) -> Exact:
         y = 1 / np.sqrt(operands[0].real)
@@ -89,6 +92,7 @@ class Erf(Elementwise):
     """The error function."""
 
     name = "erf"
+    least_error = LeastError(16, floor=1)
 
     def compute(self, operands: Sequence[Operand], output: TensorInfo) -> Exact:
         y = erf(operands[0].real)
@@ -102,6 +106,7 @@ class Erf(Elementwise):
 
 class Periodic(Elementwise):
     ufunc: ClassVar[np.ufunc]
+    least_error = LeastError(16, floor=1)
 
     def compute(self, operands: Sequence[Operand], output: TensorInfo) -> Exact:
         x = operands[0].real
@@ -136,6 +141,7 @@ class Neg(Elementwise):
     """−input"""
 
     name = "neg"
+    least_error = LeastError()
     input_types = (*QUANTIZED, *FLOATS, S8, S16, S32)
 
     def compute(self, operands: Sequence[Operand], output: TensorInfo) -> Exact:
@@ -151,6 +157,7 @@ class Neg(Elementwise):
 
 class ToWhole(Elementwise):
     ufunc: ClassVar[np.ufunc]
+    least_error = LeastError()
 
     def compute(self, operands: Sequence[Operand], output: TensorInfo) -> Exact:
         x = operands[0].real

@@ -28,6 +28,13 @@ class Function(NamedTuple):
     exponential: bool = False
 
 
+class LeastError(NamedTuple):
+    """A lower limit of a formula's honest error: so many float32 roundoffs of max(|y|, floor)."""
+
+    roundoffs: int = 0
+    floor: float = 0.0
+
+
 def _gelu_tanh(x: Array, a: float, b: float) -> Array:
     """(1 + tanh z) / 2 is the logistic of 2z, which keeps its precision far below 0."""
     return x / (1 + np.exp(-math.sqrt(8 / math.pi) * x * (1 + 0.044715 * x * x)))
@@ -111,6 +118,17 @@ class Activation(Record):
             return 3 / (abs(self.b) or 1)
         return 6.0 if FUNCTIONS[self.function].roundoffs and self.function != "sqrt" else None
 
+    @property
+    def _floor(self) -> float:
+        """Approximations of these functions have an absolute error, which `a` may amplify."""
+        return {"sqrt": 0, "elu": abs(self.a), "tanh": abs(self.a)}.get(self.function, 1)
+
+    @property
+    def least_error_of_function(self) -> LeastError:
+        roundoffs = FUNCTIONS[self.function].roundoffs
+        # A tighter bound than this may be all used up by one honest evaluation.
+        return LeastError(roundoffs, self._floor) if roundoffs >= 16 else LeastError()
+
     def error(self, x: Array, y: Array, dtype: DType) -> Array | float:
         """How far an honest evaluation at x may stray from y."""
         if self.function == "linear":
@@ -119,9 +137,7 @@ class Activation(Record):
             return evaluation_error(np.abs(y) * (x < 0), dtype, roundoffs=4)
         if not (roundoffs := FUNCTIONS[self.function].roundoffs):
             return 0.0
-        # Approximations of these functions have an absolute error, which `a` may amplify.
-        floor = {"sqrt": 0, "elu": abs(self.a), "tanh": abs(self.a)}.get(self.function, 1)
-        error = evaluation_error(np.maximum(np.abs(y), floor), dtype, roundoffs)
+        error = evaluation_error(np.maximum(np.abs(y), self._floor), dtype, roundoffs)
         if self.function in ("swish", "gelu_tanh"):
             # x amplifies the error of its factor, even where y is near 0.
             error += evaluation_error(np.abs(x) - np.abs(y), F32, 16)

@@ -128,10 +128,14 @@ class Tabulated(Blockwise):
 
 @dataclass(kw_only=True)
 class Draft(Blockwise):
-    """A result in float32. Each error, plus the value's own, is within the exact result's error."""
+    """A result in float32. Each error, plus the value's own, is within the exact result's error.
+
+    An error is infinite only where its value is.
+    """
 
     # The exact values at some flat indices of the output, or None if that would take too long.
     exactly: Callable[[Array], Exact | None]
+    values: Array | None = None  # all of them, if they are at hand and all are defined
 
 
 class Copied(Blockwise):
