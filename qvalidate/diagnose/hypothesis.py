@@ -1,5 +1,6 @@
 """A claim about a kernel, from which its output follows."""
 
+import re
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from typing import Any
@@ -42,12 +43,15 @@ class Hypothesis:
     def mechanism(self, observed: Observation) -> str:
         """The claim up to its colon, after which come the case's own figures."""
         words = self.stated(observed).partition(": ")[0].removeprefix(_RIGHT_ANSWER)
-        return without_numbers(words)
+        parts = _TYPE.split(words)
+        parts[::2] = map(without_numbers, parts[::2])
+        return "".join(parts)
 
 
 Family = Callable[[Series], Iterable[Hypothesis]]
 
 _RIGHT_ANSWER = "This is the right answer "
+_TYPE = re.compile(r"\b((?:[bt]?f|u?int)\d+)\b")  # whose digits are no figure of the case
 
 
 def misreading(
