@@ -225,6 +225,10 @@
 - when: {<<: *covering, op: fully_connected, dtype: qasymm8_signed, traits: {activation: lu_bounded_relu}}
   reason: the clamp yields its upper bound (fused_clamp_int8)
 
+- when: {<<: *covering, op: depthwise_conv2d, dtype: qasymm8, traits: {scales: one, kernel: [3, more]}}
+  flaky: true
+  reason: a multiplier of exactly 1 becomes 0 (depthwise_multiplier_one)
+
 - when: {<<: *covering, op: depthwise_conv2d, layout: nhwc, traits: {outer_axis: 1}}
   reason: an image of height 1 is read at the wrong places (depthwise_one_row)
 
@@ -281,6 +285,14 @@
 - when: {<<: *covering, op: activation, function: soft_relu, dtype: f32}
   flaky: true
   reason: soft_relu overflows from 89, and its logarithm is inaccurate (soft_relu_overflow, log_inaccurate)
+
+- when: {<<: *covering, test: fused_overflow, activation: soft_relu}
+  reason: soft_relu overflows from 89 (soft_relu_overflow)
+
+- when: {<<: *covering, op: transposed_conv2d, dtype: f32, kernel: 3}
+  flaky: true
+  max_error: 1.0e-4
+  reason: rounding errors leak between neighbouring outputs (winograd_leak)
 
 - when: {<<: *covering, op: activation, function: sqrt, dtype: f32}
   flaky: true

@@ -84,6 +84,9 @@
 - when: {target: acl, suite: acl_defects, test: depthwise_left_padding}
   reason: 'output[0]: right 10, got anything'
 
+- when: {target: acl, suite: acl_defects, test: depthwise_multiplier_one}
+  reason: 'output[0]: right 36, got 0'
+
 - when: {target: acl, suite: acl_defects, test: narrow_output_overrun}
   reason: 'problem: past the end of output'
   failure: guard

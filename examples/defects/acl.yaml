@@ -312,6 +312,17 @@ tests:
     quantization: {scale: 1, offset: 10}
     fill: {input: {constant: 12}, weights: {constant: 11}}
 
+  # With a 3×3 kernel, a multiplier of exactly 1 becomes 0. 9 × 2 × 2
+  # output[0]: right 36, got 0
+  - name: depthwise_multiplier_one
+    op: depthwise_conv2d
+    shape: [1, 3, 3, 1]
+    kernel: 3
+    bias: false
+    dtype: qasymm8
+    quantization: {scale: 1}
+    fill: {constant: 2}
+
   # ---- Memory errors ----
 
   # A bf16 output of f32 operands is accepted, and overrun. It is outside the stated limits, by

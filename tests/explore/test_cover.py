@@ -77,6 +77,22 @@ def test_audit_counts_only_what_is_taken_and_says_what_to_add(cli):
     assert (test["activation"], test["dtype"]) == ("relu", per_channel)
 
 
+def test_audit_asks_for_no_case_that_the_target_declines(cli):
+    source = """
+import numpy as np
+
+def pad(case, input):
+    if input.dtype != "float32" or case.params["value"] or case.params["mode"] != "constant":
+        raise NotImplementedError
+    return np.pad(input, case.params["paddings"])
+"""
+    cli.write("k.py", source)
+    test = "{name: t, op: pad, shape: [3, 35], paddings: [[1, 2], [2, 0]], dtype: f32}"
+    cli.write("s.yaml", f"tests: [{test}]")
+    assert "parameter_ignored" in cli("audit", "s.yaml", *ONE_JOB).out
+    assert "parameter_ignored" not in cli("audit", "s.yaml", "--target", "k.py", *ONE_JOB).out
+
+
 def test_audit_says_that_a_bare_name_was_not_asked(cli):
     test = "{name: t, op: neg, shape: [35], dtype: f32, tolerance: [{when: {target: b}, ulp: 0}]}"
     cli.write("s.yaml", f"tests: [{test}]")

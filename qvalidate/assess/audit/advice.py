@@ -52,6 +52,15 @@ class Adviser:
                     return f"Add the test `{flow({'name': name, **test})}`."
         return None
 
+    def pick(self, injections: Sequence[Injection], specs: Sequence[Spec]) -> str | None:
+        """The smallest of some cases that catches the injections, as a test to add."""
+        for spec in sorted(specs, key=lambda spec: spec.work):
+            experiment = self._new_test(test := fields_of(spec), spec)
+            if experiment and self._catches(experiment, injections):
+                name = f"{spec.op.name}_{injections[0].fault}"
+                return f"Add the test `{flow({'name': name, **test})}`."
+        return None
+
     def _catches(self, experiment: Experiment, injections: Sequence[Injection]) -> bool:
         possible = set(injections) <= set(experiment.injections)
         return possible and all(map(experiment.catches, injections)) and experiment.passes()

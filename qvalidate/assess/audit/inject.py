@@ -1,7 +1,7 @@
 """Injecting every applicable fault into each operator's tests."""
 
 from collections import defaultdict
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import NamedTuple
 
 from qvalidate.assess.audit.advice import Adviser, name_of_test
@@ -27,14 +27,22 @@ class Subject(NamedTuple):
     specs: Sequence[Spec]
     target: TargetSpec  # here it only picks rules and exclusions
     seeds: range
+    possible: Sequence[Spec] | None = (
+        None  # a covering of all that the target takes, if it was asked
+    )
 
 
-def subjects(specs: Sequence[Spec], target: TargetSpec, seeds: range) -> list[Subject]:
+def subjects(
+    specs: Sequence[Spec],
+    target: TargetSpec,
+    seeds: range,
+    possible: Mapping[str, Sequence[Spec]] = {},
+) -> list[Subject]:
     groups: dict[str, list[Spec]] = defaultdict(list)
     for spec in specs:
         if runs_on(spec, target):
             groups[spec.op.name].append(spec)
-    return [Subject(cases, target, seeds) for cases in groups.values()]
+    return [Subject(cases, target, seeds, possible.get(op)) for op, cases in groups.items()]
 
 
 def audit_all(
@@ -100,13 +108,14 @@ class _Tally:
         adviser = Adviser(self._subject.seeds[0], target.names)
         tried = {injection.fault for injection in (*self._caught, *self._escaped)}
         return AuditResult(
-            [self._coverage(fault, adviser) for fault in FAULTS if fault in tried],
+            [c for fault in FAULTS if fault in tried and (c := self._coverage(fault, adviser))],
             [SuiteWarning(test, target.name, why) for test, why in self._weak.items() if why],
             [SuiteWarning(test, target.name, why) for test, why in self._loose.items()],
             [] if self._has_kernel else [self._op],
         )
 
-    def _coverage(self, fault: str, adviser: Adviser) -> Coverage:
+    def _coverage(self, fault: str, adviser: Adviser) -> Coverage | None:
+        """None if the target takes no case that could show the fault."""
         names = self._op, fault, self._subject.target.name
         forms = Injection(fault), Injection(fault, "tail")
         missed = [form for form in forms if form in self._escaped and form not in self._caught]
@@ -126,7 +135,10 @@ class _Tally:
         else:
             coverage.reason = "data"
             why = f"The data never exposes it: that takes {needs}."
-            edit = adviser.expose(missed, specs)
+            if self._subject.possible is None:
+                edit = adviser.expose(missed, specs)
+            elif not (edit := adviser.pick(missed, self._subject.possible)):
+                return None
         coverage.edit, coverage.verified = edit or f"Add a test with {needs}.", bool(edit)
         coverage.advice = f"{why} {coverage.edit}"
         return coverage

@@ -2,8 +2,9 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
+from typing import NamedTuple
 
-from qvalidate.assess.audit.result import AskedTarget, UncoveredPairs
+from qvalidate.assess.audit.result import AskedTarget, AuditResult, UncoveredPairs
 from qvalidate.explore.survey import Survey, ask, pairs_in, survey
 from qvalidate.records.case import Spec
 from qvalidate.records.verdict import Status
@@ -14,10 +15,13 @@ from qvalidate.suite.traits.draw import values_in
 from qvalidate.suite.write import flow
 
 
-def ask_target(
-    pool: Pool, specs: Sequence[Spec], on_done: Callable[[str], None]
-) -> tuple[list[Spec], AskedTarget, list[UncoveredPairs]]:
-    """The cases that the target takes, a count of them, and the tests that would close the gaps."""
+class Answers(NamedTuple):
+    taken: list[Spec]  # of the suites' cases
+    possible: dict[str, list[Spec]]  # by operator, a covering of all that the target takes
+    findings: AuditResult
+
+
+def ask_target(pool: Pool, specs: Sequence[Spec], on_done: Callable[[str], None]) -> Answers:
     target = pool.setup.target
     offered = [spec for spec in specs if runs_on(spec, target)]
     declined = {spec.id for spec, status, _ in ask(pool, offered) if status is Status.UNSUPPORTED}
@@ -27,12 +31,13 @@ def ask_target(
         covered[spec.op.name] |= pairs_in(values_in(spec))
     ops = list(dict.fromkeys(spec.op.name for spec in offered))
     idle = tuple(op for op in ops if op not in covered)
-    gaps = [
-        gap
-        for one in survey(pool, ops, on_done)
-        for gap in _gaps(one, covered[one.kind.name], target.name)
-    ]
-    return taken, AskedTarget(target.name, len(offered), len(taken), idle), gaps
+    surveys = dict(zip(ops, survey(pool, ops, on_done), strict=True))
+    gaps = [gap for op, one in surveys.items() for gap in _gaps(one, covered[op], target.name)]
+    possible = {
+        op: [drawn.spec for drawn, _ in one.taken] for op, one in surveys.items() if one.taken
+    }
+    asked = AskedTarget(target.name, len(offered), len(taken), idle)
+    return Answers(taken, possible, AuditResult(asked=[asked], uncovered=gaps))
 
 
 def _gaps(found: Survey, covered: set[Pair], target: str) -> Iterator[UncoveredPairs]:

@@ -7,7 +7,7 @@ from contextlib import ExitStack
 import click
 
 from qvalidate.assess.audit.inject import audit_all, subjects
-from qvalidate.assess.audit.pairs import ask_target
+from qvalidate.assess.audit.pairs import Answers, ask_target
 from qvalidate.assess.audit.result import AuditResult
 from qvalidate.cli.options import SELECTING, Options, with_options
 from qvalidate.explore.shrink.suite import check_live
@@ -46,8 +46,11 @@ def command(options: Options) -> None:
     }
     setups, findings, work = options.setups(), AuditResult(), []
     for setup in setups:
-        counted = _taken(setup, specs, options.jobs, findings) if is_named else specs
-        work += subjects(counted, setup.target, options.seed_range())
+        answers = (
+            _asked(setup, specs, options.jobs) if is_named else Answers(specs, {}, AuditResult())
+        )
+        findings.add(answers.findings)
+        work += subjects(answers.taken, setup.target, options.seed_range(), answers.possible)
     if not (work or findings.uncovered):
         raise InputError("nothing selected: every case is excluded on these targets, or declined")
     builtin = Setup(TargetSpec.parse("builtin"), plugins=options.plugin)
@@ -61,8 +64,8 @@ def command(options: Options) -> None:
     sys.exit(not findings.passes)
 
 
-def _taken(setup: Setup, specs: list[Spec], jobs: int, findings: AuditResult) -> list[Spec]:
-    """The cases that count for a target. All do if it cannot be asked, and `findings` says so."""
+def _asked(setup: Setup, specs: list[Spec], jobs: int) -> Answers:
+    """If the target cannot be asked, every case counts, and the findings say so."""
     with ExitStack() as stack:
         try:
             if isinstance(setup.target, _OnlyNamed):
@@ -70,12 +73,10 @@ def _taken(setup: Setup, specs: list[Spec], jobs: int, findings: AuditResult) ->
             check_live([setup])
             pool = stack.enter_context(Pool(setup, jobs))
         except InputError as error:
-            findings.not_asked.append(str(error.args[0]).partition("\n")[0])
-            return specs
+            reason = str(error.args[0]).partition("\n")[0]
+            return Answers(specs, {}, AuditResult(not_asked=[reason]))
         advance = stack.enter_context(progress(len({spec.op.name for spec in specs})))
-        taken, asked, uncovered = ask_target(pool, specs, lambda op: advance(1, op))
-    findings.add(AuditResult(asked=[asked], uncovered=uncovered))
-    return taken
+        return ask_target(pool, specs, lambda op: advance(1, op))
 
 
 def _names_in_rules(specs: Sequence[Spec]) -> set[str]:
