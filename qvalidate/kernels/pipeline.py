@@ -102,7 +102,7 @@ def encode(
         real, activation = activate(stages, real, activation), None
     if output.type.is_float:
         if output.quantization:
-            real = stages.saturate(real / np.float32(output.step), output)
+            real = (real / np.float32(output.step)).clip(output.type.lowest, output.type.highest)
         return stages.round_float(real, output)
     if output.type.name == "bool":
         return real.astype(output.dtype)
