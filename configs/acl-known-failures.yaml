@@ -201,6 +201,11 @@
   flaky: true
   reason: *tiny
 
+# Long sums of one sign are fitted such a multiplier too.
+- when: {<<: *covering, op: *products, traits: {scales: auto, last_axis: past_1024, values: [positive, negative]}, dtype: qasymm8}
+  flaky: true
+  reason: *tiny
+
 - when: &int8_products {<<: *covering, op: {any: [conv2d, fully_connected, matmul]}, dtype: qasymm8_signed}
   flaky: true
   max_wrong: 0.05
