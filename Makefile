@@ -22,11 +22,12 @@ docs: $(VENV)/.has-test $(VENV)/.has-torch
 acl:
 	$(MAKE) -C examples/acl
 
-bench: $(VENV)/.has-test build/tosa
+bench: $(VENV)/.has-test $(VENV)/.has-torch
 	PYTHONPATH=build/tosa $(BIN)/python benchmarks/speed.py
 	$(BIN)/python benchmarks/large_floats.py
+	$(BIN)/python benchmarks/whole_runs.py
 
-# Apart and without its dependencies, since it would pin NumPy to an older version.
+# An optional peer for `bench`. Apart and without its dependencies, which would pin an older NumPy.
 build/tosa: | $(BIN)/python
 	$(BIN)/pip install --quiet --no-deps --target $@ tosa-tools
 

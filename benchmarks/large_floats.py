@@ -1,11 +1,9 @@
-"""Times large float cases beside PyTorch's float64, and prints their tables of docs/speed.md.
+"""Times large float cases beside PyTorch's float64, for the speed page of the manual.
 
-Usage: python benchmarks/large_floats.py [references|fills|cores]... [--target TARGET]
+Usage: python benchmarks/large_floats.py [references|fills|gpu]...
 """
 
-import argparse
 import json
-import os
 import subprocess
 import sys
 import tempfile
@@ -16,7 +14,7 @@ from pathlib import Path
 import numpy as np
 import torch
 from threadpoolctl import threadpool_limits
-from timing import fastest, heading, row
+from timing import QVALIDATE, fastest, heading, row, suite_file
 
 from qvalidate.data.draw import draw
 from qvalidate.judge.judgement import Answer, judge
@@ -48,8 +46,8 @@ PEERS = {
 }
 
 
-def references(_):
-    heading("One thread", "Ours (ms)", "PyTorch in float64 (ms)", "Ratio")
+def references():
+    heading("One thread", "Ours (ms)", "PyTorch in float64 (ms)", "Ratio", "Target")
     for label, fields in (
         matmul(1536, 4096, 2048),
         matmul(16, 4096, 14336, "f16"),
@@ -70,10 +68,11 @@ def references(_):
             on_one_thread(judged),
             on_one_thread(partial(peer, *(x.double() for x in tensors))),
         )
-        row(label, f"{ours * 1e3:.0f}", f"{theirs * 1e3:.0f}", f"{theirs / ours:.1f}×")
+        times = f"{ours * 1e3:.0f}", f"{theirs * 1e3:.0f}"
+        row(label, *times, f"{theirs / ours:.1f}×", "1.5×" if is_product else "1×")
 
 
-def fills(_):
+def fills():
     heading("Filling", "Ours (ms)", "`torch.rand` (ms)", "Ratio")
     spec = spec_of(matmul(1, 14336, 4096)[1])
     ours = on_one_thread(lambda: draw(spec, 0))
@@ -81,35 +80,24 @@ def fills(_):
     row("14336×4096 bf16", f"{ours * 1e3:.0f}", f"{theirs * 1e3:.0f}", f"{theirs / ours:.1f}×")
 
 
-def case_seconds(fields, target, jobs):
-    """By phase, as the report gives them."""
-    with tempfile.TemporaryDirectory() as folder:
-        suite, report = Path(folder, "suite.yaml"), Path(folder, "report.json")
-        suite.write_text(json.dumps({"tests": [{"name": "t", **fields}]}))
-        options = "--target", target, "--jobs", str(jobs), "--json", report
-        run = sys.executable, "-m", "qvalidate", "run", suite, *options
-        subprocess.run(run, check=True, capture_output=True)
-        return json.loads(report.read_text())["cases"][0]["seconds"]
-
-
-def cores(target):
-    count = os.cpu_count()
-    heading(
-        f"One case on `{target}`", "1 core (s)", f"{count} cores (s)", "Of which the kernel (s)"
-    )
+def gpu():
+    if not torch.cuda.is_available():
+        print("\nWhole cases on a GPU are skipped: PyTorch finds none.")
+        return
+    heading("One case on `torch:cuda`", "The kernel (s)", "The whole case (s)", "Target")
     for label, fields in (matmul(4096, 4096, 4096), attention(1, 8, 2048, 128)):
-        one, every = (case_seconds(fields, target, jobs) for jobs in (1, count))
-        row(label, *(f"{sum(s.values()):.2f}" for s in (one, every)), f"{every['target']:.2f}")
+        with tempfile.TemporaryDirectory() as folder:
+            suite, report = suite_file(Path(folder), fields), Path(folder, "report.json")
+            run = *QVALIDATE, "run", suite, "--target", "torch:cuda", "--json", report
+            subprocess.run(run, check=True, capture_output=True)
+            seconds = json.loads(report.read_text())["cases"][0]["seconds"]
+        row(label, f"{seconds['target']:.2f}", f"{sum(seconds.values()):.2f}", "2")
 
 
 if __name__ == "__main__":
-    parser = argparse.ArgumentParser()
-    parser.add_argument("parts", nargs="*", default=["references", "fills", "cores"])
-    parser.add_argument("--target", default="torch")
-    arguments = parser.parse_args()
     threadpool_limits(1)
     torch.set_num_threads(1)
     np.seterr(all="ignore")
     keep_freed_memory()
-    for part in arguments.parts:
-        globals()[part](arguments.target)
+    for part in sys.argv[1:] or ["references", "fills", "gpu"]:
+        globals()[part]()
