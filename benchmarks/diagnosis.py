@@ -1,4 +1,4 @@
-"""The tables of docs/diagnosis.md: `python -m benchmarks.diagnosis [TABLE...]`.
+"""The tables of docs/results/evidence.md: `python -m benchmarks.diagnosis [TABLE...]`.
 
 The tables are `defects`, `damage`, `cost` and `acl`. In the environment, LIBRARIES
 picks some for `defects`, and FILTER some cases for `acl`.

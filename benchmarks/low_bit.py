@@ -1,4 +1,4 @@
-"""The tables of docs/low-bit.md: `python -m benchmarks.low_bit [SEEDS]`."""
+"""The tables of docs/results/evidence.md: `python -m benchmarks.low_bit [SEEDS]`."""
 
 import sys
 from collections.abc import Callable

@@ -1,6 +1,6 @@
 """How often each way of checking fails wrong kernels, and honest ones.
 
-python -m benchmarks.power --seeds 10 --peers        the table of docs/arithmetic.md
+python -m benchmarks.power --seeds 10 --peers        the table of docs/results/evidence.md
 python -m benchmarks.power --honest --terms 64 --seeds 10000
 """
 

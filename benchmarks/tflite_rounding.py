@@ -21,7 +21,7 @@ from qvalidate.suite.traits.experience import Experience
 from qvalidate.targets.registry import TargetSpec
 
 TARGET = TargetSpec.parse("litert:reference")
-# LiteRT's own defects would hide any other difference in the first two (docs/defects.md). The
+# LiteRT's own defects (docs/results/defects.md) would hide other differences in the first two. The
 # one-step LSTM has this rounding only with a pinned scale, and shares its sequence's arithmetic.
 OPERATORS = sorted({kind.name for kind in EMULATIONS} - {"quantize", "div", "lstm"})
 CASES_A_ROUND = 50

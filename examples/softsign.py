@@ -18,7 +18,7 @@ class Softsign(qv.Elementwise):
         return qv.Domain(-4 * self.knee, 4 * self.knee)
 
 
-@qv.kernel(Softsign)  # optional: it gives the operator fault injection, diagnosis and `audit`
+@qv.kernel(Softsign)  # optional: for fault injection, catalogue causes and `audit`
 def model(stages, op):
     knee, output = stages.parameter(op, "knee"), stages.case.tensors["output"]
     return qv.elementwise(stages, op, lambda x: qv.encode(stages, x / (knee + abs(x)), output))

@@ -1,5 +1,5 @@
 # The tests of five real incidents as their projects had them. They are poor on purpose: each is
-# weak, blind or flaky. docs/incidents.md replays them, and suites/incidents.yaml holds the cures.
+# weak, blind or flaky. docs/results/incidents.md replays them; suites/incidents.yaml has the cures.
 tests:
   # Every expected output is 255.
   - name: convolution_border

@@ -1,4 +1,4 @@
-# Five real incidents, each as the test that handles it well. docs/incidents.md replays them, and
+# Five real incidents, each as a test that catches it. docs/results/incidents.md replays them, and
 # examples/upstream.yaml holds the tests that did not.
 tests:
   # The border of a uint8 convolution held stored 0, not the input's offset.

@@ -1,5 +1,5 @@
 # Products with narrow weights, block scales and small floats, as transformers have them.
-# docs/low-bit.md explains the fields.
+# docs/reference/low-bit.md explains the fields.
 
 defaults:
   op: fully_connected

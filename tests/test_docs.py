@@ -24,10 +24,11 @@ from qvalidate.suite.load import load_suites
 from tests.support import ENVIRONMENT, ROOT, needs
 from tests.targets.runtimes import installed
 
-PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+PAGES = [ROOT / "README.md", ROOT / "CHANGELOG.md", *sorted((ROOT / "docs").rglob("*.md"))]
 PART = re.compile(r"^```(\w*)\n(.*?)^```$|^<!-- needs: (.*?) -->$", re.DOTALL | re.MULTILINE)
 FILE_NAME = re.compile(r"(?:#|//) ([\w./-]+\.\w+)\n")
 SHELL = ENVIRONMENT | {"PATH": f"{Path(sys.executable).parent}:{ENVIRONMENT['PATH']}"}
+each_page = pytest.mark.parametrize("page", PAGES, ids=lambda page: str(page.relative_to(ROOT)))
 
 
 def run_session(text, folder):
@@ -47,13 +48,23 @@ def run_session(text, folder):
                 rest = rest.partition(piece)[2]
 
 
-@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
-def test_page(page, cli):
-    text = page.read_text()
-    for link in re.findall(r"\]\((?!https?:)([^)#]+)", text):
-        assert (page.parent / link).exists(), link
+def anchors_of(page):
+    headings = re.findall(r"^#+ (.*)", PART.sub("", page.read_text()), re.MULTILINE)
+    return {re.sub(r"[^\w -]", "", heading).lower().replace(" ", "-") for heading in headings}
+
+
+@each_page
+def test_links(page):
+    for link, anchor in re.findall(r"\]\((?!https?:)([^)#]*)#?([^)]*)\)", page.read_text()):
+        linked = page.parent / link if link else page
+        assert linked.exists(), link
+        assert not anchor or anchor in anchors_of(linked), f"{link}#{anchor}"
+
+
+@each_page
+def test_examples(page, cli):
     assert cli("init", ".").code == 0
-    for language, block, needed in PART.findall(text):
+    for language, block, needed in PART.findall(page.read_text()):
         for name in needed.split():
             needs(shutil.which(name) or (name.isidentifier() and find_spec(name)), name)
         if named := FILE_NAME.match(block):

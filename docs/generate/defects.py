@@ -27,6 +27,7 @@ TARGETS = {
     "onnxruntime": ["onnxruntime"],
     "torch": ["torch:x86", "torch:fbgemm", "torch:onednn", "torch:qnnpack"],
 }
+KINDS = DEFECT, BY_DESIGN, OUTSIDE_LIMITS = "Defects", "Possibly by design", "Outside its limits"
 
 
 class Defect(NamedTuple):
@@ -57,8 +58,8 @@ class Defect(NamedTuple):
     @property
     def kind(self) -> str:
         if "outside the stated limits" in self.reason:
-            return "outside its stated limits"
-        return "by design, or possibly so" if "by design" in self.reason else "defects"
+            return OUTSIDE_LIMITS
+        return BY_DESIGN if "by design" in self.reason else DEFECT
 
     @property
     def depends_on_processor(self) -> bool:
@@ -104,20 +105,19 @@ def _row(defect: Defect) -> list[str]:
     return [name, f"`{defect.case.op.name}`, `{_flow(fields)[1:-1]}`", defect.reason, *values]
 
 
-def _counts(library: str) -> str:
-    counts = Counter(defect.kind for defect in defects(library).values())
-    kinds = "defects", "by design, or possibly so", "outside its stated limits"
-    return "; ".join(f"{counts[kind]} {kind}" for kind in kinds if counts[kind])
+def _counts() -> str:
+    counts = {library: Counter(d.kind for d in defects(library).values()) for library in TARGETS}
+    named = {release_of(library): count for library, count in counts.items()}
+    named["All"] = sum(counts.values(), Counter())
+    rows = [[name, *(str(count[kind]) for kind in KINDS)] for name, count in named.items()]
+    return table(["Library", *KINDS], rows, ["---", *["--:"] * len(KINDS)])
 
 
 def _section(library: str) -> str:
     heading = ["Test", "Case", "What happens, and the calculation", "Right", "Got"]
-    rows = [_row(defect) for defect in defects(library).values()]
-    return (
-        f"\n## {release_of(library)}\n\n"
-        f"{len(rows)} cases, in [{library}.yaml](../examples/defects/{library}.yaml): "
-        f"{_counts(library)}.\n\n{table(heading, rows, ['---'] * 3 + ['--:'] * 2)}"
-    )
+    rows = table(heading, map(_row, defects(library).values()), ["---"] * 3 + ["--:"] * 2)
+    suite = f"[{library}.yaml](../../examples/defects/{library}.yaml)"
+    return f"\n## {release_of(library)}\n\nThe cases are in {suite}.\n\n{rows}"
 
 
 def _known_failures() -> str:
@@ -132,4 +132,5 @@ def _known_failures() -> str:
 
 
 def files() -> dict[Path, str]:
-    return filled("defects.md", "".join(map(_section, TARGETS))) | {KNOWN: _known_failures()}
+    tables = _counts() + "".join(map(_section, TARGETS))
+    return filled("results/defects.md", tables) | {KNOWN: _known_failures()}

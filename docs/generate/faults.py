@@ -8,4 +8,5 @@ from qvalidate.report.catalogue import describe_faults
 
 def files() -> dict[Path, str]:
     rows = [(f"`{fault.name}`", fault.summary, fault.shows_with) for fault in describe_faults()]
-    return filled("diagnosis.md", table(["Name", "What happens", "Shows only with"], rows))
+    heading = ["Name", "What happens", "Shows only with"]
+    return filled("reference/diagnosis.md", table(heading, rows))

@@ -62,4 +62,4 @@ def files() -> dict[Path, str]:
         parameters = [f"`{key}`{text.removeprefix(key)}" for key, text in op.parameters.items()]
         rows.append([f"`{op.name}`", op.summary, tensors, ", ".join(parameters), _types(op.dtypes)])
     heading = ["`op`", "Computes", "Tensors", "Parameters", "Types"]
-    return filled("operators.md", table(heading, rows))
+    return filled("reference/operators.md", table(heading, rows))

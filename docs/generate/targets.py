@@ -23,4 +23,4 @@ def files() -> dict[Path, str]:
     rows = [[f"`{op}`", *("✓" * (op in has) for has in columns.values())] for op in shipped()]
     rows += [[f"all {len(rows)}", *(str(len(has & {*shipped()})) for has in columns.values())]]
     heading = ["Operator", *(f"`{kind}`" for kind in columns)]
-    return filled("runtimes.md", table(heading, rows, ["---", *[":-:"] * len(columns)]))
+    return filled("reference/targets.md", table(heading, rows, ["---", *[":-:"] * len(columns)]))

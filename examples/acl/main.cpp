@@ -1,4 +1,4 @@
-// Serves Arm Compute Library's NEON functions to qvalidate. See docs/acl.md.
+// Serves Arm Compute Library's NEON functions to qvalidate. See docs/reference/targets.md.
 #include <arm_compute/runtime/Scheduler.h>
 #include <sys/resource.h>
 

@@ -1,5 +1,5 @@
 # Defects of Arm Compute Library 20.08's NEON functions, each as a minimal case that its validate()
-# accepts. docs/defects.md says how to run them.
+# accepts. docs/results/defects.md says how to run them.
 # Above each is the calculation, and one element in row-major order with its right and wrong value.
 name: acl_defects
 

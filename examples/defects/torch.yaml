@@ -1,4 +1,4 @@
-# Defects of PyTorch 2.13.0, each as a minimal case. docs/defects.md says how to run them.
+# Defects of PyTorch 2.13.0, each as a minimal case. docs/results/defects.md lists them.
 # Above each is the calculation, and one element in row-major order with its right and wrong value.
 name: torch_defects
 

@@ -1,4 +1,4 @@
-"""Error bounds that several families share. docs/arithmetic.md gives the reasons."""
+"""Error bounds that several families share. docs/reference/arithmetic.md gives the reasons."""
 
 import math
 from collections.abc import Callable

@@ -1,7 +1,7 @@
 """A product's result for a kernel that quantizes or rounds its operands.
 
 What such a kernel does to them is computed, not bounded: a bound on the noise of quantizing an
-input would also hide a dropped block. docs/low-bit.md gives the reasons for each allowance.
+input would also hide a dropped block. docs/reference/low-bit.md explains each allowance.
 """
 
 from collections.abc import Callable, Iterator

@@ -36,7 +36,7 @@ def test_the_api_is_what_our_operators_use():
 
 def test_the_manual_shows_the_example_as_it_is():
     code = EXAMPLE.read_text().partition("\n\n")[2]
-    assert code in (ROOT / "docs/plugins.md").read_text()
+    assert code in (ROOT / "docs/reference/plugins.md").read_text()
 
 
 def test_two_workers_judge_a_python_target(cli, ops):

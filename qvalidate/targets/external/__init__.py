@@ -1,4 +1,4 @@
-"""Any program that speaks the protocol of docs/exec.md on its standard input and output."""
+"""Any program that speaks the protocol of docs/reference/c-programs.md over a pipe."""
 
 from qvalidate.targets.external.target import External
 

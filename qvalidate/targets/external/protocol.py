@@ -1,4 +1,4 @@
-"""The bytes that docs/exec.md describes. examples/c/qvalidate.h is the other end."""
+"""The protocol of docs/reference/c-programs.md. examples/c/qvalidate.h is the other end."""
 
 import re
 import struct
