@@ -86,6 +86,8 @@ def _regression(sample: Sample, pattern: Array) -> tuple[float, float, int]:
     # Results that lie close together may all be rounded the same way.
     honest = abs(weights @ sample.rounding)
     honest += np.abs(weights) @ sample.drift
+    if abs(size) <= honest / total:  # whatever chance may add
+        return size, float(honest) / total, 0
     # A row may share a rounding, and so may a channel. Each counts as one observation.
     residuals, chance, fewest = weights * sample.error - size * information, 0.0, math.inf
     for groups in (sample.row, sample.channel)[: 1 + (sample.channel.max() > 0)]:
@@ -100,16 +102,17 @@ def _regression(sample: Sample, pattern: Array) -> tuple[float, float, int]:
 
 def _directed_rounding(sample: Sample) -> Lean | None:
     """Nearly every result that needs rounding is the exact value's neighbour on the same side."""
-    sample = sample.only(np.abs(sample.rounding) > sample.ulp / 64)
-    count, rows = len(sample.error), int(np.count_nonzero(np.bincount(sample.row)))
-    if (spare := max(count - _FEWEST_ROUNDED, rows - _FEWEST_ROUNDED // 2)) < 0:
+    rounded = np.abs(sample.rounding) > sample.ulp / 64
+    count, rows = int(np.count_nonzero(rounded)), np.count_nonzero(np.bincount(sample.row[rounded]))
+    if (spare := max(count - _FEWEST_ROUNDED, int(rows) - _FEWEST_ROUNDED // 2)) < 0:
         return None
+    adjacent, positive = rounded & (np.abs(sample.error) < sample.ulp), sample.exact > 0
+    lies = {1: adjacent & (sample.error > 0), -1: adjacent & (sample.error < 0)}
     for name, signs in _DIRECTED.items():
-        along = sample.error / sample.ulp * np.where(sample.exact > 0, *signs)
-        agreeing = int(np.count_nonzero(agrees := (along > 0) & (along < 1)))
-        if count - agreeing > spare * _EXCEPTIONS:
+        agrees = (positive & lies[signs[0]]) | (~positive & lies[signs[1]])
+        if count - (agreeing := int(np.count_nonzero(agrees))) > spare * _EXCEPTIONS:
             continue
-        size = float(along.mean())
+        size = float((sample.error / sample.ulp * np.where(positive, *signs))[rounded].mean())
         if size > 1.5 * DOUBLE_ROUNDING and not _is_one_gain(sample.only(agrees)):
             text = f"results are rounded {name}, not to nearest: {agreeing:,} of {count:,} are"
             return Lean("rounding", size, DOUBLE_ROUNDING, count, text)

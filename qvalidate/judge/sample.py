@@ -55,7 +55,8 @@ class Sampler:
     """Keeps the first blocks whose errors may have a direction, while their bounds are at hand."""
 
     def __init__(self, got: Array, reference: Reference) -> None:
-        self._got, self._reference, self._blocks = got, reference, list[Sample]()
+        self._got, self._reference = got, reference
+        self._blocks: list[Sample] = []
         dtype = reference.tensor.type
         # A float32 bound is so tight that nothing of consequence fits under it.
         coarse = dtype.is_float and (dtype.bits < 32 or reference.accumulator is not F32)
