@@ -55,6 +55,14 @@ tests:
     matrix:
       dtype: [qasymm8, qasymm8_signed]
 
+  - name: requantized
+    shape: [5, 35]
+    dtype: qasymm8_signed
+    quantization: {input: {scale: 0.011, offset: -25}, output: {scale: 0.0086, offset: 9}}
+    dataset:
+      - {op: tile, multiples: [2, 1]}
+      - {op: top_k, k: 19}
+
   - name: layers
     tier: nightly
     dataset:

@@ -7,6 +7,7 @@ import numpy as np
 from qvalidate.kernels.fault import Fault, encoding, tail, with_tensor
 from qvalidate.kernels.stages import LANES, Limits, Stages
 from qvalidate.numerics.arrays import Array
+from qvalidate.ops.dynamic_quantize import DynamicQuantize
 from qvalidate.records.case import Case
 from qvalidate.records.tensor import TensorInfo
 
@@ -118,6 +119,11 @@ class TinyMultiplierFlushed(Fault):
         return np.where(unit / output_scale < 1e-5, 0, unit)
 
 
+def _may_overflow(case: Case) -> bool:
+    """A kernel that chooses its own scale keeps its results in range."""
+    return not isinstance(case.op, DynamicQuantize)
+
+
 class FloatToIntOverflow(Fault):
     """A float is converted to int32 before it is clamped."""
 
@@ -129,7 +135,7 @@ class FloatToIntOverflow(Fault):
 
     @staticmethod
     def applies(case: Case) -> bool:
-        return case.tensors["input"].type.is_float
+        return case.tensors["input"].type.is_float and _may_overflow(case)
 
     def to_integer(self, whole: Array) -> Array:
         # x86 converts whatever does not fit to the lowest int32.
@@ -184,6 +190,10 @@ class NarrowBeforeClamp(Fault):
     fix = "Clamp while the value is still wide, then narrow it."
     at_limits = True
     fits_tail = True
+
+    @staticmethod
+    def applies(case: Case) -> bool:
+        return _may_overflow(case)
 
     def narrow(self, values: Array, limits: Limits, tensor: TensorInfo) -> Array:
         return super().narrow(values.astype(tensor.dtype), limits, tensor)
