@@ -60,7 +60,7 @@ class Covering:
 
     def accept(self, drawn: Drawn) -> bool:
         """Close the pairs that a case holds, and say whether any was open."""
-        values = drawn.traits.items()
+        values = set(drawn.traits.items())
         is_new = not self.experience.has_taken or any(
             not self.open[v].isdisjoint(values) for v in values
         )

@@ -36,7 +36,7 @@ class Experience:
         self.has_taken = self._has_declined = False
 
     def accept(self, values: Collection[Value]) -> None:
-        self.has_taken = True
+        self.has_taken, values = True, set(values)  # which is hashed once, not for each value
         for value in values:
             self.taken[value].update(values)
             if blame := self.blame.get(value):
