@@ -1,7 +1,7 @@
 """Judging errors together. Honest roundings have no direction, and bugs do.
 
 A bound on each element must admit the worst honest rounding, so in a narrow float type it admits
-small bugs too. docs/arithmetic.md gives the tests and their false alarm rate.
+small bugs too. docs/reference/arithmetic.md gives the tests and their false alarm rate.
 """
 
 import math
