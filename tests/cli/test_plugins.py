@@ -50,7 +50,7 @@ def test_two_workers_judge_a_python_target(cli, ops):
     for entry in failed:
         assert (entry["status"], entry["target"]) == ("failed", "bad.py")
         assert "--plugin" in entry["reproduce"]
-        assert [cause["fault"] for cause in entry["causes"]][:1] == ["truncation"] * has_model
+        assert [cause["fault"] for cause in entry["causes"]][:1] == ["truncation"]
     if not has_model:
         outcome = cli("run", SUITE, "--plugin", ops)
         assert outcome.code == 2

@@ -47,7 +47,7 @@ def test_saved_failures_replay_from_another_folder(here):
     assert invoke("run", "moved", "--jobs", 1).code == 0  # and a sound kernel passes them
 
 
-@pytest.mark.parametrize(("length", "recorded"), [(1, 2), (2, 2), (3, 1)])
+@pytest.mark.parametrize(("length", "recorded"), [(1, 2), (2, 1), (3, 1)])
 def test_a_failure_without_wrong_values_never_replays_as_a_pass(here, length, recorded):
     here.write("s.yaml", f"tests: [{{name: t, op: add, dtype: f32, shape: [{length}]}}]")
     here.write("k.py", KERNELS)
