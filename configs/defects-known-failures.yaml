@@ -303,6 +303,10 @@
 - when: {target: onnxruntime, suite: onnxruntime_defects, test: e5m2_overflow}
   reason: 'output[0]: right inf, got nan'
 
+- when: {target: onnxruntime, suite: onnxruntime_defects, test: output_padding_dilated}
+  reason: 'problem: Computed output shape is inconsistent'
+  status: crashed
+
 - when: {target: torch, suite: torch_defects, test: average_pool_padding}
   reason: 'output[0]: right 90, got 40'
 

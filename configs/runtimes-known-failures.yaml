@@ -55,6 +55,10 @@
   flaky: true
   reason: values just past an 8-bit float's range overflow wrongly (e4m3_overflow, e5m2_overflow)
 
+- when: {target: onnxruntime, op: transposed_conv2d, traits: {output_padding: [1, wide, tall], dilation: [2, 3, more, wide, tall]}}
+  status: crashed
+  reason: it fails while running if the output padding reaches the stride (output_padding_dilated)
+
 - when: {target: onnxruntime, op: pool2d, function: avg, ceil_mode: true, count_padding: true, dtype: *bytes}
   cause: average_divisor
   reason: cells past the padding are counted (average_pool_ceil_mode)

@@ -82,3 +82,17 @@ tests:
     shape: [1]
     dtype: {input: f32, output: f8_e5m2}
     fill: {constant: 62000}
+
+  # It accepts an output padding that is below the dilation but not the stride, as ONNX allows, and
+  # then fails while running. The result is 1, 0.
+  # problem: Computed output shape is inconsistent
+  - name: output_padding_dilated
+    op: transposed_conv2d
+    shape: [1, 1, 1, 1]
+    kernel: 1
+    filters: 1
+    bias: false
+    dilation: [1, 2]
+    output_padding: [0, 1]
+    dtype: f32
+    fill: {constant: 1}

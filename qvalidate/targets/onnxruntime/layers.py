@@ -86,8 +86,10 @@ def transposed_conv2d(graph: Graph, op: TransposedConv2d) -> str:
         op.groups == 1 or not graph.tensors["weights"].type.per_channel,
         "no one axis of its grouped weights runs over the filters",
     )
-    within = all(extra < step for extra, step in zip(op.output_padding, op.stride, strict=True))
-    decline_unless(within, "its output padding is smaller than the stride")
+    limits = np.maximum(op.stride, op.dilation)
+    decline_unless(
+        all(op.output_padding < limits), "its output padding is below stride or dilation"
+    )
     graph.channels_first()
     graph.inputs["weights"] = by_input_channel(graph.inputs["weights"], op.groups)
     graph.tensors["weights"] = graph.tensors["weights"]._replace(axis=1)
