@@ -66,6 +66,10 @@ class Contraction:
         rows = _powered(rows.astype(self.precision, copy=False), squared)
         if self._weights.size <= _WEIGHT_ELEMENTS:
             return self._product(rows, _powered(self._columns[batch], squared))
+        if self._scales is not None and self._weights.strides[-1] == 0:
+            # One weight is broadcast over each sum, so a group's terms can be added up first.
+            by_group = _powered(self._scales[batch] * self._weights[batch][..., :1], squared)
+            return rows.reshape(*rows.shape[:-1], by_group.shape[-1], -1).sum(-1) @ by_group.mT
         filters = self._weights.shape[-2]
         step = max(32, _WEIGHT_ELEMENTS * filters // self._weights[batch].size)
         panels = (
