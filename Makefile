@@ -26,6 +26,7 @@ bench: $(VENV)/.has-test $(VENV)/.has-torch
 	PYTHONPATH=build/tosa $(BIN)/python benchmarks/speed.py
 	$(BIN)/python benchmarks/large_floats.py
 	$(BIN)/python benchmarks/whole_runs.py
+	$(BIN)/python benchmarks/features.py
 
 # An optional peer for `bench`. Apart and without its dependencies, which would pin an older NumPy.
 build/tosa: | $(BIN)/python

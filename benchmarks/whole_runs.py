@@ -52,12 +52,12 @@ def commands(folder):
     row("`python -c 'import numpy'`, for scale", f"{numpy:.2f}", "")
     one = seconds(*QVALIDATE, "run", suite_file(folder, ONE_CASE), repeats=5)
     row("`run`, of one case", f"{one:.2f}", "")
-    for words, target in (
-        ("run suites", "10"),
-        ("run suites --filter softmax", ""),
-        ("list cases suites", ""),
+    for words, repeats, target in (
+        ("run suites --filter softmax", 3, ""),
+        ("list cases suites", 1, ""),
+        ("run suites", 2, "10"),
     ):
-        row(f"`{words}`", f"{seconds(*QVALIDATE, *words.split(), repeats=2):.2f}", target)
+        row(f"`{words}`", f"{seconds(*QVALIDATE, *words.split(), repeats=repeats):.2f}", target)
 
 
 def peak_bytes(*arguments, status):
