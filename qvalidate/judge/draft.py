@@ -21,6 +21,7 @@ from qvalidate.records.tolerance import Rule
 
 # In passes over one element, and in outputs. A case below both takes a few milliseconds in float64.
 _LEAST_WORK, _FEWEST_OUTPUTS = 4_000_000, 200_000
+_GLANCE = 8192  # elements
 
 
 class DraftReference(Reference):
@@ -95,12 +96,12 @@ class DraftReference(Reference):
 
     def is_telling(self, source: Array) -> bool:
         """Whether the real bounds refuse every trivial answer, which lower limits cannot show."""
-        at = next(self.blocks())  # which starts at flat index 0
-        values = as_singles(self.expected[at])
+        values = as_singles(self.expected.ravel()[:_GLANCE])
         values = values if (finite := np.isfinite(values)).all() else np.where(finite, values, 0)
         chosen = [values.argmin(), values.argmax()]
         if is_alike := source.shape == self.tensor.shape:
-            chosen.append((_distance(as_singles(source[at]), values) * finite).argmax())
+            inputs = as_singles(source.flat[:_GLANCE])
+            chosen.append((_distance(inputs, values) * finite).argmax())
         if not (exact := self._exact_at(places := np.array(chosen))):
             return False
         _, centre, allowed = exact.bound(())

@@ -47,7 +47,8 @@ class TensorInfo(NamedTuple):
     @property
     def has_blocks(self) -> bool:
         """Whether its scales vary by block, and not only as a per-channel type's or a bias's do."""
-        return not (self.is_uniform or self.type.per_channel) and self.type.takes_scales
+        varies = self.blocking or (self.quantization and self.quantization.block)
+        return bool(varies) and not self.type.per_channel and self.type.takes_scales
 
     @property
     def has_fractional_offsets(self) -> bool:
