@@ -71,8 +71,8 @@ class DraftReference(Reference):
             doubtful = np.flatnonzero(~within & (gap != 0))
             if len(doubtful) and not self._accept_exactly(result, got, at, doubtful):
                 return False
-            if isinstance(allowed, np.ndarray):  # so that the joint test counts them too
-                allowed.put(doubtful, error.take(doubtful) * (1 + 2.0**-20))
+            if self.tensor.type is not F32:  # so that the joint test counts them too
+                np.put(np.asarray(allowed), doubtful, error.take(doubtful) * (1 + 2.0**-20))
             shares.put(doubtful, 0)
             gap.put(doubtful, 0)
             largest, used = float(gap.max()), float(np.fmax.reduce(shares, None, initial=0))
@@ -92,7 +92,7 @@ class DraftReference(Reference):
     def _exact_at(self, places: Array) -> Reference | None:
         exact = self.result.exactly(places)
         tensor = self.tensor._replace(shape=places.shape)
-        return exact and Reference(in_blocks(exact), tensor, self.rule)
+        return Reference(in_blocks(exact), tensor, self.rule) if exact else None
 
     def is_telling(self, source: Array) -> bool:
         """Whether the real bounds refuse every trivial answer, which lower limits cannot show."""
