@@ -139,6 +139,10 @@ def _special(feature: Feature, observed: Observation) -> Array:
     return ~np.isfinite(feature(observed))
 
 
+def _ordinary(feature: Feature, observed: Observation) -> Array:
+    return np.isfinite(feature(observed))
+
+
 def _size(feature: Feature, observed: Observation) -> Array:
     return np.abs(feature(observed))
 
@@ -189,6 +193,8 @@ def value_clauses(observed: Observation, inside: Values, outside: Values) -> Ite
                 f"where {subject} is {number(inner[0])}", 7 + 4 * bool(inner[0]), equals
             )
         else:
+            if np.isfinite(inner).all() and not np.isfinite(outer).all():
+                yield Condition(f"where {subject} is finite", 6, partial(_ordinary, feature))
             yield from _thresholds(subject, feature, inner, outer)
             size = partial(_size, feature)
             yield from _thresholds(f"the size of {subject}", size, abs(inner), abs(outer))

@@ -52,7 +52,7 @@ def dependence(calls: list[Observation], questioner: Questioner) -> Shown | None
     fault, name, mechanism, figures = finding
     claim, region = placed(mechanism, calls, [observed.wrong for observed in calls])
     text = f"{claim}: output{list(at)} {figures}. Two sets of probes show that."
-    fix = f"Check the indices and loop bounds with which `{name}` is read."
+    fix = f"Check the indices and loop bounds with which `{name}` is read and results are stored."
     cause = Cause(fault, region, text, fix, mechanism)
     return Shown.one(lambda _: cause)
 
@@ -195,7 +195,7 @@ def _findings(probe: _Probe, check: _Probe) -> Iterator[tuple[str, str, str, str
         yield (
             MISPLACED if how == "other" else TERMS_MISCOUNTED,
             name,
-            f"The kernel reads {how} elements of `{name}`",
+            f"An output depends on {how} elements of `{name}`",
             figures,
         )
 

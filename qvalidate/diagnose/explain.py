@@ -6,7 +6,6 @@ from typing import NamedTuple
 
 from qvalidate.diagnose.describe import describe
 from qvalidate.diagnose.explanation import Explanation, Fitted
-from qvalidate.diagnose.families.catalogue import summary
 from qvalidate.diagnose.inquiry import Inquiry
 from qvalidate.diagnose.observation import Observation
 from qvalidate.diagnose.parts import MOST_WHOLE, is_large, part_of
@@ -25,6 +24,7 @@ _MOST_FULL, _MOST_BRIEF = 2, 24
 # Failures of other types count too, but for less.
 _KINDS_OF_A_TEST = 3
 _MOST_TRIGGERS = 2  # that are sought for one cause
+_FIX_OVERRUN = "Check the bounds of each loop that stores, and the width of its last store."
 
 Runs = Mapping[str, tuple[Spec, int]]
 
@@ -54,8 +54,8 @@ class Explainer:
         verdict, error = judgement.verdict, judgement.error
         outputs = judgement.trial.references
         if isinstance(error, GuardOverwritten) and error.past_end and error.buffer in outputs:
-            text = f"{summary(WritePastEnd)} The guard bytes after the output were overwritten."
-            verdict.causes = (Cause(WritePastEnd.name, "all", text, WritePastEnd.fix),)
+            text = f"The kernel writes past the end of `{error.buffer}`, into the guard bytes."
+            verdict.causes = (Cause(WritePastEnd.name, "all", text, _FIX_OVERRUN),)
         try:
             if verdict.evidence:
                 self._explain_values(judgement, before, effort)

@@ -1,6 +1,6 @@
 """What an inquiry has found, in a form that later failures can be checked against."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass
 from typing import Protocol
@@ -8,12 +8,14 @@ from typing import Protocol
 import numpy as np
 
 from qvalidate.diagnose.families.catalogue import catalogue
-from qvalidate.diagnose.hypothesis import Hypothesis
+from qvalidate.diagnose.hypothesis import Family, Hypothesis
 from qvalidate.diagnose.match import Match
 from qvalidate.diagnose.observation import Observation, Series
 from qvalidate.diagnose.score import Fit, Scorer
-from qvalidate.diagnose.search import Found, proposed, scored
+from qvalidate.diagnose.search import DESCRIPTIONS, Found, proposed, scored
 from qvalidate.records.verdict import FAMILIES, Cause, Region
+
+_MOST = 0.9  # of the error
 
 
 class Explanation(Protocol):
@@ -112,20 +114,30 @@ class Fitted:
             )
         return f"That reproduces {share}{', and holds on other data' * self.is_confirmed}."
 
-    def adapted(self, observed: Observation) -> "Fitted | None":
-        is_rough = self.found[0].fit.is_rough
-        observed = observed.leniently() if is_rough else observed
-        if not observed.count:
-            return None
-        series = Series([observed])
-        score, found = Scorer(series), list[Found]()
+    def _refitted(self, series: Series) -> Iterator[tuple[Family | None, Iterator[Fit]]]:
+        """Each hypothesis in the numbers of another case."""
+        score = Scorer(series)
         for (fit, family), mechanism in zip(self.found, self.mechanisms, strict=True):
-            candidates: Iterable[Hypothesis] = [fit.hypothesis]
+            candidates: Iterable[Hypothesis] = [fit.hypothesis] if family else []
             if family and family is not catalogue:
-                candidates = (
-                    h for h in proposed(family, series) if h.mechanism(observed) == mechanism
-                )
-            fits = (f for f in scored(score, candidates) if f.is_whole and not f.is_scattered)
+                candidates = [
+                    h for h in proposed(family, series) if h.mechanism(series.first) == mechanism
+                ]
+            yield family, scored(score, candidates)
+
+    def carries_over(self, observed: Observation) -> bool:
+        """Whether the best hypothesis gives most of the errors of another case."""
+        _, fits = next(self._refitted(Series([observed])))
+        return any(fit.nearness > _MOST or fit.hypothesis.reads_beyond for fit in fits)
+
+    def adapted(self, *calls: Observation) -> "Fitted | None":
+        is_rough = self.found[0].fit.is_rough
+        calls = tuple(observed.leniently() if is_rough else observed for observed in calls)
+        if not (observed := calls[0]).count:
+            return None
+        found = list[Found]()
+        for family, refitted in self._refitted(Series(calls)):
+            fits = (fit for fit in refitted if fit.is_whole and not fit.is_scattered)
             if family and (best := min(fits, key=lambda f: f.cost, default=None)):
                 found.append(Found(best._replace(is_rough=is_rough), family))
         if not found:
@@ -147,6 +159,12 @@ class Fitted:
     def can_travel(self) -> bool:
         """A vague cause fits many defects, and must not stand in the way of a better one."""
         return bool(self.found[0].family) and not self.found[0].is_vague
+
+    @property
+    def claims_a_reason(self) -> bool:
+        """Or else it only says what the outputs are, which other cases cannot make untrue."""
+        fit, family = self.found[0]
+        return not fit.is_rough and family not in DESCRIPTIONS
 
     @property
     def is_convincing(self) -> bool:

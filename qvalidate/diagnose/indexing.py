@@ -77,6 +77,17 @@ def _taken(indices: Array, axis: int, mode: str, values: Array) -> Array:
     return values.take(indices, axis, mode=mode)  # type: ignore[call-overload]
 
 
+def _within_tiles(flat: Array) -> Iterator[tuple[str, Array]]:
+    """Square tiles of the last two axes, transposed by the element or by the quarter."""
+    *outer, rows, columns = flat.shape
+    for tile in (tile for tile in TILES if 2 < tile <= 64 and not rows % tile + columns % tile):
+        half, which = tile // 2, f"each {tile} × {tile} tile of {{}}"
+        tiles = flat.reshape(*outer, rows // tile, 2, half, columns // tile, 2, half)
+        quarters = tiles.swapaxes(-5, -2)
+        yield f"{which} transposed", quarters.swapaxes(-4, -1).reshape(flat.shape)
+        yield f"the off-diagonal quarters of {which} exchanged", quarters.reshape(flat.shape)
+
+
 def in_memory(name: str, shape: Shape, others: set[int]) -> Iterator[Rearrangement]:
     """Right indices with wrong strides. `others` are sizes that a stride may be mistaken for."""
     flat = np.arange(math.prod(shape)).reshape(shape)
@@ -97,6 +108,8 @@ def in_memory(name: str, shape: Shape, others: set[int]) -> Iterator[Rearrangeme
     for pair in combinations(range(len(shape)), 2):
         text = f"{name} mirrored along axes {pair[0]} and {pair[1]}"
         yield from unless_seen(text, 4, np.flip(flat, pair))
+    for text, places in _within_tiles(flat) if len(shape) > 1 else ():
+        yield from unless_seen(text.format(name), 6, places)
     for tile in (tile for tile in TILES if shape[-1] < tile < flat.size):
         text = f"the flattened {name} starting over at every {tile:,} elements"
         yield from unless_seen(text, 5, flat % tile)

@@ -15,6 +15,7 @@ from qvalidate.diagnose.families.stale import stale
 from qvalidate.diagnose.nearby.frozen import Frozen, freeze
 from qvalidate.diagnose.observation import Observation, Series
 from qvalidate.diagnose.questions import Kernel, Questioner
+from qvalidate.diagnose.rivals import cross_examined
 from qvalidate.diagnose.search import FAMILIES, Found, Search
 from qvalidate.diagnose.subjects import Subject
 from qvalidate.diagnose.trigger import Clause, Trigger
@@ -136,6 +137,9 @@ class Inquiry:
         if not fitted.causes(own):
             return None
         if not subject.elsewhere:
+            is_open = self._is_live and fitted.claims_a_reason and own.whole == own.shape
+            if is_open:
+                return cross_examined(fitted, series, self._recipes, self._questioner)
             return fitted
         # What another case has shown must hold for this one, whose one call may say little.
         failing = [observed for observed in self._calls if observed.count]

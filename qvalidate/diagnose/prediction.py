@@ -95,9 +95,13 @@ class Prediction:
         def span() -> tuple[Array, Array]:
             stray = np.nan_to_num((self.ends[1] - self.ends[0]) / 2, posinf=0)
             if self.dtype.is_float:
-                # The bound is that of the right value, and the other value's may be larger.
+                # The bound is that of the right value, and the other value's follows its size.
+                new, old = (np.nan_to_num(np.abs(x), posinf=0) for x in (raw, self.raw))
                 change = np.nan_to_num(np.abs(raw - self.raw), posinf=0)
-                stray = 2 * np.maximum(stray, np.median(stray)) + change / 256
+                # A sum that cancels still errs like the others, unless they are all smaller too.
+                usual = np.median(stray) * _share(new.mean(), old.mean())
+                stray = 2 * np.maximum(stray * _share(new, old), usual)
+                stray += np.minimum(change, np.maximum(new, np.median(new))) / 256
             return raw - stray, raw + stray
 
         return replace(self, raw=raw, span=span)
@@ -119,6 +123,10 @@ class Prediction:
             self.dtype,
             both(self.limits, elsewhere.limits),
         )
+
+
+def _share(part: Array, whole: Array) -> Array:
+    return np.where(part < whole, part / np.where(whole, whole, 1), 1)
 
 
 def distance(a: Array, b: Array) -> Array:

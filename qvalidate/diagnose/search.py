@@ -45,6 +45,7 @@ FAMILIES: dict[Family, float] = {
     traced: 9,
     patterns: 20,
 }
+DESCRIPTIONS = (values, misplaced, traced, patterns)
 # Work is counted in passes over one element, so that a search repeats on any machine.
 _MOST_WORK = 4e8
 _OVERHEAD, _PER_OUTPUT = 80_000, 16
@@ -54,8 +55,9 @@ _FAMILY_SHARE = 1 / 3
 _RIVALS = 1.0
 _MOST_RIVALS = 3
 _FIRST_FAULTS_TRIED = 2
-# Two hypotheses can mimic much that neither is true of, so together they must assume little.
-_MOST_BITS_OF_TWO, _MOST_BITS_OF_A_PLACE = 22, 5.9
+# Two hypotheses can mimic much that neither is true of, so together they must assume little,
+# and be of different kinds.
+_MOST_BITS_OF_TWO = 22
 _MOST_BITS_ROUGHLY = 18  # and so must one that is let off its slight errors
 
 
@@ -122,7 +124,7 @@ class Search:
         better = [f for f in self(series) if f.fit.is_whole and not f.fit.is_scattered]
         return better or kept or ([] if whole else None)
 
-    def without(self, family: Family, series: Series) -> list[Found]:
+    def without(self, family: Family | None, series: Series) -> list[Found]:
         found = self._single(series, (other for other in self._families if other is not family))
         return _best(f for f in found if f.fit.is_whole and not f.fit.is_scattered)
 
@@ -167,7 +169,7 @@ class Search:
 
     def _double(self, series: Series, first: Fit) -> list[Found]:
         def granted(observed: Observation) -> Observation:
-            edit = first.hypothesis.edit if not first.condition else None
+            edit = first.hypothesis.edit
             reading = edit(observed.reading) if edit else observed.reading
             return observed.assuming(first.predict(observed), reading)
 
@@ -179,7 +181,11 @@ class Search:
             rest, (f for f in self._families if f not in (patterns, traced)), spare
         )
         seconds = [
-            found for found in seconds if found.fit.assumed <= spare and _is_plain(found.fit)
+            found
+            for found in seconds
+            if found.fit.assumed <= spare
+            and _is_plain(found.fit)
+            and found.fit.hypothesis.fault != first.hypothesis.fault
         ]
         for second, _ in _best(f for f in seconds if f.fit.is_whole)[:1]:
 
@@ -199,10 +205,9 @@ class Search:
 
 
 def _is_plain(fit: Fit) -> bool:
-    """What one fault leaves unknown at an edge, another could always patch."""
-    is_placed = not fit.condition or fit.condition.bits <= _MOST_BITS_OF_A_PLACE
+    """What one fault misses in some place, or leaves unknown, another could always patch."""
     return (
-        is_placed
+        not fit.condition
         and not fit.hypothesis.reads_beyond
         and fit.hypothesis.fault != ExtraLanesSummed.name
     )

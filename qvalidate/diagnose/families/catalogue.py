@@ -11,7 +11,7 @@ from qvalidate.diagnose.observation import Observation, Series
 from qvalidate.diagnose.prediction import Prediction
 from qvalidate.kernels import FAULTS, KERNELS
 from qvalidate.kernels.fault import Fault, StageCall, trace
-from qvalidate.kernels.faults.reading import StaleState
+from qvalidate.kernels.faults.reading import ParameterIgnored, StaleState
 from qvalidate.kernels.faults.rounding import HalfAddedTwice, RoundsWrongly
 from qvalidate.kernels.faults.terms import ExtraLanesSummed
 from qvalidate.kernels.registry import run_kernel
@@ -54,6 +54,8 @@ def catalogue(series: Series) -> Iterator[Hypothesis]:
             ):
                 # An honest variation seldom errs much, so a bug that does the same comes first.
                 is_doubtful = form.is_variation and not series.is_slight
+                # And so does a cause that says which parameter is at fault.
+                is_doubtful |= form is ParameterIgnored
                 yield replace(replay(form), bits=_DOUBTFUL_BITS) if is_doubtful else replay(form)
 
 

@@ -13,14 +13,15 @@ from qvalidate.diagnose.hypothesis import Hypothesis, misreading
 from qvalidate.diagnose.observation import Series
 from qvalidate.diagnose.reading import Reading
 from qvalidate.diagnose.wording import setting
-from qvalidate.numerics.dtypes import DType
+from qvalidate.numerics.dtypes import BOOL, DType
 from qvalidate.records.activation import FUNCTIONS, Activation
 from qvalidate.records.errors import CaseError
 from qvalidate.records.operator import OPERATORS, Operator
 from qvalidate.records.params import Follows, Record
 
-# How a value was mistaken, what that assumes in bits, and the mistaken value.
-Slip = tuple[str, float, Any]
+# What a slip assumes in bits, and the mistaken value. Many slips give one value, so only the value
+# is stated.
+Slip = tuple[float, Any]
 # A kernel is given its output's shape, so it is less likely to mistake what sets only that.
 _SIZES = ("sizes", "count", "size", "new_shape", "multiples")
 _MOST_WIDENED = 16
@@ -39,9 +40,10 @@ def parameters(series: Series) -> Iterator[Hypothesis]:
     yield from _of_record(series, op, "", rank, own)
     if isinstance(getattr(op, "activation", None), Activation):
         yield from _of_record(series, op.activation, "the activation's ", rank, fused)
-    yield from _other_operators(
-        op, series.first.case.tensors["input"].type, series.first.tensor.type
-    )
+    # Operators that are a step apart differ only in a rounding, which is the likelier mistake.
+    source, output = series.first.case.tensors["input"].type, series.first.tensor.type
+    if output.is_float or output is BOOL or series.first.errors.max() > 1:
+        yield from _other_operators(op, source, output)
 
 
 def _large_enough(reading: Reading, output: str) -> Reading:
@@ -75,12 +77,14 @@ def _of_record(
         used = FUNCTIONS[record.function]
         values = {key: values[key] for key in ("a", "b") if getattr(used, key) is not None}
 
-    def mistaken(name: str, how: str, bits: float, value: Any) -> Hypothesis:
+    def mistaken(name: str, bits: float, value: Any, how: str = "at another value") -> Hypothesis:
         value = round(value) if name == "border_value" else value
         figures = f"{setting(value)} in place of {setting(values[name])}"
         told = f"with {owner}`{name}` {how}: {figures}"
-        if isinstance(value, float) and bits >= 8:  # two numbers may be so related by chance
-            told = f"with {owner}`{name}` at another value: {figures}, as if it were {how}"
+        sources = {"its default": _default(record, name)} | {f"`{k}`": v for k, v in values.items()}
+        equal = [text for text, v in sources.items() if (type(v), v) == (type(value), value)]
+        if equal and not isinstance(value, bool):
+            told += f". That value equals {' and '.join(equal)}"
         fix = f"Check how `{name}` reaches the kernel, and each place that uses it."
         return misreading(
             told,
@@ -92,10 +96,10 @@ def _of_record(
 
     for name, value in values.items():
         seen = [value]
-        for how, bits, other in _slips(record, name, rank):
+        for bits, other in _slips(record, name, rank):
             if other not in seen:
                 seen.append(other)
-                yield mistaken(name, how, bits, other)
+                yield mistaken(name, bits, other)
         source = series.first.case.tensors["input"]
         if (
             isinstance(value, float)
@@ -103,12 +107,11 @@ def _of_record(
             and source.is_uniform
             and math.isfinite(value)
         ):
-            yield mistaken(
-                name, "rounded to a step of `input`", 5.9, round(value / source.step) * source.step
-            )
+            rounded = round(value / source.step) * source.step
+            yield mistaken(name, 5.9, rounded, "rounded to a step of `input`")
         if isinstance(value, float) or name == "border_value":
             step = abs(value) / 4 if isinstance(value, float) and value else 16
-            at = partial(mistaken, name, "at another value", 6)
+            at = partial(mistaken, name, 6)
             yield from fitted(series, at, value, step)
     for a, b in combinations(values, 2):
         if values[a] != values[b] and _kind(values[a]) == _kind(values[b]):
@@ -116,8 +119,8 @@ def _of_record(
             told += f": they are {setting(values[a])} and {setting(values[b])}"
             fix = f"Check the order in which `{a}` and `{b}` are passed."
             yield misreading(told, fix, 7, change(**{a: values[b], b: values[a]}))
-            yield mistaken(a, f"taken from `{b}`", 8, values[b])
-            yield mistaken(b, f"taken from `{a}`", 8, values[a])
+            yield mistaken(a, 8, values[b])
+            yield mistaken(b, 8, values[a])
 
 
 def _kind(value: Any) -> Any:
@@ -130,26 +133,32 @@ def _kind(value: Any) -> Any:
     )
 
 
+def _default(record: Record, name: str) -> Any:
+    if isinstance(record, Activation):
+        return getattr(FUNCTIONS[record.function], name)
+    return type(record).model_fields[name].default
+
+
 def _slips(record: Record, name: str, rank: int) -> Iterator[Slip]:
     field, value = type(record).model_fields[name], getattr(record, name)
     if isinstance(record, Activation):
-        yield "left at its default", 5, getattr(FUNCTIONS[record.function], name)
-        yield "ignored", 6, math.inf if name == "a" else -math.inf
+        yield 5, _default(record, name)
+        yield 6, math.inf if name == "a" else -math.inf
     elif not field.is_required():
-        yield "left at its default", 5, field.default
+        yield 5, field.default
     if get_origin(field.annotation) is Literal:
-        yield from (("mistaken", 6, choice) for choice in get_args(field.annotation))
+        yield from ((6, choice) for choice in get_args(field.annotation))
     elif isinstance(value, bool):
-        yield "inverted", 5, not value
+        yield 5, not value
     elif Follows.AXIS in field.metadata:
         for axes in (axes for n in range(rank) for axes in combinations(range(rank), n + 1)):
             if isinstance(value, tuple) or len(axes) == 1:
-                yield "mistaken", 7, axes if isinstance(value, tuple) else axes[0]
+                yield 7, axes if isinstance(value, tuple) else axes[0]
     elif isinstance(value, int):
-        yield from (("off by one", 7, value + step) for step in (1, -1))
-        yield from (("mistaken", 8, other) for other in (0, 1, 2, -value, 2 * value, value // 2))
+        yield from ((7, value + step) for step in (1, -1))
+        yield from ((8, other) for other in (0, 1, 2, -value, 2 * value, value // 2))
         if name == "groups":
-            yield from (("mistaken", 9, other) for other in range(3, 33))
+            yield from ((9, other) for other in range(3, 33))
     elif isinstance(value, float):
         yield from _of_number(value)
     elif name == "padding" and isinstance(value, tuple):
@@ -159,48 +168,48 @@ def _slips(record: Record, name: str, rank: int) -> Iterator[Slip]:
             other = tuple(
                 n for new, before, after in sides for n in (new, max(before + after - new, 0))
             )
-            yield "at other leading sides", 7 + 0.5 * len(set(leading) - set(value)), other
+            yield 7 + 0.5 * len(set(leading) - set(value)), other
     elif isinstance(value, tuple):
         yield from _of_list(value)
     elif name == "activation":
-        yield "ignored", 5, None
-        yield from (("mistaken", 7, Activation(function=f)) for f in ("relu", "bounded_relu"))
+        yield 5, None
+        yield from ((7, Activation(function=f)) for f in ("relu", "bounded_relu"))
 
 
 def _of_number(value: float) -> Iterator[Slip]:
-    yield "taken as 0", 6, 0.0
-    yield "taken as 1", 6, 1.0
-    yield "negated", 7, -value
-    yield "squared, or applied twice", 8, value * value
+    yield 6, 0.0
+    yield 6, 1.0
+    yield 7, -value
+    yield 8, value * value
     if math.isfinite(value) and value:
-        yield "inverted", 8, 1 / value
-        yield "under a root", 8, math.sqrt(abs(value))
-        yield "cut to a whole number", 8, float(math.trunc(value))
-        yield "rounded to a whole number", 8.5, float(round(value))
-        yield "rounded to half precision", 9, float(np.float16(value))
+        yield 8, 1 / value
+        yield 8, math.sqrt(abs(value))
+        yield 8, float(math.trunc(value))
+        yield 8.5, float(round(value))
+        yield 9, float(np.float16(value))
 
 
 def _of_list(items: tuple[Any, ...]) -> Iterator[Slip]:
     if isinstance(items[0], tuple):
-        yield "with the sides exchanged", 6, tuple(item[::-1] for item in items)
+        yield 6, tuple(item[::-1] for item in items)
         for side in range(len(items[0])):
-            yield "the same on both sides", 7, tuple((item[side],) * len(item) for item in items)
-    yield "in reverse order", 6, items[::-1]
+            yield 7, tuple((item[side],) * len(item) for item in items)
+    yield 6, items[::-1]
     if sorted(map(str, items)) == list(map(str, range(len(items)))):
-        yield "inverted", 6, tuple(np.argsort(items).tolist())
+        yield 6, tuple(np.argsort(items).tolist())
     for index, item in enumerate(items):
-        yield f"all taken from item {index}", 7, (item,) * len(items)
+        yield 7, (item,) * len(items)
     orders = permutations(items) if len(items) <= 4 else ()
-    yield from (("in another order", 8, order) for order in orders)
+    yield from ((8, order) for order in orders)
     for index, item in enumerate(items):
         if isinstance(item, tuple):
-            others = [slip[2] for slip in _of_list(item)]
+            others = [slip[1] for slip in _of_list(item)]
         else:
             others = [] if item is None else [item + 1, item - 1, 0, 1, -item, *items]
         for other in others:
-            yield "wrong in one item", 9, (*items[:index], other, *items[index + 1 :])
+            yield 9, (*items[:index], other, *items[index + 1 :])
     if all(isinstance(item, int) for item in items):
-        yield from (("off by one", 8, tuple(n + step for n in items)) for step in (1, -1))
+        yield from ((8, tuple(n + step for n in items)) for step in (1, -1))
 
 
 def _other_functions(activation: Activation, owner: str, change: Change) -> Iterator[Hypothesis]:

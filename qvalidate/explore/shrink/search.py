@@ -106,7 +106,7 @@ class _Search:
     def __init__(self, run: Runner, case: Frozen, entry: Entry) -> None:
         self._runner, self._seed, self._symptom = run, entry.seed, Symptom.of(entry)[:2]
         self._tried: set[tuple[bytes, bool]] = set()
-        self._causes = {cause.key for cause in entry.causes}
+        self._causes = entry.causes
         self.steps = [(case, entry)]
         self.effort, self.deadline, self.needs_rerun = 0, float("inf"), False
 
@@ -139,19 +139,42 @@ class _Search:
         self.steps.append((case, entry))
         return True
 
-    def settle(self) -> None:
-        """Go back to the last step that still has the cause, should a move have met another."""
+    def _has_the_cause(self, entry: Entry) -> bool:
+        keys = {cause.key for cause in self._causes}
+        return not keys or any(cause.key in keys for cause in entry.causes)
+
+    def _has_no_other_kind(self, entry: Entry) -> bool:
+        return not entry.causes or entry.causes[0].fault in {c.fault for c in self._causes}
+
+    def settle(self, is_alike: Callable[[Entry], bool]) -> None:
+        """Go back to the last step that still fails alike, should a move have met another cause."""
         sure, doubtful, step = 0, len(self.steps), len(self.steps) - 1
         for _ in range(_MOST_DIAGNOSES):
             entry = self._run(case := self.steps[step][0], diagnosed=True)
-            causes = {cause.key for cause in entry.causes}
-            if entry.status is Status.FAILED and (causes & self._causes or not self._causes):
+            if entry.status is Status.FAILED and is_alike(entry):
                 sure, self.steps[step] = step, (case, entry)
             else:
                 doubtful = step
             if (step := (sure + doubtful) // 2) == sure:
                 break
         del self.steps[sure + 1 :]
+
+    def confirm(self) -> None:
+        """Where keeping the cause would undo the shrinking, start over with more caution."""
+        reached = self.case.size
+        self.settle(self._has_the_cause)
+        if self.needs_rerun or not reached < self.steps[0][0].size / 2 < self.case.size:
+            return
+        # Options come last, since they change the right answer and so may meet another defect.
+        best, self.steps = self.steps, self.steps[:1]
+        self._tried.clear()
+        with suppress(_OutOfBudget):
+            while sum(map(self.improve, (moves.smaller_shapes, moves.fewer_axes))):
+                pass
+            self.improve(moves.plainer_values)
+            self.simplify_structure()
+        self.settle(self._has_no_other_kind)
+        self.steps = min(best, self.steps, key=lambda steps: steps[-1][0].size)
 
     def improve(self, kind: Callable[[Frozen], Iterator[moves.Move]]) -> bool:
         """Make moves of one kind until none is left that has not been tried."""
@@ -215,7 +238,7 @@ def shrink(
             search.simplify_structure()
         finished = True
     if entry.status is Status.FAILED:
-        search.settle()
+        search.confirm()
     effort, search.effort = search.effort, 0
     search.deadline = time.monotonic() + 0.1 * seconds
     with suppress(_OutOfBudget):

@@ -73,7 +73,7 @@ vary(
 
 
 class BroadcastIgnored(Fault):
-    """A broadcast operand is walked as if it had the output's shape."""
+    """A broadcast operand is read in memory order, over and over, whatever its axes are."""
 
     name = "broadcast_ignored"
     shows_with = "an operand that is broadcast along an inner axis"
