@@ -15,8 +15,6 @@ from qvalidate.diagnose.score import Fit, Scorer
 from qvalidate.diagnose.search import DESCRIPTIONS, Found, proposed, scored
 from qvalidate.records.verdict import FAMILIES, Cause, Region
 
-_MOST = 0.9  # of the error
-
 
 class Explanation(Protocol):
     def causes(self, observed: Observation) -> tuple[Cause, ...]:
@@ -127,8 +125,10 @@ class Fitted:
 
     def carries_over(self, observed: Observation) -> bool:
         """Whether the best hypothesis gives most of the errors of another case."""
-        _, fits = next(self._refitted(Series([observed])))
-        return any(fit.nearness > _MOST or fit.hypothesis.reads_beyond for fit in fits)
+        family, fits = next(self._refitted(Series([observed])))
+        # A replay has to guess what lies out of bounds, where another case may lead it.
+        share = 0.5 if family is catalogue else 0.9
+        return any(fit.nearness > share or fit.hypothesis.reads_beyond for fit in fits)
 
     def adapted(self, *calls: Observation) -> "Fitted | None":
         is_rough = self.found[0].fit.is_rough

@@ -197,7 +197,7 @@ def _of_list(items: tuple[Any, ...]) -> Iterator[Slip]:
     yield 6, items[::-1]
     if sorted(map(str, items)) == list(map(str, range(len(items)))):
         yield 6, tuple(np.argsort(items).tolist())
-    for index, item in enumerate(items):
+    for item in items:
         yield 7, (item,) * len(items)
     orders = permutations(items) if len(items) <= 4 else ()
     yield from ((8, order) for order in orders)
