@@ -15,7 +15,7 @@ import pytest
 from qvalidate.judge.compare import compare
 from qvalidate.judge.trial import prepare
 from qvalidate.records.case import Origin
-from qvalidate.runner.execute import Job, execute
+from qvalidate.runner.execute import Job, execute, run_job
 from qvalidate.runner.session import Session, Setup
 from qvalidate.suite.build import spec_of
 from qvalidate.suite.load import load_suites
@@ -62,7 +62,12 @@ def session(target="builtin", inject=""):
 
 
 def run_case(case, seed=0, target="builtin", inject=""):
-    """The entry of one case, run in this process."""
+    """The entry of one case, run in this process. A failure gets no cause, which takes time."""
+    return run_job(session(target, inject), Job(case, seed), diagnosed=False)[0]
+
+
+def explained(case, seed=0, target="builtin", inject=""):
+    """The same, with the causes of a failure."""
     return execute(session(target, inject), Job(case, seed))
 
 

@@ -24,7 +24,7 @@ from tests.diagnose.trials import (
     pool,
     unary,
 )
-from tests.support import run_case, spec
+from tests.support import explained, spec
 
 # Enough failures for a worker to take its shortcuts.
 SEARCHED = 4
@@ -85,7 +85,7 @@ DYADIC = {
 
 @pytest.mark.parametrize("used", ["double", "double_up", "single", "float_even"])
 def test_another_rounding_rule_is_named(used):
-    entry = run_case(dense(S8, rounding="float_away", **DYADIC), inject=used)
+    entry = explained(dense(S8, rounding="float_away", **DYADIC), inject=used)
     assert used in names(entry)
     assert set(names(entry)) <= {*RULES, *TFLITE}
     assert "bit for bit" in entry.causes[0].explanation
@@ -165,11 +165,11 @@ def test_zeros_that_a_fault_explains_are_not_called_unwritten():
 
 def test_a_dropped_offset_of_128_is_not_mistaken_for_poison():
     case = spec(op="softmax", shape=[4, 21], dtype=S8)
-    assert names(run_case(case, inject="output_offset_dropped"))[0] == "output_offset_dropped"
+    assert names(explained(case, inject="output_offset_dropped"))[0] == "output_offset_dropped"
 
 
 def test_an_output_left_in_place_is_unwritten():
-    entry = run_case(unary("tanh", "f32", in_place=True), inject="output_unwritten")
+    entry = explained(unary("tanh", "f32", in_place=True), inject="output_unwritten")
     assert names(entry) == ["output_unwritten"]
 
 
@@ -227,7 +227,7 @@ def test_a_case_large_enough_to_be_probed(fault):
 
 def _recorded(tmp_path, arrays, **fields):
     np.savez(tmp_path / "case.npz", **arrays)
-    return run_case(spec(data=str(tmp_path / "case.npz"), **fields), target="recorded")
+    return explained(spec(data=str(tmp_path / "case.npz"), **fields), target="recorded")
 
 
 def test_one_recorded_output_that_wrapped(tmp_path):

@@ -4,7 +4,7 @@ import pytest
 
 from qvalidate.kernels import FAULTS
 from tests.diagnose.trials import PLANTS
-from tests.support import run_case, spec
+from tests.support import explained, spec
 
 FAULTY = [name for name, forms in FAULTS.items() if not forms[0].is_variation]
 
@@ -12,7 +12,7 @@ FAULTY = [name for name, forms in FAULTS.items() if not forms[0].is_variation]
 @pytest.mark.parametrize("fault", FAULTY)
 def test_an_injected_fault_fails_and_is_named(fault):
     case = PLANTS[fault][1][0]
-    entry = [run_case(case, seed, inject=fault) for seed in (0, 1)][-1]
+    entry = [explained(case, seed, inject=fault) for seed in (0, 1)][-1]
     assert entry.status == "failed"
     assert fault in [cause.fault for cause in entry.causes]
 
@@ -24,7 +24,7 @@ def test_the_injected_form_replaces_a_stage_and_is_described(name):
 
 
 def test_a_rounded_blur_is_a_variation_that_spares_level_0():
-    entry = run_case(
+    entry = explained(
         spec(op="laplacian_pyramid", shape=[33, 40], levels=3, dtype="u8"), inject="blur_rounded"
     )
     assert [cause.fault for cause in entry.causes] == ["blur_rounded"]

@@ -10,7 +10,7 @@ from click.testing import CliRunner
 from qvalidate.cli.main import cli
 from qvalidate.records.run import Run
 from qvalidate.records.verdict import Cause, Status
-from tests.support import Outcome, run_case, spec
+from tests.support import Outcome, explained, spec
 
 HOSTILE = "</script><img src=x onerror=\"document.title='run'\">]]>&amp; [red]*a*_b_ |`$(c)`\x1b\0"
 
@@ -18,7 +18,7 @@ HOSTILE = "</script><img src=x onerror=\"document.title='run'\">]]>&amp; [red]*a
 @cache
 def _real(inject):
     fields = {"shape": [1, 9, 8, 3], "filters": 4, "kernel": 3, "padding": 1, "dtype": "qasymm8"}
-    return run_case(spec(op="conv2d", **fields), inject=inject)
+    return explained(spec(op="conv2d", **fields), inject=inject)
 
 
 def entry(id="s/t/a", status="passed", faults=None, **fields):

@@ -5,7 +5,7 @@ import pytest
 from qvalidate.report.console import new_console
 from qvalidate.report.terminal import print_report
 from tests.report.support import entry, run_of
-from tests.support import run_case, spec
+from tests.support import explained, spec
 
 
 @pytest.fixture
@@ -37,7 +37,7 @@ def test_a_passing_run_takes_a_few_lines(printed):
 
 def test_gross_errors_lead_and_one_cause_takes_one_line(printed):
     slight = [
-        run_case(spec(op=op, shape=[9, 33], dtype="qasymm8"), inject="truncation")
+        explained(spec(op=op, shape=[9, 33], dtype="qasymm8"), inject="truncation")
         for op in ("add", "sub", "mul")
     ]
     crash = entry("s/t/b", "crashed", message="signal 11")

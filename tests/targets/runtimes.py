@@ -4,9 +4,9 @@ from functools import cache
 
 from docs.generate.targets import operators_of
 from qvalidate.runner.plan import runs_on
-from qvalidate.suite.known import load_known, mark_known
+from qvalidate.suite.known import expected_by, load_known, mark_known
 from qvalidate.targets.registry import KINDS
-from tests.support import ROOT, needs, run_case, session, shipped
+from tests.support import ROOT, explained, needs, run_case, session, shipped
 
 KNOWN = ROOT / "configs/runtimes-known-failures.yaml"
 
@@ -36,8 +36,12 @@ def sampled(target):
             for failure in known
         )
         if kind not in settled and case.op.name in operators and is_safe:
-            entries.append(entry := run_case(case, target=target))
+            entry = run_case(case, target=target)
+            # Diagnosis is slow, and only some known failures name a cause.
+            if entry.status.is_failure and not expected_by(known, case, entry, live.names):
+                entry = explained(case, target=target)
             mark_known(known, case, entry, live.names)
+            entries.append(entry)
             if entry.status == "passed":
                 settled.add(kind)
     return entries

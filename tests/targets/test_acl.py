@@ -8,7 +8,7 @@ from docs.generate.defects import ACL, RUNNER
 from qvalidate.ops import OPERATORS
 from qvalidate.runner.execute import Job, run_job
 from qvalidate.suite.known import expected_by, load_known
-from tests.support import ROOT, needs, run_case, session, shipped
+from tests.support import ROOT, explained, needs, session, shipped
 
 KNOWN = ROOT / "configs/acl-known-failures.yaml"
 
@@ -30,7 +30,7 @@ def test_the_shipped_suites_fail_only_as_known(acl):
                 break
             # Diagnosis is slow, and only some entries need a cause.
             if entry.status.is_failure and not expected_by(known, case, entry, acl.names):
-                entry = run_case(case, seed, ACL)
+                entry = explained(case, seed, ACL)
             ran.add(case.op.name)
             if entry.status.is_failure:
                 used.add(excuse := expected_by(known, case, entry, acl.names))

@@ -56,7 +56,8 @@ def test_the_reference_is_right_and_a_sound_kernel_passes(defect):
 def test_the_values_are_as_the_comment_says(defect):
     name, index, right, wrong = defect.element
     for target in defect.targets:
-        entry, (_, trial, answer, *_) = run_job(live(defect.library, target), Job(defect.case, 0))
+        running = live(defect.library, target)
+        entry, (_, trial, answer, *_) = run_job(running, Job(defect.case, 0), diagnosed=False)
         references = trial.references
         expected = references[name].expected
         claimed = np.float64(right).astype(expected.dtype)

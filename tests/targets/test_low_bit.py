@@ -8,7 +8,7 @@ from qvalidate.runner.plan import runs_on
 from qvalidate.suite.load import load_suites
 from qvalidate.targets.contracts import known_contract
 from qvalidate.targets.registry import TargetSpec
-from tests.support import ROOT, needs, run_case, spec
+from tests.support import ROOT, explained, needs, run_case, spec
 from tests.targets.runtimes import started
 
 Q4_0 = {
@@ -49,7 +49,7 @@ def test_a_runtime_passes_the_suite_and_takes_these_tests(target, tests):
 
 
 def test_an_undeclared_contract_is_named_with_the_line_that_then_passes():
-    (cause, *_) = run_case(spec(**Q4_0), target=ggml()).causes
+    (cause, *_) = explained(spec(**Q4_0), target=ggml()).causes
     assert "no bug" in cause.fix
     assert "`dynamic: {dtype: qsymm8, block: 32, scale_dtype: f16}`" in cause.fix
     assert run_case(

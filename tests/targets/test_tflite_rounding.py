@@ -5,7 +5,7 @@ from importlib.util import find_spec
 import numpy as np
 import pytest
 
-from tests.support import needs, run_case, spec
+from tests.support import explained, needs, run_case, spec
 
 BYTES, WORDS = ("qasymm8", "qasymm8_signed"), ("qsymm16",)
 INT8 = ("qasymm8_signed",)
@@ -143,7 +143,7 @@ def test_a_case_that_tflite_lacks_is_judged_by_its_bound(fields):
 
 def test_a_fault_shows_under_it_and_spares_other_operators():
     def status(**fields):
-        return run_case(
+        return explained(
             spec(**fields, dtype="qasymm8_signed", rounding="tflite"), inject="activation_dropped"
         )
 
@@ -153,6 +153,6 @@ def test_a_fault_shows_under_it_and_spares_other_operators():
 
 def test_the_diagnosis_says_how_to_declare_tflites_own_approximation():
     needs(find_spec("ai_edge_litert"), "LiteRT")
-    entry = run_case(spec(op="softmax", shape=[8, 40], dtype="qsymm16"), target="litert:reference")
+    entry = explained(spec(op="softmax", shape=[8, 40], dtype="qsymm16"), target="litert:reference")
     assert entry.causes[0].fault == "tflite"
     assert "rounding: tflite" in entry.causes[0].fix
