@@ -40,13 +40,13 @@ def test_few_cases_hold_every_pair():
         "dtype": ["qasymm8", "f32"],
         "kernel": ["1", "3"],
         "stride": ["1", "2", "3", "more", "tall", "wide"],
-        "padding": ["none", "same", "even", "by_side", "by_axis"],
+        "padding": ["after", "before", "by_axis", "by_side", "even", "none", "same"],
         "first_axis": ["1", "few"],
         "layout": ["nhwc", "nchw"],
     }
     for a, b in combinations(sorted(values), 2):
         assert {((a, x), (b, y)) for x, y in product(values[a], values[b])} <= held
-    assert len(cases) < 1.3 * 6 * 5
+    assert len(cases) < 1.3 * len(values["stride"]) * len(values["padding"])
     assert {case.op.dilation for case in cases} == {(1, 1)}
     assert {case.tensors["input"].type.name for case in cases} == {"qasymm8", "f32"}
 

@@ -21,7 +21,7 @@ def test_the_other_resolvers_raise_no_false_alarm(target):
 
 def test_every_operator_agrees_with_code_that_is_not_ours():
     ours = {name for name, op in OPERATORS.items() if op.__module__.startswith("qvalidate.")}
-    assert ours == passing("litert") | passing("onnxruntime") | passing("opencv")
+    assert ours == set().union(*map(passing, ["litert", "onnxruntime", "opencv", "torch"]))
 
 
 LAYERS = {
