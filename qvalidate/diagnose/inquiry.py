@@ -103,13 +103,16 @@ class Inquiry:
         if briefly or not self._is_live:
             return probes.transforms([own]) or vague or probes.recorded_half_sums(own)
         case = freeze(richest[0].trial)
-        is_flat = vague and vague.found[0].fit.hypothesis.is_constant
+        # Probes add nothing to a constant, or to a known fault that leaves only strays unexplained.
+        is_plain = vague and (
+            vague.found[0].fit.hypothesis.is_constant or vague.found[0].family is catalogue
+        )
         return (
             stability.unwritten(own, questioner, 1 / 16)
             or stability.unstable(own, questioner)
             or probes.narrow_sums(richest, case, questioner)
             or probes.transforms(richest)
-            or (not is_flat and dependence(self._calls, questioner))
+            or (not is_plain and dependence(self._calls, questioner))
             or vague
             or probes.wrong_function(richest, case, questioner)
         )

@@ -45,7 +45,8 @@ def cross_examined(
                 return fitted
             if rival.can_travel and (adapted := rival.adapted(*series.all)):
                 return adapted
-    return None
+    # Slight errors are common, and those of other cases often have other causes.
+    return fitted if own.is_slight else None
 
 
 def _parameter_at_fault(

@@ -72,6 +72,7 @@ def borders(series: Series) -> Iterator[Hypothesis]:
 _CODES: dict[str, Callable[[Observation], float]] = {
     "stored 0": lambda o: 0,
     "the input's offset negated": lambda o: -o.case.tensors["input"].offset,
+    "twice the input's offset": lambda o: 2 * o.case.tensors["input"].offset,
     "the output's offset": lambda o: o.tensor.offset,
     "the weights' offset": lambda o: o.case.tensors["weights"].offset,
     "the type's lowest value": lambda o: o.case.tensors["input"].type.lowest,
