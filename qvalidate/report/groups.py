@@ -59,5 +59,6 @@ def by_test(entries: Iterable[Entry]) -> dict[tuple[str, str], Tally]:
     for entry in entries:
         tally = tallies[f"{entry.suite}/{entry.test}", entry.target]
         tally.statuses[entry.status] += 1
-        tally.tolerance_used = max(tally.tolerance_used, entry.tolerance_used)
+        if entry.status is not Status.KNOWN:  # its error would hide how near the others are
+            tally.tolerance_used = max(tally.tolerance_used, entry.tolerance_used)
     return tallies

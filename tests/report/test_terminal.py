@@ -61,3 +61,8 @@ def test_no_declined_operator_goes_unmentioned(printed):
     out = printed(*absent, entry(), entry("m", op="matmul"), *reasons, *rare)
     assert all(f"absent{n}" in out for n in range(30))
     assert "matmul 2" in " ".join(out.split())
+
+
+def test_a_known_failure_uses_none_of_the_tolerance(printed):
+    out = printed(entry(tolerance_used=0.5), entry("s/t/b", "known", tolerance_used=1e9))
+    assert "50%" in out
