@@ -55,7 +55,7 @@ def commands(folder):
     for words, repeats, target in (
         ("run suites --filter softmax", 3, ""),
         ("list cases suites", 1, ""),
-        ("run suites", 2, "10"),
+        ("run suites", 1, "10"),
     ):
         row(f"`{words}`", f"{seconds(*QVALIDATE, *words.split(), repeats=repeats):.2f}", target)
 
