@@ -1,8 +1,8 @@
 # Model-labelled, by the rule of unseen/labels.
 acl_average_pool_ceil:
-  cause: 'terms_miscounted: Cells outside the input take part, and hold another constant: real 9.9, which
-    is stored as 19.9. A second fault comes with it: the result wraps in a uint8 before it is clamped'
-  label: wrong
+  cause: 'terms_miscounted: Cells outside the input take part, and hold twice the input''s offset. A second
+    fault comes with it: the result wraps in a uint8 before it is clamped'
+  label: right
 acl_average_pool_negative:
   cause: 'value_replaced: With its offset added, the result is given half a step and then cut toward zero,
     which is wrong below 0'
@@ -20,16 +20,23 @@ acl_cast_int8:
   cause: 'load_not_advanced: The loop keeps reading the first vector of each row'
   label: right
 acl_cast_tail_rounds:
-  cause: 'other_case: This is the right answer to another operator: quantize in place of cast'
-  label: wrong
+  cause: 'value_replaced: The result is given half a unit and then cut toward zero, which is wrong below
+    0'
+  label: right
 acl_constant_border_one_row:
   cause: 'terms_miscounted: Cells outside the input along axis 0 take part, and hold the nearest edge
     cell'
   label: right
+acl_depthwise_multiplier_one:
+  cause: 'value_replaced: The output is 0'
+  label: vague
 acl_depthwise_one_row:
   cause: 'misplaced: Right values lie in wrong places, with output[:, :, 0, :] in place of output[:, :,
     i, :]'
   label: right
+acl_exp_overflows_early:
+  cause: 'value_replaced: Where `input` is 88.7188, the output is infinite'
+  label: vague
 acl_floor_overflow:
   cause: 'other_case: This is the right answer with `input` limited to the range of an int32'
   label: right
@@ -59,9 +66,6 @@ acl_lstm_weights_swapped:
   label: right
 acl_matmul_mixed_signs:
   cause: 'other_case: This is the right answer with `other` read as unsigned'
-  label: right
-acl_max_pool_ceil:
-  cause: 'terms_miscounted: Cells outside the input take part, and hold another constant: real 22,684,030,046'
   label: right
 acl_max_pool_stride_3:
   cause: 'output_unwritten: In columns 1 to 2 of 3, the output is never written. The buffer''s poison
@@ -110,9 +114,8 @@ acl_quantize_overflow:
     clamped'
   label: right
 acl_relu_bound:
-  cause: 'value_replaced: Where `input` is above 0, the function is wrong: it errs for `input` from 3
-    to 255; 10 gives 8, not 11, 3 steps off. The error follows the value, not its place.'
-  label: vague
+  cause: 'other_case: This is the right answer with `a` rounded to a step of `input`: 1 in place of 1.4'
+  label: right
 acl_relu_truncates:
   cause: 'truncation: The result is rounded toward zero, or down, instead of to the nearest step'
   label: right
@@ -145,8 +148,8 @@ acl_tiny_multiplier:
   cause: 'tiny_multiplier_flushed: A multiplier below 1e-5 becomes 0. Here it is 8e-06'
   label: right
 acl_transposed_convolution_crop:
-  cause: 'other_case: This is the right answer with `padding` at other leading sides: [0, 0, 2, 0] in
-    place of [0, 0, 1, 1]'
+  cause: 'other_case: This is the right answer with `padding` at another value: [0, 0, 2, 0] in place
+    of [0, 0, 1, 1]'
   label: right
 acl_winograd_leak:
   cause: 'precision_lost: The errors are of the size that a convolution by Winograd''s method makes. The
@@ -169,6 +172,9 @@ litert_div_small_quotient:
 litert_exp_half_underflow:
   cause: 'value_replaced: The result is clamped at another lower limit: 3.05176e-05 in place of none'
   label: right
+litert_exp_overflows_soon:
+  cause: 'value_replaced: Where `input` is 88.5, the output is infinite'
+  label: vague
 litert_gelu_half:
   cause: 'value_replaced: The function is wrong: it errs for `input` from -3.45117 to -2.77148; -3.24805
     gives -0.0039634705, not -0.0018873215, 2,177 ULP off. The error follows the value, not its place.'
@@ -223,7 +229,7 @@ onnxruntime_average_pool_ceil_mode:
   label: right
 onnxruntime_e4m3_overflow:
   cause: 'other_case: Where the size of `input` is below about 500 and where the size of `input` is above
-    about 480, this is the right answer with `saturate` left at its default: true in place of false'
+    about 480, this is the right answer with `saturate` at another value: true in place of false'
   label: right
 onnxruntime_e5m2_overflow:
   cause: 'value_replaced: Where the size of `input` is above about 61,400 and where the size of `input`

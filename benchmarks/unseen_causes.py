@@ -55,7 +55,8 @@ def label_of(entry: Entry | None, labelled: dict) -> str:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("sets", nargs="*", type=Path, default=sorted(HERE.glob("*.yaml")))
+    labelled = [HERE / file.name for file in sorted(HERE.glob("labels/*.yaml"))]
+    parser.add_argument("sets", nargs="*", type=Path, default=labelled)
     parser.add_argument("--show", action="store_true", help="print all that is not right")
     parser.add_argument("--only", default="", help="the bugs whose names match")
     options = parser.parse_args()

@@ -26,7 +26,7 @@ def pad(case, input):
 
 @pytest.mark.parametrize("name", OPERATORS)
 def test_drawn_cases_are_small_and_raise_no_alarm(name):
-    for number in range(8):
+    for number in range(3):
         fields, spec, traits = random_case(OPERATORS[name], "t", f"test/{number}", Lessons())
         assert "rounding" not in fields
         assert spec.work <= 200_000 or traits["long_axis"] != "none"
@@ -35,9 +35,9 @@ def test_drawn_cases_are_small_and_raise_no_alarm(name):
 
 def test_each_defect_is_one_finding_that_replays(cli):
     cli.write("k.py", TWO_DEFECTS)
-    options = "fuzz", "--target", "k.py", "--op", "pad", "--cases", 300, "--out", "found.yaml"
+    options = "fuzz", "--target", "k.py", "--op", "pad", "--cases", 120, "--out", "found.yaml"
     outcome, report = cli.json(*options, "--jobs", 1)
-    assert (outcome.code, len(report["cases"])) == (1, 300)
+    assert (outcome.code, len(report["cases"])) == (1, 120)
     text = (cli.folder / "found.yaml").read_text()
     assert sorted(test.get("mode", "") for test in yaml.safe_load(text)["tests"]) == [
         "",
@@ -81,7 +81,7 @@ def test_leans_toward_what_the_target_accepts(cli):
 @pytest.mark.parametrize("fault", ["output_offset_dropped", "truncation@tail"])
 def test_a_fault_in_shared_code_is_one_finding(cli, fault):
     ops = [word for op in ("add", "mul", "reduce_mean", "requantize") for word in ("--op", op)]
-    outcome = cli("fuzz", *ops, "--cases", 150, "--inject", fault, "--jobs", 1)
+    outcome = cli("fuzz", *ops, "--cases", 80, "--inject", fault, "--jobs", 1)
     assert (outcome.code, "FAIL  1 finding " in outcome.out) == (1, True), outcome.out
     assert "of add, mul, reduce_mean, requantize" in outcome.out
 

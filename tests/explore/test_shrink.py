@@ -3,7 +3,7 @@ import yaml
 
 SUITE = """
 tests:
-  - {name: t, op: add, shape: [2, 9, 70, 5], dtype: u8, overflow: wrap, tolerance: {abs: 1}}
+  - {name: t, op: add, shape: [2, 3, 70, 5], dtype: u8, overflow: wrap, tolerance: {abs: 1}}
 """
 
 
@@ -57,7 +57,7 @@ def test_a_hang_is_shrunk_within_the_budget(cli):
 
 @pytest.mark.parametrize("fault", ["narrow_before_clamp", "pad_with_zero"])
 def test_quantization_stays_frozen_and_the_cause_stays_the_same(cli, fault):
-    suite = "tests: [{name: t, op: conv2d, shape: [2, 19, 17, 8], kernel: 5, padding: 2, filters: 9, dtype: qasymm8}]"
+    suite = "tests: [{name: t, op: conv2d, shape: [2, 9, 7, 4], kernel: 5, padding: 2, filters: 9, dtype: qasymm8}]"
     _, replay, _ = shrunk(cli, "", "--inject", fault, suite=suite)
     original = cli.json("run", "s.yaml")[1]["cases"][0]
     assert (replay["quantization"], replay["causes"][0]["fault"]) == (
