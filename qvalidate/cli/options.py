@@ -129,8 +129,9 @@ class Options(Config):
             targets = [t._replace(inject=fault) if t.kind == "builtin" else t for t in targets]
         known = tuple(load_known(self.known_failures)) if self.known_failures else ()
         against = self._target(self.against) if self.against else None
+        plots = bool(self.json_file or self.html)
         return [
-            Setup(target, self.timeout, self.plugin, known, against, self.rounding)
+            Setup(target, self.timeout, self.plugin, known, against, self.rounding, plots=plots)
             for target in targets
         ]
 

@@ -99,9 +99,9 @@ class Explainer:
         is_brief = fruitless >= _MOST_FULL or (effort == "known" and self._inquiries[test] > 0)
         for fitted in reversed(known.values()) if observed.count else ():
             adapted = fitted.adapted(observed)
-            if adapted and (adapted.is_convincing or is_brief or effort == "recognize"):
+            if adapted and (adapted.is_convincing or is_brief or effort in ("cause", "recognize")):
                 return adapted
-        if fruitless >= _MOST_BRIEF or (is_brief and effort == "known"):
+        if effort == "recognize" or fruitless >= _MOST_BRIEF or (is_brief and effort == "known"):
             return None
         self._inquiries[test] += 1
         found = inquiry.explanation(is_brief)

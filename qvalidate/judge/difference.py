@@ -8,6 +8,7 @@ import numpy as np
 from qvalidate.judge.compare import Comparison
 from qvalidate.judge.judgement import Judgement
 from qvalidate.judge.pattern import evidence
+from qvalidate.judge.points import points
 from qvalidate.judge.reference import Reference
 from qvalidate.numerics.arrays import Array, bits, quietly, same_bits
 from qvalidate.numerics.requantize import Rounding
@@ -108,8 +109,9 @@ def _differences(own: Side, other: Side) -> tuple[Evidence, ...]:
         if count := int(np.count_nonzero(differs)):
             worst = _worst(got, wanted, differs, reference)
             comparison = Comparison(reference.compared, False, count, wrong=differs, worst=worst)
-            shown = evidence(name, got, reference, comparison)
-            found.append(replace(shown, tolerance=f"the bits of {other.name}", histogram=None))
+            shown = evidence(name, reference, comparison)
+            plotted = points(got, reference, differs, None)
+            found.append(replace(shown, tolerance=f"the bits of {other.name}", points=plotted))
     return tuple(found)
 
 

@@ -1,11 +1,14 @@
 """The judge: a pure function from a trial and a kernel's answer to a verdict."""
 
 from collections.abc import Collection, Mapping
+from dataclasses import replace
 from typing import NamedTuple
 
 from qvalidate.judge.compare import Comparison, compare
 from qvalidate.judge.draft import passed_by_draft
+from qvalidate.judge.histogram import histogram
 from qvalidate.judge.pattern import evidence
+from qvalidate.judge.points import points
 from qvalidate.judge.reference import Reference
 from qvalidate.judge.trial import Trial
 from qvalidate.judge.trivial import trivial_pass
@@ -13,7 +16,7 @@ from qvalidate.judge.weakness import FEWEST_JUDGED, weakness
 from qvalidate.numerics.arrays import Array, quietly
 from qvalidate.numerics.dtypes import F32
 from qvalidate.records.exact import in_blocks
-from qvalidate.records.verdict import Encoding, Status, Verdict
+from qvalidate.records.verdict import Encoding, Evidence, Status, Verdict
 
 
 class Answer(NamedTuple):
@@ -57,10 +60,7 @@ def judge(trial: Trial, answer: Answer) -> Judgement:
         verdict.max_abs_error = max(verdict.max_abs_error, result.max_abs_error)
         verdict.tolerance_used = max(verdict.tolerance_used, result.tolerance_used)
         if not result.passed:
-            source = trial.inputs["input"].stored
-            elementwise = trial.case.op.broadcasts and source.shape == got.shape
-            shown = evidence(name, got, reference, result, source if elementwise else None)
-            verdict.evidence += (shown,)
+            verdict.evidence += (evidence(name, reference, result),)
         elif result.worst:
             forgiven = filter(None, (verdict.worst_forgiven, result.worst[0]))
             verdict.worst_forgiven = max(forgiven, key=lambda element: element.error)
@@ -72,6 +72,23 @@ def judge(trial: Trial, answer: Answer) -> Judgement:
     elif reason := why_weak(trial):
         verdict.status, verdict.message = Status.WEAK, reason
     return Judgement(verdict, trial, answer, comparisons)
+
+
+@quietly
+def add_plots(judgement: Judgement) -> None:
+    """They cost more than the verdict on a small case does, so only some reports ask for them."""
+    verdict, trial, answer = judgement[:3]
+
+    def plotted(found: Evidence) -> Evidence:
+        assert answer
+        got, reference = answer.outputs[found.output], trial.references[found.output]
+        source, wrong = trial.inputs["input"].stored, judgement.comparisons[found.output].wrong
+        assert wrong is not None
+        is_elementwise = trial.case.op.broadcasts and source.shape == got.shape
+        shown = points(got, reference, wrong, source if is_elementwise else None)
+        return replace(found, histogram=histogram(got, reference), points=shown)
+
+    verdict.evidence = tuple(map(plotted, verdict.evidence))
 
 
 @quietly

@@ -7,8 +7,6 @@ from functools import lru_cache
 import numpy as np
 
 from qvalidate.judge.compare import Comparison
-from qvalidate.judge.histogram import histogram
-from qvalidate.judge.points import points
 from qvalidate.judge.reference import Reference
 from qvalidate.kernels.stages import VECTOR_WIDTHS
 from qvalidate.numerics.arrays import Array, Shape
@@ -25,10 +23,8 @@ _MOST_REMEMBERED = 4096
 Area = tuple[str, float, int]
 
 
-def evidence(
-    name: str, got: Array, reference: Reference, comparison: Comparison, source: Array | None = None
-) -> Evidence:
-    """`source` is the input of an elementwise operator."""
+def evidence(name: str, reference: Reference, comparison: Comparison) -> Evidence:
+    """Without what only plots need."""
     wrong = comparison.wrong
     assert wrong is not None
     small = wrong.size <= _MOST_REMEMBERED
@@ -43,9 +39,7 @@ def evidence(
         tuple(comparison.worst),
         where,
         picture,
-        histogram(got, reference),
-        comparison.lean,
-        points(got, reference, wrong, source),
+        lean=comparison.lean,
     )
 
 

@@ -9,8 +9,9 @@ from qvalidate.records.histogram import Histogram
 
 Region = Literal["all", "tail"]
 # How hard a cause is sought. A `known` failure gets an inquiry only if it is its test's first. To
-# `recognize` is to name a cause that was found before wherever it fits, and to seek no trigger.
-Effort = Literal["full", "known", "recognize"]
+# `recognize` is to name an earlier cause wherever it fits, however little the case shows. Failing
+# that, `cause` makes an inquiry. Neither seeks a trigger.
+Effort = Literal["full", "known", "cause", "recognize"]
 # The one cause that shows only after another run, which rerunning and shrinking must allow for.
 STALE_STATE = "stale_state"
 # A cause that is no fault of the catalogue is named by its family.

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from qvalidate.data.draw import draw
 from qvalidate.judge.difference import Side, contrast
-from qvalidate.judge.judgement import Answer, Judgement, judge
+from qvalidate.judge.judgement import Answer, Judgement, add_plots, judge
 from qvalidate.judge.trial import Trial, prepare, trial_of
 from qvalidate.records.case import Spec
 from qvalidate.records.entry import Entry, Seconds
@@ -94,6 +94,8 @@ def _stages(session: Session, job: Job, diagnosed: bool) -> Stages[tuple[Entry, 
         session.repeats.taken(job.spec)
     if repeated or session.takes_strides:
         judgement = in_second_placement(session, judgement) or judgement
+    if session.setup.plots and judgement.comparisons:
+        add_plots(judgement)
     if (other := session.counterpart) and judgement.answer:
         theirs = examine(other, trial.for_target(other.names))
         other.questioning.conclude(theirs, diagnosed and not judgement.verdict.status.is_failure)

@@ -35,7 +35,8 @@ class Questioning:
         self.fatal: Sequence[Question] = ()
         # Whether a failure is a known one, whatever its cause.
         self.is_known: Callable[[Judgement], bool] = lambda _: False
-        self._recognizes = self._has_asked = False
+        self._effort: Effort | None = None
+        self._has_asked = False
 
     @cached_property
     def _explainer(self) -> "Explainer":
@@ -48,13 +49,12 @@ class Questioning:
         vars(self).pop("_explainer", None)
 
     @contextmanager
-    def recognizing(self) -> Iterator[None]:
-        """Meanwhile a known cause is named wherever it fits, however little the case shows."""
-        self._recognizes = True
+    def limited_to(self, effort: Effort | None) -> Iterator[None]:
+        self._effort = effort
         try:
             yield
         finally:
-            self._recognizes = False
+            self._effort = None
 
     def conclude(self, judgement: Judgement, diagnosed: bool = True) -> Judgement:
         """Note that the case has run, and explain it if it has failed."""
@@ -64,8 +64,8 @@ class Questioning:
         before = self.before(spec) if has_failed else {}
         self.history.ran(spec, seed)
         if has_failed and diagnosed:
-            effort: Effort = "known" if self.is_known(judgement) else "full"
-            self._explainer.explain(judgement, before, "recognize" if self._recognizes else effort)
+            effort = self._effort or ("known" if self.is_known(judgement) else "full")
+            self._explainer.explain(judgement, before, effort)
             if self._has_asked:
                 self._has_asked = False
                 self.announce(Question(self._case, None, self._verdict))

@@ -47,6 +47,7 @@ class Setup:
     against: TargetSpec | None = None  # whose outputs the target's must equal
     rounding: Rounding | None = None  # declared for the cases that state none
     resumable: bool = False  # its entries need a witness
+    plots: bool = True  # whether a report will show those of its failures
 
     @property
     def most_jobs(self) -> int | None:

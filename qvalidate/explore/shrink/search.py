@@ -14,7 +14,7 @@ from qvalidate.numerics.dtypes import F32
 from qvalidate.records.case import Spec
 from qvalidate.records.entry import Entry
 from qvalidate.records.symptom import Symptom
-from qvalidate.records.verdict import Status
+from qvalidate.records.verdict import Effort, Status
 from qvalidate.runner.execute import Job, run_job
 from qvalidate.runner.pool import Done, Pool
 from qvalidate.runner.run import entry_of
@@ -27,7 +27,7 @@ _MOST_EFFORT = 2500
 _NEIGHBOURS_NAMED = 3
 _MOST_VALUES_WRITTEN = 100_000
 _PASSING = (Status.PASSED, Status.WEAK)
-_MOST_DIAGNOSES = 4
+_MOST_INQUIRIES = 2
 
 
 class Shrunk(NamedTuple):
@@ -74,17 +74,17 @@ class _OutOfBudget(Exception):
     pass
 
 
-# Runs some jobs in order on one live target, diagnosed or not, and gives the last one's entry.
-Runner = Callable[[list[Job], bool], Entry]
+# Runs some jobs in order on one live target, and gives the last one's entry, diagnosed with an
+# effort or not at all.
+Runner = Callable[[list[Job], Effort | None], Entry]
 
 
-def _run_last(session: Session, request: tuple[list[Job], bool]) -> Entry:
-    (*earlier, job), diagnosed = request
+def _run_last(session: Session, request: tuple[list[Job], Effort | None]) -> Entry:
+    (*earlier, job), effort = request
     for other in earlier:
         run_job(session, other, diagnosed=False)
-    # A small case may say too little for a cause by itself, but enough to recognize one.
-    with session.questioning.recognizing():
-        return run_job(session, job, diagnosed)[0]
+    with session.questioning.limited_to(effort):
+        return run_job(session, job, diagnosed=bool(effort))[0]
 
 
 def in_session(session: Session) -> Runner:
@@ -93,8 +93,8 @@ def in_session(session: Session) -> Runner:
 
 
 def through(pool: Pool) -> Runner:
-    def run(jobs: list[Job], diagnosed: bool) -> Entry:
-        ((_, result, log),) = pool.map(_run_last, [[(jobs, diagnosed)]])
+    def run(jobs: list[Job], effort: Effort | None) -> Entry:
+        ((_, result, log),) = pool.map(_run_last, [[(jobs, effort)]])
         return entry_of(Done(jobs[-1], result, log), replace(pool.setup, known=()))
 
     return run
@@ -114,15 +114,15 @@ class _Search:
     def case(self) -> Frozen:
         return self.steps[-1][0]
 
-    def _run(self, case: Frozen, diagnosed: bool = False) -> Entry:
-        if not diagnosed and (self.effort > _MOST_EFFORT or time.monotonic() > self.deadline):
+    def _run(self, case: Frozen, diagnosis: Effort | None = None) -> Entry:
+        if not diagnosis and (self.effort > _MOST_EFFORT or time.monotonic() > self.deadline):
             raise _OutOfBudget
         # A target may keep state by id, which must not carry over from another candidate.
         spec, seed = case.spec._replace(id=f"shrink/{case.fingerprint.hex()[:16]}"), self._seed
         jobs = [Job(spec, seed)]
         if self.needs_rerun:
             jobs = [Job(spec._replace(arrays={}), each) for each in (seed - 1, seed)]
-        entry = self._runner(jobs, diagnosed)
+        entry = self._runner(jobs, diagnosis)
         self.effort += _RESTART_EFFORT if entry.status in (Status.CRASHED, Status.TIMEOUT) else 1
         return entry
 
@@ -140,17 +140,17 @@ class _Search:
         return True
 
     def _has_the_cause(self, entry: Entry) -> bool:
-        keys = {cause.key for cause in self._causes}
-        return not keys or any(cause.key in keys for cause in entry.causes)
+        return any(cause.key == own.key for cause in entry.causes for own in self._causes)
 
-    def _has_no_other_kind(self, entry: Entry) -> bool:
-        return not entry.causes or entry.causes[0].fault in {c.fault for c in self._causes}
+    def _has_no_other_cause(self, entry: Entry) -> bool:
+        faults = {cause.fault for cause in self._causes}
+        return not (faults and entry.causes) or entry.causes[0].fault in faults
 
-    def settle(self, is_alike: Callable[[Entry], bool]) -> None:
+    def _settle(self, effort: Effort, is_alike: Callable[[Entry], bool], attempts: int) -> None:
         """Go back to the last step that still fails alike, should a move have met another cause."""
         sure, doubtful, step = 0, len(self.steps), len(self.steps) - 1
-        for _ in range(_MOST_DIAGNOSES):
-            entry = self._run(case := self.steps[step][0], diagnosed=True)
+        for _ in range(attempts):
+            entry = self._run(case := self.steps[step][0], effort)
             if entry.status is Status.FAILED and is_alike(entry):
                 sure, self.steps[step] = step, (case, entry)
             else:
@@ -161,9 +161,13 @@ class _Search:
 
     def confirm(self) -> None:
         """Where keeping the cause would undo the shrinking, start over with more caution."""
-        reached = self.case.size
-        self.settle(self._has_the_cause)
-        if self.needs_rerun or not reached < self.steps[0][0].size / 2 < self.case.size:
+        (start, _), reached = self.steps[0], self.case.size
+        # To recognize a cause costs a run or two, but those that probes have shown cannot be.
+        if self._causes and self._has_the_cause(self._run(start, "recognize")):
+            self._settle("recognize", self._has_the_cause, len(self.steps))
+        else:
+            self._settle("cause", self._has_no_other_cause, 1)
+        if self.needs_rerun or not reached < start.size / 2 < self.case.size:
             return
         # Options come last, since they change the right answer and so may meet another defect.
         best, self.steps = self.steps, self.steps[:1]
@@ -173,7 +177,7 @@ class _Search:
                 pass
             self.improve(moves.plainer_values)
             self.simplify_structure()
-        self.settle(self._has_no_other_kind)
+        self._settle("cause", self._has_no_other_cause, _MOST_INQUIRIES)
         self.steps = min(best, self.steps, key=lambda steps: steps[-1][0].size)
 
     def improve(self, kind: Callable[[Frozen], Iterator[moves.Move]]) -> bool:
