@@ -69,11 +69,7 @@
 
 - when:
     target: {any: [onnxruntime, "torch:x86", "torch:fbgemm", "torch:onednn"]}
-    dtype:
-      any:
-        - {input: qasymm8, weights: qsymm8_per_channel}
-        - {input: qasymm8, other: qsymm8_per_channel}
-        - {input: qasymm8, other: qasymm8_signed, output: s32}
+    op: {any: [conv2d, conv3d, depthwise_conv2d, transposed_conv2d, fully_connected, matmul]}
   cause: pair_saturation
   flaky: true
   reason: on x86 without VNNI, pairs of uint8 × int8 products saturate (pair_saturation)

@@ -7,6 +7,7 @@ from typing import Any
 from qvalidate.api.arguments import Arguments, check_quantization
 from qvalidate.api.kernels import CallersKernel, CallersOutput
 from qvalidate.api.types import adopted
+from qvalidate.judge.judgement import add_plots
 from qvalidate.judge.trial import prepare
 from qvalidate.records.entry import Entry, Seconds
 from qvalidate.runner.questioning import Questioning
@@ -51,6 +52,7 @@ def check(
         judgement = examine(target, prepare(spec := given.spec(types), 0, [target.details]))
     check_quantization(spec)  # only now, since it depends on the types that a kernel returns
     Questioning(partial(examine, target), target.questions).conclude(judgement)
+    add_plots(judgement)
     return Checked.of(
         judgement.verdict,
         id=spec.id,

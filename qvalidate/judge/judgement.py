@@ -88,7 +88,8 @@ def add_plots(judgement: Judgement) -> None:
         shown = points(got, reference, wrong, source if is_elementwise else None)
         return replace(found, histogram=histogram(got, reference), points=shown)
 
-    verdict.evidence = tuple(map(plotted, verdict.evidence))
+    if answer:
+        verdict.evidence = tuple(map(plotted, verdict.evidence))
 
 
 @quietly

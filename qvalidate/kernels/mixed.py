@@ -26,14 +26,24 @@ class Scaled(NamedTuple):
     codes: Array
     scale: Array
     addend: Array
+    zero: Array  # the zero point, which has been taken from the codes
     block: Shape
 
     @classmethod
     def of(
-        cls, codes: Array, block: Shape, scale: Array | float, addend: Array | float
+        cls,
+        codes: Array,
+        block: Shape,
+        scale: Array | float,
+        zero: Array | float = 0,
+        addend: Array | float = 0,
     ) -> "Scaled":
-        parts = (np.broadcast_to(np.asarray(p, np.float32), codes.shape) for p in (scale, addend))
-        return cls(codes.astype(np.float32, copy=False), next(parts), next(parts), block)
+        """From codes that still hold their zero point."""
+        scale, addend, zero = (
+            np.broadcast_to(np.asarray(part, np.float32), codes.shape)
+            for part in (scale, addend, zero)
+        )
+        return cls(codes.astype(np.float32, copy=False) - zero, scale, addend, zero, block)
 
     @property
     def real(self) -> Array:
@@ -41,7 +51,7 @@ class Scaled(NamedTuple):
         return (self.codes * self.scale.astype(np.float64) + self.addend).astype(np.float32)
 
     def each(self, change: Callable[[Array], Array]) -> "Scaled":
-        return Scaled(change(self.codes), change(self.scale), change(self.addend), self.block)
+        return Scaled._make([*map(change, self[:-1]), self.block])
 
     @property
     def transposed(self) -> "Scaled":
@@ -76,7 +86,7 @@ def load_scaled(stages: Stages, name: str) -> Scaled:
     if not tensor.has_blocks:
         read_offset = stages.input_offset if is_input else stages.weight_offset
         zero = read_offset(tensor) if tensor.type.takes_offsets else 0
-        return Scaled.of(codes.astype(np.float32) - zero, tensor.block, scales(stages, tensor), 0)
+        return Scaled.of(codes, tensor.block, scales(stages, tensor), zero)
     grids = (
         stages.block_scales(name),
         stages.block_offsets(name) if tensor.type.takes_offsets else tensor.offset,
@@ -86,8 +96,8 @@ def load_scaled(stages: Stages, name: str) -> Scaled:
     )
     reached = is_input or stages.blocks_summed(tensor)
     if tensor.has_fractional_offsets and not is_input:
-        return Scaled.of(codes, tensor.block, scale * reached, -tensor.step * offset * reached)
-    return Scaled.of(codes.astype(np.float32) - offset, tensor.block, scale * reached, 0)
+        return Scaled.of(codes, tensor.block, scale * reached, 0, -tensor.step * offset * reached)
+    return Scaled.of(codes, tensor.block, scale * reached, offset)
 
 
 def _quantized(x: Array, dynamic: Dynamic, block: Shape) -> Scaled:
@@ -108,9 +118,7 @@ def _quantized(x: Array, dynamic: Dynamic, block: Shape) -> Scaled:
     )
     steps = x * inverse if dtype.is_float else np.rint(x * inverse) + zero_point
     codes = steps.clip(dtype.lowest, dtype.highest).astype(dtype.storage)
-    return Scaled.of(
-        codes.astype(np.float32) - zero_point, block, scale.astype(scale_type.storage), 0
-    )
+    return Scaled.of(codes, block, scale.astype(scale_type.storage), zero_point)
 
 
 def scaled_dot(stages: Stages, x: Scaled, w: Scaled, start: Array | float = 0.0) -> Array:
@@ -130,13 +138,15 @@ def scaled_dot(stages: Stages, x: Scaled, w: Scaled, start: Array | float = 0.0)
 
     rows, columns = in_blocks(x.codes), in_blocks(w.codes)
     row_scales = x.scale[..., ::length].mT[..., np.newaxis]
+    row_zeros, column_zeros = (side.zero[..., ::length].mT[..., np.newaxis] for side in (x, w))
     column_scales, addends = (part[..., ::length].mT[..., np.newaxis, :] for part in w[1:3])
     total = np.asarray(start, np.float32)
     step = max(1, _PARTIAL_SUMS * terms // (x.codes.size * columns.shape[-2]))
     for first in range(0, count, step):
         at = (..., slice(first, first + step), slice(None), slice(None))
-        sums = stages.block_sums(accumulated(stages, rows[at], columns[at], 0.0))
-        sums = sums * row_scales[at] * column_scales[at]
+        sums = accumulated(stages, rows[at], columns[at], 0.0)
+        sums = stages.centred_sums(sums, rows[at], columns[at], (row_zeros[at], column_zeros[at]))
+        sums = stages.block_sums(sums) * row_scales[at] * column_scales[at]
         if addends.any():
             sums += (
                 stages.input_sums(rows[at].sum(-1, keepdims=True) * row_scales[at]) * addends[at]

@@ -148,6 +148,12 @@ class Stages:
         """How many terms an fp8 tensor core sums before float32 takes over; 0 if there is none."""
         return {"f22": 128, "f22_fast": sys.maxsize}.get(self.case.accumulator, 0)
 
+    def centred_sums(
+        self, sums: Array, rows: Array, columns: Array, zeros: tuple[Array, Array]
+    ) -> Array:
+        """Of products of codes less their `zeros`. Integer kernels take those off afterwards."""
+        return sums
+
     def block_sums(self, sums: Array) -> Array:
         """The sums of one block's products of codes, before they are scaled."""
         return sums

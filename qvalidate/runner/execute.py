@@ -94,7 +94,7 @@ def _stages(session: Session, job: Job, diagnosed: bool) -> Stages[tuple[Entry, 
         session.repeats.taken(job.spec)
     if repeated or session.takes_strides:
         judgement = in_second_placement(session, judgement) or judgement
-    if session.setup.plots and judgement.comparisons:
+    if session.setup.plots:
         add_plots(judgement)
     if (other := session.counterpart) and judgement.answer:
         theirs = examine(other, trial.for_target(other.names))

@@ -52,7 +52,8 @@ NBITS = (
     f"y = {MS}MatMulNBits<K=48, N=5, block_size=32, bits={{}}, accuracy_level={{}}>(x, w, s{{}})"
 )
 DYNAMIC = "q, qs, qz = DynamicQuantizeLinear(x)  u = Mul(qs, s)  i = {}(q, w, qz, z)  f = Cast<to=1>(i)  y = Mul(f, u)"
-BYTES = {"w": codes(48, 5), "s": scales(5), "z": s8([0] * 5)}
+# Of 7 bits, or the runtime's own products would saturate on x86 without VNNI.
+BYTES = {"w": codes(48, 5) // 2, "s": scales(5), "z": s8([0] * 5)}
 LOW_BIT = [
     ("qasymm4", X, NBITS.format(4, 0, ""), {"w": packed(5, 2, 16), "s": scales(10)}),
     ("qasymm4", X, NBITS.format(4, 4, ", z, , b"), {"w": packed(5, 2, 16), "s": scales(5, 2), "z": packed(5, 1), "b": floats(5)}),

@@ -23,9 +23,24 @@ def started(target):
 
 
 @cache
+def _known():
+    return load_known(KNOWN)
+
+
+def run_knowingly(case, target):
+    """An entry that is `known` if the shipped list says so."""
+    entry, names = run_case(case, target=target), started(target).names
+    # Diagnosis is slow, and only some known failures name a cause.
+    if entry.status.is_failure and not expected_by(_known(), case, entry, names):
+        entry = explained(case, target=target)
+    mark_known(_known(), case, entry, names)
+    return entry
+
+
+@cache
 def sampled(target):
     """Entries of the shipped cases, until one passes of each test, operator and type."""
-    live, known = started(target), load_known(KNOWN)
+    live, known = started(target), _known()
     operators = operators_of(live.setup.target.kind)
     entries, settled = [], set()
     for case in reversed(shipped()):  # the later cases of a test are the harder ones
@@ -36,12 +51,7 @@ def sampled(target):
             for failure in known
         )
         if kind not in settled and case.op.name in operators and is_safe:
-            entry = run_case(case, target=target)
-            # Diagnosis is slow, and only some known failures name a cause.
-            if entry.status.is_failure and not expected_by(known, case, entry, live.names):
-                entry = explained(case, target=target)
-            mark_known(known, case, entry, live.names)
-            entries.append(entry)
+            entries.append(entry := run_knowingly(case, target))
             if entry.status == "passed":
                 settled.add(kind)
     return entries

@@ -9,7 +9,7 @@ from qvalidate.suite.load import load_suites
 from qvalidate.targets.contracts import known_contract
 from qvalidate.targets.registry import TargetSpec
 from tests.support import ROOT, explained, needs, run_case, spec
-from tests.targets.runtimes import started
+from tests.targets.runtimes import run_knowingly, started
 
 Q4_0 = {
     "op": "fully_connected",
@@ -43,9 +43,22 @@ def test_a_runtime_passes_the_suite_and_takes_these_tests(target, tests):
         if runs_on(case, TargetSpec.parse(target)) and case.tier == "precommit"
         if case.tensors["input"].shape[-1] % 16 == 0  # or PyTorch would crash this process
     ]
-    entries = [run_case(case, target=target) for case in cases]
+    entries = [run_knowingly(case, target) for case in cases]
     assert not [(entry.id, entry.message) for entry in entries if entry.status.is_failure]
-    assert {entry.test for entry in entries if entry.passed} >= set(tests.split())
+    taken = {entry.test for entry in entries if entry.status in ("passed", "known")}
+    assert taken >= set(tests.split())
+
+
+@pytest.mark.parametrize(
+    "fields",
+    [
+        {"dtype": {"input": "qasymm8", "weights": "qsymm8_per_channel", "output": "f32"}},
+        {"dtype": {"input": "f32", "weights": "qsymm8"}, "dynamic": {"dtype": "qasymm8", "block": "row"}},
+    ],
+)  # fmt: skip
+def test_saturated_pairs_are_named_in_a_mixed_product(fields):
+    entry = explained(spec(**Q4_0 | fields), inject="pair_saturation")
+    assert entry.causes[0].fault == "pair_saturation"
 
 
 def test_an_undeclared_contract_is_named_with_the_line_that_then_passes():

@@ -129,7 +129,9 @@ class PairSaturation(Fault):
 
     @staticmethod
     def applies(case: Case) -> bool:
-        return [t.type.storage_name for t in case.tensors.values()][:2] == ["uint8", "int8"]
+        x, weights, *_ = (tensor.type for tensor in case.tensors.values())
+        x = case.contract.dynamic.type if case.contract.dynamic else x
+        return (x.storage_name, weights.storage_name) == ("uint8", "int8")
 
     def _run_length(self, terms: int) -> int:
         """How many terms lie side by side in memory; a pair never spans two such runs."""
@@ -146,6 +148,12 @@ class PairSaturation(Fault):
                 pair = slice(first, min(first + 2, start + run))
                 total = total + (rows[..., pair] @ columns[..., pair, :]).clip(-(2**15), 2**15 - 1)
         return total
+
+    def centred_sums(
+        self, sums: Array, rows: Array, columns: Array, zeros: tuple[Array, Array]
+    ) -> Array:
+        stored = rows + zeros[0], columns + zeros[1]
+        return sums + (self.raw_dot(*stored) - super().raw_dot(*stored)).astype(sums.dtype)
 
 
 class PairSaturationAcrossTaps(PairSaturation):
