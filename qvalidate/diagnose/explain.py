@@ -10,6 +10,7 @@ from qvalidate.diagnose.inquiry import Inquiry
 from qvalidate.diagnose.observation import Observation
 from qvalidate.diagnose.parts import MOST_WHOLE, is_large, part_of
 from qvalidate.diagnose.questions import Kernel, earlier_of
+from qvalidate.diagnose.search import THOROUGHNESS
 from qvalidate.diagnose.trigger import Clause
 from qvalidate.judge.judgement import Judgement
 from qvalidate.kernels.faults.writing import WritePastEnd
@@ -37,8 +38,8 @@ class _Known(NamedTuple):
 class Explainer:
     """What it has found is only a first guess: each output is checked against it anew."""
 
-    def __init__(self, kernel: Kernel) -> None:
-        self._kernel = kernel
+    def __init__(self, kernel: Kernel, thoroughness: float) -> None:
+        self._kernel, self._thoroughness = kernel, thoroughness
         self._of_case: dict[Hashable, _Known] = {}
         self._of_operator: dict[str, dict[str, Fitted]] = defaultdict(dict)  # by mechanism
         self._triggers: dict[Hashable, list[list[Clause]]] = defaultdict(list)
@@ -52,6 +53,7 @@ class Explainer:
         `before` holds the earlier runs that the kernel might have taken this one for.
         """
         verdict, error = judgement.verdict, judgement.error
+        THOROUGHNESS.set(self._thoroughness)
         outputs = judgement.trial.references
         if isinstance(error, GuardOverwritten) and error.past_end and error.buffer in outputs:
             text = f"The kernel writes past the end of `{error.buffer}`, into the guard bytes."

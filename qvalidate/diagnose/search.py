@@ -3,6 +3,7 @@
 import math
 from collections.abc import Collection, Iterable, Iterator
 from contextlib import suppress
+from contextvars import ContextVar
 from typing import NamedTuple
 
 from qvalidate.diagnose import formulas
@@ -48,6 +49,7 @@ FAMILIES: dict[Family, float] = {
 DESCRIPTIONS = (values, misplaced, traced, patterns)
 # Work is counted in passes over one element, so that a search repeats on any machine.
 _MOST_WORK = 4e8
+THOROUGHNESS = ContextVar("thoroughness", default=1.0)  # the share of that which it may do
 _OVERHEAD, _PER_OUTPUT = 80_000, 16
 # No family may use more than this share of what is left, so that the later ones get a turn.
 _FAMILY_SHARE = 1 / 3
@@ -89,7 +91,7 @@ def scored(score: Scorer, hypotheses: Iterable[Hypothesis]) -> Iterator[Fit]:
 
 class Search:
     def __init__(self, families: Collection[Family]) -> None:
-        self._families, self._left = families, _MOST_WORK
+        self._families, self._left = families, _MOST_WORK * THOROUGHNESS.get()
 
     def __call__(self, series: Series) -> list[Found]:
         """The best explanation and its rivals, or none."""

@@ -162,9 +162,11 @@ class Pool:
         """Run `work` on every job, yielding each as it ends. A batch runs in order on one worker.
 
         `work` must be picklable. Abandoning the iterator abandons the jobs under way.
-        `meanwhile` is called before each wait for the workers.
+        `meanwhile` is called before each wait for the workers. A deque is the very queue from which
+        they are served, so the caller may change it on seeing a result.
         """
-        fresh, waiting = iter(batches), deque[Sequence[J]]()
+        waiting = batches if isinstance(batches, deque) else deque[Sequence[J]]()
+        fresh = iter(() if waiting is batches else batches)
         try:
             while True:
                 self._hand_out(work, fresh, waiting)

@@ -36,16 +36,17 @@ class Questioning:
         # Whether a failure is a known one, whatever its cause.
         self.is_known: Callable[[Judgement], bool] = lambda _: False
         self._effort: Effort | None = None
-        self._has_asked = False
+        self._has_asked, self._thoroughness = False, 1.0
 
     @cached_property
     def _explainer(self) -> "Explainer":
         from qvalidate.diagnose.explain import Explainer  # a run that passes never needs it
 
-        return Explainer(self)
+        return Explainer(self, self._thoroughness)
 
-    def forget(self) -> None:
-        """What has been explained so far."""
+    def forget(self, thoroughness: float = 1) -> None:
+        """What has been explained so far. Later searches get this share of their usual work."""
+        self._thoroughness = thoroughness
         vars(self).pop("_explainer", None)
 
     @contextmanager

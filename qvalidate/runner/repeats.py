@@ -1,8 +1,8 @@
 """Further runs of some cases, for bugs that depend on where the tensors lie."""
 
 from collections import Counter
-from collections.abc import Hashable
-from contextlib import suppress
+from collections.abc import Hashable, Iterator
+from contextlib import contextmanager, suppress
 
 from qvalidate.judge.judgement import Judgement
 from qvalidate.judge.trial import Trial
@@ -24,14 +24,24 @@ class Repeats:
     def __init__(self) -> None:
         self._taken: Counter[Hashable] = Counter()
         self._latest = ""
+        self._choice: bool | None = None
+
+    @contextmanager
+    def decided(self, choice: bool) -> Iterator[None]:
+        """For drawn and shrunk cases, whose outcome must not depend on what a worker has run."""
+        self._choice = choice
+        try:
+            yield
+        finally:
+            self._choice = None
 
     def chooses(self, spec: Spec) -> bool:
         # Further seeds of a case follow it at the same addresses anyway.
         is_due = spec.id != self._latest and self._taken[_kind(spec)] % _ONE_IN == 0
-        return is_due and spec.work <= _MOST_WORK
+        return (is_due if self._choice is None else self._choice) and spec.work <= _MOST_WORK
 
     def taken(self, spec: Spec) -> None:
-        if spec.id != self._latest:
+        if spec.id != self._latest and self._choice is None:
             self._taken[_kind(spec)] += 1
         self._latest = spec.id
 

@@ -73,3 +73,10 @@ def test_nothing_is_overwritten_needlessly(cli):
     assert cli("shrink", "s.yaml", "--out", "s.yaml", "--inject", "truncation").code == 2
     assert "No case fails" in cli("shrink", "s.yaml", "--out", "min.yaml").out
     assert (suite.read_text(), (cli.folder / "min.yaml").exists()) == (SUITE, False)
+
+
+def test_a_failure_that_needs_the_second_placement_is_shrunk(cli):
+    """Only there does the input begin close to a fence."""
+    reads_before = "np.lib.stride_tricks.as_strided(input.ravel(), (2,), (-64,))[1].item()"
+    test, replay, _ = shrunk(cli, f"import numpy as np; {reads_before}")
+    assert (test["shape"], replay["status"]) == ([1], "failed")

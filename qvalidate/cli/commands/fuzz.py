@@ -84,11 +84,12 @@ def command(
             for setup in setups:
                 with Pool(setup, options.jobs) as pool:
                     run.environment["targets"][setup.target.name] = pool.details
-                    campaign = campaigns[setup.target.name] = Campaign(pool, count)
+                    campaign = Campaign(pool, count, budget / len(setups))
+                    campaigns[setup.target.name] = campaign
                     if case:
                         campaign.replay(case, options.first_seed)
                     else:
-                        campaign.run(names, options.first_seed, limit, budget / len(setups))
+                        campaign.run(names, options.first_seed, limit)
     except KeyboardInterrupt:
         run.interrupted = True
 

@@ -1,21 +1,19 @@
 """Fuzzing one target, in rounds.
 
 A round's cases depend only on the seed and on the rounds before it, so a campaign repeats whatever
-the number of workers.
+the number of workers. Its failures are investigated while the next rounds run.
 """
 
 import json
-import math
 import shlex
 import time
-from collections import Counter, defaultdict
-from collections.abc import Callable, Sequence
+from collections import Counter, defaultdict, deque
+from collections.abc import Callable, Iterator, Sequence
 from random import Random
-from typing import NamedTuple
-from zlib import crc32
+from typing import Any, NamedTuple
 
-from qvalidate.explore.fuzz.draw import random_case
-from qvalidate.explore.fuzz.investigate import Failure, Investigator
+from qvalidate.explore.fuzz.draw import random_case, run_drawn
+from qvalidate.explore.fuzz.investigate import Investigation, Investigator
 from qvalidate.explore.survey import says_absent
 from qvalidate.numerics.requantize import Rounding
 from qvalidate.ops import OPERATORS
@@ -23,7 +21,7 @@ from qvalidate.records.entry import Entry
 from qvalidate.records.errors import InputError
 from qvalidate.records.operator import Operator
 from qvalidate.records.verdict import Status
-from qvalidate.runner.execute import Job, run_job
+from qvalidate.runner.execute import Job
 from qvalidate.runner.pool import Done, Pool
 from qvalidate.runner.run import entry_of
 from qvalidate.runner.session import Session, Setup
@@ -35,9 +33,6 @@ from qvalidate.suite.write import Fields
 
 _ROUND = 1000
 _BATCH = 20
-_SHRINK_SECONDS = 30
-# One case in this many is run on other data first, which shows state that goes stale.
-_RERUN_PERIOD = 8
 
 
 class DrawRequest(NamedTuple):
@@ -60,20 +55,21 @@ class DrawRequest(NamedTuple):
             fields["rounding"] = spec.contract.rounding
         return Job(spec, self.seed + self.number), fields, traits
 
-
-def run_drawn(session: Session, job: Job) -> Entry:
-    """Undiagnosed, unless its cause decides whether the failure is a known one."""
-    if crc32(job.spec.id.encode()) % _RERUN_PERIOD == 0:
-        run_job(session, job._replace(seed=job.seed - 1), diagnosed=False)
-    by_cause = (known.when for known in session.setup.known if known.cause)
-    return run_job(session, job, any(job.spec.matches(when, session.names) for when in by_cause))[0]
+    def perform(self, session: Session) -> "_Drawn":
+        job, fields, traits = self.draw()
+        return run_drawn(session, job), job, fields, traits
 
 
-def _draw_and_run(
-    session: Session, request: DrawRequest
-) -> tuple[Entry, Job, Fields, dict[str, str]]:
-    job, fields, traits = request.draw()
-    return run_drawn(session, job), job, fields, traits
+_Drawn = tuple[Entry, Job, Fields, dict[str, str]]
+_Task = DrawRequest | Investigation
+
+
+def _perform(session: Session, task: _Task) -> Any:
+    return task.perform(session)
+
+
+def _is_drawing(batch: Sequence[_Task]) -> bool:
+    return isinstance(batch[0], DrawRequest)
 
 
 def _labelled(entry: Entry, fields: Fields, setup: Setup) -> Entry:
@@ -84,13 +80,13 @@ def _labelled(entry: Entry, fields: Fields, setup: Setup) -> Entry:
 
 
 class Campaign:
-    def __init__(self, pool: Pool, on_entry: Callable[[Entry], None]) -> None:
+    def __init__(self, pool: Pool, on_entry: Callable[[Entry], None], seconds: float) -> None:
         self._pool, self._on_entry = pool, on_entry
         self._experience: dict[str, Experience] = defaultdict(Experience)
         self._absent: set[str] = set()  # operators that the target says it lacks
         self._drawn = 0
-        self._deadline = math.inf
-        self._investigator = Investigator(pool)
+        self._start = time.monotonic()
+        self._deadline, self._investigator = self._start + seconds, Investigator(seconds)
         self.findings = self._investigator.findings
         self.coverage: dict[str, Counter[Status]] = defaultdict(Counter)
         self.reasons: Counter[str] = Counter()  # for declining
@@ -108,28 +104,53 @@ class Campaign:
         if not isinstance(fields, dict):
             raise InputError("--case takes a JSON object of case fields")
         (done,) = self._pool.map(run_drawn, [[Job(spec_of(fields), seed)]])
-        entry = _labelled(entry_of(done, self._pool.setup), fields, self._pool.setup)
-        self._investigate([(entry, fields)], _SHRINK_SECONDS)
-        self._take(entry)
+        self._take(_labelled(entry_of(done, self._pool.setup), fields, self._pool.setup), fields)
+        self._serve(iter(()))
 
-    def run(self, operators: Sequence[str], seed: int, cases: float, seconds: float) -> None:
-        start = time.monotonic()
-        self._deadline = start + seconds
-        while self._drawn < cases and time.monotonic() < self._deadline:
+    def run(self, operators: Sequence[str], seed: int, cases: float) -> None:
+        self._serve(self._rounds(operators, seed, cases))
+
+    def _rounds(
+        self, operators: Sequence[str], seed: int, cases: float
+    ) -> Iterator[list[DrawRequest]]:
+        while self._drawn < cases and (left := self._deadline - time.monotonic()) > 0:
             # Short rounds at first, to learn early what the target declines.
             growing = max(2 * len(operators), self._drawn // 4, 50)
             size = int(min(cases - self._drawn, _ROUND, growing))
             # And at the end, to leave time for shrinking what they find.
             if self._drawn:
-                pace = self._drawn / (time.monotonic() - start)
-                size = int(min(size, max(pace * (self._deadline - time.monotonic()) / 2, _BATCH)))
-            results = self._run_round(self._requests(operators, seed, size))
+                pace = self._drawn / (time.monotonic() - self._start)
+                size = int(min(size, max(pace * left / 2, _BATCH)))
+            yield self._requests(operators, seed, size)
             self._drawn += size
-            self._investigate([r[1:3] for r in results], min(_SHRINK_SECONDS, seconds / 20))
-            for request, entry, _, traits in results:
-                useful = self._take(entry)
-                experience = self._experience[request.op]
-                (experience.accept if useful else experience.decline)(traits.items())
+
+    def _serve(self, rounds: Iterator[list[DrawRequest]]) -> None:
+        """Until the rounds are over and every failure is accounted for."""
+        queue, investigator = deque[Sequence[_Task]](), self._investigator
+        awaited, results = 0, list[Done[DrawRequest, _Drawn]]()
+
+        def feed() -> None:
+            nonlocal awaited
+            while queue and time.monotonic() > self._deadline and _is_drawing(queue[-1]):
+                awaited -= len(queue.pop())
+            if len(results) == awaited:
+                self._learn(results)
+                results.clear()
+                requests = [] if investigator.deadly else next(rounds, [])
+                queue.extend(requests[at : at + _BATCH] for at in range(0, len(requests), _BATCH))
+                awaited = len(requests)
+            queue.extendleft([task] for task in investigator.ready())
+
+        feed()
+        while queue or investigator.deadly:
+            for task, result, log in self._pool.map(_perform, queue):
+                if isinstance(task, Investigation):
+                    investigator.receive(task, result)
+                else:
+                    results.append(Done(task, result, log))
+                feed()
+            investigator.shrink_deadly(self._pool)
+            feed()
 
     def _requests(self, operators: Sequence[str], seed: int, size: int) -> list[DrawRequest]:
         random = Random(f"{seed}/round/{self._drawn}")
@@ -153,23 +174,21 @@ class Campaign:
         hope = 0 if op.name in self._absent else 1 / (1 + declined / 40)
         return ways * max(hope, LEAST_PREFERENCE)
 
-    def _run_round(
-        self, requests: list[DrawRequest]
-    ) -> list[tuple[DrawRequest, Entry, Fields, dict[str, str]]]:
-        results, setup = [], self._pool.setup
-        batches = [requests[start : start + _BATCH] for start in range(0, len(requests), _BATCH)]
-        for request, result, log in self._pool.map(_draw_and_run, batches):
+    def _learn(self, results: list[Done[DrawRequest, _Drawn]]) -> None:
+        setup = self._pool.setup
+        for request, result, log in sorted(results, key=lambda done: done.job.number):
             outcome, job, fields, traits = (
                 (result, *request.draw()) if isinstance(result, Lost) else result
             )
-            entry = entry_of(Done(job, outcome, log), setup)
-            results.append((request, _labelled(entry, fields, setup), fields, traits))
-            if time.monotonic() > self._deadline:
-                break
-        return sorted(results, key=lambda result: result[0].number)
+            entry = _labelled(entry_of(Done(job, outcome, log), setup), fields, setup)
+            experience = self._experience[request.op]
+            (experience.accept if self._take(entry, fields) else experience.decline)(traits.items())
 
-    def _take(self, entry: Entry) -> bool:
+    def _take(self, entry: Entry, fields: Fields) -> bool:
         """Count an entry, and say whether more cases like it are worth drawing."""
+        if entry.status.is_failure:
+            job = Job(spec_of(fields), entry.seed)
+            self._investigator.add(job, entry, self.coverage[entry.op].total())
         useful = entry.status is not Status.UNSUPPORTED
         if entry.status.is_failure or entry.status is Status.KNOWN:
             # Every crash costs a restart, and tells no more than the last.
@@ -181,8 +200,3 @@ class Campaign:
         self.coverage[entry.op][entry.status] += 1
         self._on_entry(entry)
         return useful
-
-    def _investigate(self, cases: list[tuple[Entry, Fields]], seconds: float) -> None:
-        failed = ((entry, fields) for entry, fields in cases if entry.status.is_failure)
-        failures = (Failure(Job(spec_of(fields), entry.seed), entry) for entry, fields in failed)
-        self._investigator.take(failures, self._drawn, seconds, self._deadline)

@@ -4,6 +4,7 @@ import time
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 from dataclasses import replace
+from functools import partial
 from itertools import chain, groupby
 from typing import NamedTuple
 
@@ -27,7 +28,7 @@ _MOST_EFFORT = 2500
 _NEIGHBOURS_NAMED = 3
 _MOST_VALUES_WRITTEN = 100_000
 _PASSING = (Status.PASSED, Status.WEAK)
-_MOST_INQUIRIES = 2
+_MOST_INQUIRIES = 4
 
 
 class Shrunk(NamedTuple):
@@ -74,28 +75,34 @@ class _OutOfBudget(Exception):
     pass
 
 
-# Runs some jobs in order on one live target, and gives the last one's entry, diagnosed with an
-# effort or not at all.
-Runner = Callable[[list[Job], Effort | None], Entry]
+class _Runs(NamedTuple):
+    """Jobs for one live target, in order. Only the last one's entry counts."""
+
+    jobs: list[Job]
+    diagnosis: Effort | None
+    repeated: bool  # after a rehearsal, and then in a second placement
 
 
-def _run_last(session: Session, request: tuple[list[Job], Effort | None]) -> Entry:
-    (*earlier, job), effort = request
-    for other in earlier:
-        run_job(session, other, diagnosed=False)
-    with session.questioning.limited_to(effort):
+Runner = Callable[[_Runs], Entry]
+
+
+def _run_last(session: Session, runs: _Runs) -> Entry:
+    (*earlier, job), effort, repeated = runs
+    with session.repeats.decided(repeated), session.questioning.limited_to(effort):
+        for other in earlier:
+            run_job(session, other, diagnosed=False)
         return run_job(session, job, diagnosed=bool(effort))[0]
 
 
 def in_session(session: Session) -> Runner:
     """The quickest way, for as long as no case kills the process."""
-    return lambda *request: _run_last(session, request)
+    return partial(_run_last, session)
 
 
 def through(pool: Pool) -> Runner:
-    def run(jobs: list[Job], effort: Effort | None) -> Entry:
-        ((_, result, log),) = pool.map(_run_last, [[(jobs, effort)]])
-        return entry_of(Done(jobs[-1], result, log), replace(pool.setup, known=()))
+    def run(runs: _Runs) -> Entry:
+        ((_, result, log),) = pool.map(_run_last, [[runs]])
+        return entry_of(Done(runs.jobs[-1], result, log), replace(pool.setup, known=()))
 
     return run
 
@@ -105,10 +112,11 @@ class _Search:
 
     def __init__(self, run: Runner, case: Frozen, entry: Entry) -> None:
         self._runner, self._seed, self._symptom = run, entry.seed, Symptom.of(entry)[:2]
-        self._tried: set[tuple[bytes, bool]] = set()
+        self._tried: set[bytes] = set()
         self._causes = entry.causes
         self.steps = [(case, entry)]
-        self.effort, self.deadline, self.needs_rerun = 0, float("inf"), False
+        self.effort, self.deadline = 0, float("inf")
+        self._repeated = self.needs_rerun = False
 
     @property
     def case(self) -> Frozen:
@@ -122,7 +130,7 @@ class _Search:
         jobs = [Job(spec, seed)]
         if self.needs_rerun:
             jobs = [Job(spec._replace(arrays={}), each) for each in (seed - 1, seed)]
-        entry = self._runner(jobs, diagnosis)
+        entry = self._runner(_Runs(jobs, diagnosis, self._repeated))
         self.effort += _RESTART_EFFORT if entry.status in (Status.CRASHED, Status.TIMEOUT) else 1
         return entry
 
@@ -131,13 +139,22 @@ class _Search:
 
     def accepts(self, case: Frozen | None) -> bool:
         # Many moves lead to the same case, and some lead back to an earlier one.
-        if case is None or (key := (case.fingerprint, self.needs_rerun)) in self._tried:
+        if case is None or case.fingerprint in self._tried:
             return False
-        self._tried.add(key)
+        self._tried.add(case.fingerprint)
         if Symptom.of(entry := self._run(case))[:2] != self._symptom:
             return False
         self.steps.append((case, entry))
         return True
+
+    def recurs(self) -> bool:
+        """Settle on the cheapest way of running the case in which it fails again."""
+        for way in ((False, False), (False, True), (True, False)):
+            self._repeated, self.needs_rerun = way
+            self._tried.clear()
+            if self.accepts(self.case):
+                return True
+        return False
 
     def _has_the_cause(self, entry: Entry) -> bool:
         return any(cause.key == own.key for cause in entry.causes for own in self._causes)
@@ -155,7 +172,8 @@ class _Search:
                 sure, self.steps[step] = step, (case, entry)
             else:
                 doubtful = step
-            if (step := (sure + doubtful) // 2) == sure:
+            is_late = effort == "cause" and time.monotonic() > self.deadline
+            if (step := (sure + doubtful) // 2) == sure or is_late:
                 break
         del self.steps[sure + 1 :]
 
@@ -230,10 +248,8 @@ def shrink(
     start, case = time.monotonic(), freeze(prepare(spec, entry.seed, target))
     search = _Search(run, case, entry)
     # A hang is costly to confirm, and the moves that follow confirm it anyway.
-    if entry.status is not Status.TIMEOUT and not search.accepts(case):
-        search.needs_rerun = True
-        if not search.accepts(case):
-            return Shrunk(case, entry, case.size, search.effort, recurs=False)
+    if entry.status is not Status.TIMEOUT and not search.recurs():
+        return Shrunk(case, entry, case.size, search.effort, recurs=False)
     finished, nearest = False, []
     search.deadline = start + 0.9 * seconds
     with suppress(_OutOfBudget):
