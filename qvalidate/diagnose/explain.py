@@ -44,7 +44,6 @@ class Explainer:
         self._of_operator: dict[str, dict[str, Fitted]] = defaultdict(dict)  # by mechanism
         self._triggers: dict[Hashable, list[list[Clause]]] = defaultdict(list)
         self._fruitless: Counter[Hashable] = Counter()
-        self._inquiries: Counter[Hashable] = Counter()
 
     @quietly
     def explain(self, judgement: Judgement, before: Runs, effort: Effort = "full") -> None:
@@ -85,7 +84,7 @@ class Explainer:
         if first and first.fault in (UNSTABLE, STALE_STATE):
             # Other cases would disturb the very state that the failure needs.
             verdict.trigger = ("another call has come before",) * (first.fault == STALE_STATE)
-        elif effort == "full" or (effort == "known" and inquiry.has_begun):
+        elif effort == "full":
             look = first.key if first else observed.is_slight
             verdict.trigger = self._trigger(inquiry, judgement, look)
         if explanation:
@@ -98,19 +97,19 @@ class Explainer:
         test, known = (spec.op.name, spec.origin[:2]), self._of_operator[spec.op.name]
         group = test, _kind(spec), observed.is_slight
         fruitless = max(self._fruitless[group], self._fruitless[test] // _KINDS_OF_A_TEST)
-        is_brief = fruitless >= _MOST_FULL or (effort == "known" and self._inquiries[test] > 0)
+        is_brief = fruitless >= _MOST_FULL or effort == "known"
         for fitted in reversed(known.values()) if observed.count else ():
             adapted = fitted.adapted(observed)
             if adapted and (adapted.is_convincing or is_brief or effort in ("cause", "recognize")):
                 return adapted
-        if effort == "recognize" or fruitless >= _MOST_BRIEF or (is_brief and effort == "known"):
+        if effort == "recognize" or fruitless >= _MOST_BRIEF:
             return None
-        self._inquiries[test] += 1
         found = inquiry.explanation(is_brief)
         if isinstance(found, Fitted) and found.can_travel and found.mechanisms[0] not in known:
             known[found.mechanisms[0]] = found
-        # A brief inquiry costs little, so it is made for as long as it finds a cause.
-        elif not (found and is_brief):
+        # A brief inquiry costs little, so it is made for as long as it finds a cause. A known
+        # failure must not use up the full ones of a new failure beside it.
+        elif not (found and is_brief) and effort != "known":
             self._fruitless.update([group, test])
         return found
 

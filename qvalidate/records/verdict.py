@@ -8,7 +8,7 @@ from qvalidate.records.errors import FailureKind
 from qvalidate.records.histogram import Histogram
 
 Region = Literal["all", "tail"]
-# How hard a cause is sought. A `known` failure gets an inquiry only if it is its test's first. To
+# How hard a cause is sought. A `known` failure is only compared with the catalogue. To
 # `recognize` is to name an earlier cause wherever it fits, however little the case shows. Failing
 # that, `cause` makes an inquiry. Neither seeks a trigger.
 Effort = Literal["full", "known", "cause", "recognize"]

@@ -1,6 +1,7 @@
 """What a worker notes about the code that it runs, so that a resumed run can tell if it changed."""
 
 import os
+import re
 import sys
 import sysconfig
 from collections.abc import Iterator
@@ -15,6 +16,7 @@ from qvalidate.targets.declines import is_installed
 
 # Of a large library only the ends are read. They hold its build id and its tables.
 _END_BYTES = 4 << 20
+_CODE = re.compile(rb" ..x. [^/\n]*(/.*)")  # an executable mapping, and its file
 _NOT_THE_TARGETS = (sysconfig.get_path("stdlib"), str(Path(__file__).parents[1]) + os.sep)
 
 
@@ -43,10 +45,8 @@ def _modules() -> set[str]:
 def _mapped(process: int) -> Iterator[str]:
     """The programs and shared libraries of a process and its descendants, where /proc tells."""
     with suppress(OSError):
-        for line in Path(f"/proc/{process}/maps").read_bytes().splitlines():
-            _, permissions, *_, path = os.fsdecode(line).split(maxsplit=5)
-            if "x" in permissions and path.startswith("/"):
-                yield path
+        for path in _CODE.findall(Path(f"/proc/{process}/maps").read_bytes()):
+            yield os.fsdecode(path)
         for child in Path(f"/proc/{process}/task/{process}/children").read_text().split():
             yield from _mapped(int(child))
 
@@ -57,15 +57,19 @@ class Witnesser:
     def __init__(self) -> None:
         self._seen = {*_mapped(os.getpid()), *filter(is_installed, _modules())}
         self._surveyed: set[tuple[object, ...]] = set()
+        self._imported = 0
 
     def of(self, judgement: Judgement) -> Witness:
         checksum = 0
         for values in judgement.answer.outputs.values() if judgement.answer else ():
             checksum = crc32(values.ravel().view("u1").data, checksum)
+        case, loaded = judgement.trial.case, set[str]()
         # A look takes milliseconds, and a library is seldom loaded but by a new kind of case.
-        case, new = judgement.trial.case, set[str]()
-        kind = len(sys.modules), case.op.name, case.tensors["input"].type, judgement.verdict.status
-        if kind not in self._surveyed:
+        kind = case.op.name, case.tensors["input"].type, judgement.answer is None
+        if has_imported := len(sys.modules) != self._imported:
+            self._imported, loaded = len(sys.modules), _modules()
+        if has_imported or kind not in self._surveyed:
             self._surveyed.add(kind)
-            self._seen |= (new := {*_mapped(os.getpid()), *_modules()} - self._seen)
+            loaded.update(_mapped(os.getpid()))
+        self._seen |= (new := loaded - self._seen)
         return Witness(checksum, {path: fingerprint(path) for path in sorted(new)})
