@@ -281,6 +281,10 @@
   reason: 'output[0]: right 2.723088e+38, got inf'
   flaky: true
 
+- when: {target: litert, suite: litert_defects, test: long_sum_wraps}
+  reason: 'output[0]: right 100, got -28'
+  flaky: true
+
 - when: {target: onnxruntime, suite: onnxruntime_defects, test: average_pool_ceil_mode}
   reason: 'output[3]: right 100, got 25'
 

@@ -18,14 +18,14 @@
 - when: {target: *kernels, op: softmax, dtype: qsymm16}
   reason: the 16-bit softmax strays tens of steps (softmax_16_bit)
 
-- when: {target: *kernels, op: div, dtype: &bytes {any: [qasymm8, qasymm8_signed]}}
+- when: {target: *kernels, op: div, dtype: &any_bytes {any: [qasymm8, qasymm8_signed, qsymm8]}}
   flaky: true
   reason: a quotient near 0 can come out as any value (div_small_quotient)
 
 - when:
     target: *kernels
     op: &comparisons {any: [equal, not_equal, less, less_equal, greater, greater_equal]}
-    dtype: &any_bytes {any: [qasymm8, qasymm8_signed, qsymm8]}
+    dtype: *any_bytes
   flaky: true
   reason: operands are rounded to multiples of 1/256 first (comparison_small_scale)
 
@@ -35,7 +35,7 @@
 - when: {target: *kernels, op: resize, mode: bilinear, dtype: {any: [qasymm8_signed, qsymm8, qsymm16, s8, s16]}}
   reason: the ratio of the sizes keeps only 10 fractional bits (resize_positions)
 
-- when: {target: "litert:optimized", op: reduce_mean, axes: [1, 2], keep_dims: true, dtype: *bytes}
+- when: {target: "litert:optimized", op: reduce_mean, axes: [1, 2], keep_dims: true, dtype: &bytes {any: [qasymm8, qasymm8_signed]}}
   flaky: true
   reason: the mean of an image strays over a step (mean_of_an_image)
 
@@ -69,7 +69,7 @@
 
 - when:
     target: {any: [onnxruntime, "torch:x86", "torch:fbgemm", "torch:onednn"]}
-    op: {any: [conv2d, conv3d, depthwise_conv2d, transposed_conv2d, fully_connected, matmul]}
+    op: &products {any: [conv2d, conv3d, depthwise_conv2d, transposed_conv2d, fully_connected, matmul]}
   cause: pair_saturation
   flaky: true
   reason: on x86 without VNNI, pairs of uint8 × int8 products saturate (pair_saturation)
@@ -118,7 +118,7 @@
 
 - when:
     target: *kernels
-    op: &products {any: [conv2d, transposed_conv2d, conv3d, fully_connected]}
+    op: {any: [conv2d, transposed_conv2d, conv3d, fully_connected]}
     suite: covering
     dtype: qsymm16
     traits: {last_axis: [past_64, past_256, past_1024]}
@@ -164,3 +164,7 @@
   flaky: true
   max_wrong: 0.02
   reason: it overflows just before float32 does (exp_overflows_soon)
+
+- when: {target: "litert:xnnpack", op: {any: [reduce_sum, reduce_mean]}, dtype: qasymm8_signed, test: {any: [tiles, long_axis]}}
+  flaky: true
+  reason: long sums wrap in lanes of 16 bits (long_sum_wraps)

@@ -278,3 +278,14 @@ tests:
     shape: [1]
     dtype: f32
     fill: {constant: 88.5}
+
+  # A long int8 sum or mean wraps in lanes of 16 bits. It depends on the processor.
+  # 16,384 × 100 / 16,384
+  # output[0]: right 100, got -28
+  - name: long_sum_wraps
+    exclude: *only_xnnpack
+    op: reduce_sum
+    shape: [16384]
+    dtype: qasymm8_signed
+    quantization: {input: {scale: 1}, output: {scale: 16384}}
+    fill: {constant: 100}
