@@ -27,16 +27,19 @@ acl_constant_border_one_row:
   cause: 'terms_miscounted: Cells outside the input along axis 0 take part, and hold the nearest edge
     cell'
   label: right
+acl_depthwise_left_padding:
+  cause: 'terms_miscounted: In flattened element 0 of 4, cells outside the input take part, and are not
+    filled as the border should be'
+  label: right
 acl_depthwise_multiplier_one:
   cause: 'value_replaced: The output is 0'
   label: vague
 acl_depthwise_one_row:
-  cause: 'misplaced: Right values lie in wrong places, with output[:, :, 0, :] in place of output[:, :,
-    i, :]'
+  cause: 'other_case: This is the right answer with input[:, :, 0, :] in place of input[:, :, i, :]'
   label: right
 acl_exp_overflows_early:
-  cause: 'value_replaced: Where `input` is 88.7188, the output is infinite'
-  label: vague
+  cause: 'value_replaced: Where `input` is above about 88.7, the output is infinite'
+  label: right
 acl_floor_overflow:
   cause: 'other_case: This is the right answer with `input` limited to the range of an int32'
   label: right
@@ -66,6 +69,10 @@ acl_lstm_weights_swapped:
   label: right
 acl_matmul_mixed_signs:
   cause: 'other_case: This is the right answer with `other` read as unsigned'
+  label: right
+acl_max_pool_ceil:
+  cause: 'terms_miscounted: In column 1 of 2, cells outside the input take part, and are not filled as
+    the border should be'
   label: right
 acl_max_pool_stride_3:
   cause: 'output_unwritten: In columns 1 to 2 of 3, the output is never written. The buffer''s poison
@@ -107,14 +114,15 @@ acl_product_truncates:
   cause: 'truncation: The result is rounded toward zero, or down, instead of to the nearest step'
   label: right
 acl_product_unused_lanes:
-  cause: 'value_replaced: The result is multiplied by a constant: 0.013'
-  label: vague
+  cause: 'value_replaced: The product takes in unused lanes, which hold the code nearest to 1: 15 that
+    are 0.75'
+  label: right
 acl_quantize_overflow:
   cause: 'float_to_int_overflow: A float keeps only the low 32 bits of its integer value before it is
     clamped'
   label: right
 acl_relu_bound:
-  cause: 'other_case: This is the right answer with `a` rounded to a step of `input`: 1 in place of 1.4'
+  cause: 'other_case: This is the right answer with `a` at another value: 1 in place of 1.4'
   label: right
 acl_relu_truncates:
   cause: 'truncation: The result is rounded toward zero, or down, instead of to the nearest step'
@@ -169,30 +177,37 @@ litert_div_small_quotient:
   cause: 'value_replaced: The function is wrong: it errs for `input` from -8 to 15; it errs for `other`
     from -88 to 127; 1, 64 gives 255, not 128, 127 steps off. The error follows the value, not its place.'
   label: vague
+litert_dynamic_range_lowest_weight:
+  cause: 'value_replaced: The lowest code of `weights` keeps its sign where `input` is negative, as when
+    -128 is negated'
+  label: right
 litert_exp_half_underflow:
   cause: 'value_replaced: The result is clamped at another lower limit: 3.05176e-05 in place of none'
   label: right
 litert_exp_overflows_soon:
-  cause: 'value_replaced: Where `input` is 88.5, the output is infinite'
-  label: vague
+  cause: 'value_replaced: Where `input` is above about 88.4, the output is infinite'
+  label: right
 litert_gelu_half:
   cause: 'value_replaced: The function is wrong: it errs for `input` from -3.45117 to -2.77148; -3.24805
     gives -0.0039634705, not -0.0018873215, 2,177 ULP off. The error follows the value, not its place.'
   label: vague
 litert_gelu_tanh_half:
   cause: 'precision_lost: Where `input` is below about -4.4, the function is approximated too coarsely:
-    it errs for `input` from -271.75 to -4.66016; -140.5 gives -0.075866699, not -0. The error follows
+    it errs for `input` from -271.75 to -4.66016; -140.5 gives -0.07421875, not -0. The error follows
     the value, not its place.'
   label: right
 litert_half_sums:
   cause: 'f16_accumulation: The running sum is rounded to half precision, although f32 is declared'
   label: right
 litert_log_softmax_cut_off:
-  cause: 'value_replaced: Where the exact result is -15.75, the output is 0'
-  label: vague
+  cause: 'value_replaced: Where the exact result is below about -15.5, the output is 0'
+  label: right
 litert_product_of_one:
   cause: 'requantization_skipped: The result keeps the input''s scale and offset. The input has scale
     0.0625 and offset 0, the output scale 0.03125 and offset 0'
+  label: right
+litert_product_rounds_each_factor:
+  cause: 'precision_lost: The product is rescaled and rounded to a whole number after each factor'
   label: right
 litert_quantize_huge_value:
   cause: 'float_to_int_overflow: A float is converted to int32 before it is clamped'
@@ -218,9 +233,9 @@ litert_sums_wrap_16_bit:
   cause: 'accumulator_wraps: The sum is kept in too few bits: 16, or 32 for 16-bit inputs'
   label: right
 litert_table_16_bit:
-  cause: 'value_replaced: The function is wrong: it errs for `input` from 0.0175781 to 6.19629; 0.0214844
-    gives 20749, not 1747, 19,002 steps off. The error follows the value, not its place.'
-  label: vague
+  cause: 'precision_lost: The function is interpolated between entries of a table that lie too far apart:
+    128 codes. It is a straight line for `input` from 0 to 0.125.'
+  label: right
 litert_vector_offset_wraps:
   cause: 'value_replaced: The result wraps in an int16 before it is clamped'
   label: right
@@ -235,9 +250,12 @@ onnxruntime_e5m2_overflow:
   cause: 'value_replaced: Where the size of `input` is above about 61,400 and where the size of `input`
     is below about 65,000, the output is NaN'
   label: right
+onnxruntime_pair_saturation:
+  cause: 'pair_saturation: Neighbouring products of stored values are added with int16 saturation'
+  label: right
 onnxruntime_resize_32_bit:
-  cause: 'value_replaced: Where the exact result is 2,147,483,647, the output is the type''s lowest value:
-    -2,147,483,648'
+  cause: 'value_replaced: Where the exact result is above about 2,140,000,000, the output is the type''s
+    lowest value: -2,147,483,648'
   label: right
 onnxruntime_resize_truncates:
   cause: 'truncation: The result is rounded down instead of to the nearest step'
@@ -261,4 +279,11 @@ torch_prelu_positive_values:
   label: right
 torch_product_bf16:
   cause: 'f16_accumulation: The running sum is rounded to bf16, although f32 is declared'
+  label: right
+torch_resize_rounds_twice:
+  cause: 'precision_lost: The blend between columns is rounded to a whole number'
+  label: right
+torch_transposed_convolution_bf16:
+  cause: 'precision_lost: The running sum is rounded to bf16, although f32 is declared. The output passes
+    under that contract. The kernel is exact on small whole numbers, so it takes the right terms.'
   label: right

@@ -118,7 +118,7 @@ def _features(observed: Observation) -> Iterator[tuple[str, Feature]]:
     ]
     for name in aligned:
         yield f"`{name}`", partial(lambda name, o: o.reading.inputs[name].real, name)
-    for a, b in combinations(aligned, 2):
+    for a, b in combinations(aligned, 2) if observed.case.op.broadcasts else ():
         for word, relation in (("=", np.equal), ("<", np.less), (">", np.greater)):
             yield f"`{a}` {word} `{b}`", partial(_related, relation, a, b)
     yield "the exact result", lambda o: (o.right.raw - o.tensor.zero_point) * o.tensor.step
@@ -177,7 +177,9 @@ def log_choices(n: int, k: int) -> float:
     return (math.lgamma(n + 1) - math.lgamma(k + 1) - math.lgamma(n - k + 1)) / math.log(2)
 
 
-def value_clauses(observed: Observation, inside: Values, outside: Values) -> Iterator[Condition]:
+def value_clauses(
+    observed: Observation, inside: Values, outside: Values, everywhere: Values
+) -> Iterator[Condition]:
     """`inside` gives a feature's values where the clause must hold, `outside` where it must not."""
     for subject, feature in _features(observed):
         inner, outer = inside(feature), outside(feature)
@@ -192,6 +194,11 @@ def value_clauses(observed: Observation, inside: Values, outside: Values) -> Ite
             yield Condition(
                 f"where {subject} is {number(inner[0])}", 7 + 4 * bool(inner[0]), equals
             )
+            # It may be the first value of a range with one output, which is right further on.
+            for clause in _thresholds(subject, feature, inner, outer):
+                within, got = everywhere(clause.holds), everywhere(lambda o: o.got)
+                if len({*everywhere(feature)[within]}) > 1 == len({*got[within]}):
+                    yield clause
         else:
             if np.isfinite(inner).all() and not np.isfinite(outer).all():
                 yield Condition(f"where {subject} is finite", 6, partial(_ordinary, feature))

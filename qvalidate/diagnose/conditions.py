@@ -40,7 +40,8 @@ class Conditions:
         ]
         found = [_cover(list(zip(self._on_indices, admitted, strict=True)))]
         if not found[0] or found[0].bits > 8:
-            sides = (partial(self._flat, masks=masks) for masks in (self._inside, outside))
+            valid = [observed.valid for observed in self._calls]
+            sides = (partial(self._flat, masks=masks) for masks in (self._inside, outside, valid))
             clauses = [*self._on_indices, *value_clauses(self._calls[0], *sides)]
             found += (c for c in self._on_data() if not self._flat(c.holds, outside).any())
             found.append(_cover([(c, self._flat(c.holds, outside)) for c in clauses]))

@@ -49,6 +49,7 @@ class Fitted:
     mechanisms: list[str]
     is_confirmed: bool  # on calls that it was not fitted on
     elsewhere: str = ""  # the case that it was found on, if that is another
+    is_remnant: bool = False  # what is left to say after other cases have refuted a reason
 
     @classmethod
     def of(cls, found: list[Found], series: Series, elsewhere: str = "") -> "Fitted":
@@ -118,27 +119,29 @@ class Fitted:
         for (fit, family), mechanism in zip(self.found, self.mechanisms, strict=True):
             candidates: Iterable[Hypothesis] = [fit.hypothesis] if family else []
             if family and family is not catalogue:
-                candidates = [
-                    h for h in proposed(family, series) if h.mechanism(series.first) == mechanism
-                ]
+                candidates = _alike(family, mechanism, series)
             yield family, scored(score, candidates)
 
-    def carries_over(self, observed: Observation) -> bool:
-        """Whether the best hypothesis gives most of the errors of another case."""
-        family, fits = next(self._refitted(Series([observed])))
-        # A replay has to guess what lies out of bounds, where another case may lead it.
-        share = 0.5 if family is catalogue else 0.9
-        return any(fit.nearness > share or fit.hypothesis.reads_beyond for fit in fits)
+    def fits_to(self, observed: Observation) -> Iterator[Fit]:
+        """The best hypothesis in the numbers of another case, however well it does there."""
+        observed = observed.leniently() if self.found[0].fit.is_rough else observed
+        if observed.count:
+            yield from next(self._refitted(Series([observed], repeats=True)))[1]
 
-    def adapted(self, *calls: Observation) -> "Fitted | None":
+    def adapted(self, *calls: Observation, wording: list[str] | None = None) -> "Fitted | None":
+        """Of forms that fit alike, one with this `wording` comes first."""
         is_rough = self.found[0].fit.is_rough
         calls = tuple(observed.leniently() if is_rough else observed for observed in calls)
         if not (observed := calls[0]).count:
             return None
+
+        def rank(fit: Fit) -> tuple[bool, float]:
+            return bool(wording and fit.hypothesis.wording(observed) != wording), fit.cost
+
         found = list[Found]()
-        for family, refitted in self._refitted(Series(calls)):
+        for family, refitted in self._refitted(Series(calls, repeats=bool(wording))):
             fits = (fit for fit in refitted if fit.is_whole and not fit.is_scattered)
-            if family and (best := min(fits, key=lambda f: f.cost, default=None)):
+            if family and (best := min(fits, key=rank, default=None)):
                 found.append(Found(best._replace(is_rough=is_rough), family))
         if not found:
             return None
@@ -156,19 +159,26 @@ class Fitted:
         return False
 
     @property
+    def is_vague(self) -> bool:
+        return self.is_remnant or self.found[0].is_vague
+
+    @property
     def can_travel(self) -> bool:
         """A vague cause fits many defects, and must not stand in the way of a better one."""
-        return bool(self.found[0].family) and not self.found[0].is_vague
+        return bool(self.found[0].family) and not self.is_vague
 
     @property
     def claims_a_reason(self) -> bool:
         """Or else it only says what the outputs are, which other cases cannot make untrue."""
-        fit, family = self.found[0]
-        return not fit.is_rough and family not in DESCRIPTIONS
+        return self.found[0].family not in DESCRIPTIONS
 
     @property
     def is_convincing(self) -> bool:
         return self.found[0].fit.is_convincing
+
+
+def _alike(family: Family, mechanism: str, series: Series) -> Iterator[Hypothesis]:
+    return (h for h in proposed(family, series) if h.mechanism(series.first) == mechanism)
 
 
 def _is_where_stated(fit: Fit, match: Match) -> bool:

@@ -87,7 +87,8 @@ def fitted(
     except Exception:  # the number may leave the range in which the case makes sense
         return
     for choice in dict.fromkeys([simplest(value + move, doubt), simplest(value + move, doubt / 8)]):
-        if choice not in (start, 0):  # to leave something out is a hypothesis of its own
+        # A number that reads as the right one says nothing, and 0 is a hypothesis of its own.
+        if choice and number(choice) != number(start):
             hypothesis = at(choice)
             extra = _WHOLE_BITS if (4 * choice).is_integer() else _ANY_BITS
             yield replace(hypothesis, bits=hypothesis.bits + extra)

@@ -59,11 +59,13 @@ def _maps(size: int) -> Iterator[tuple[str, float, Array]]:
             yield f"i, {text} in each {tile}", 7, np.where(whole, start + moved, i)
 
 
-def along_axes(name: str, shape: Shape, most_bits: float = math.inf) -> Iterator[Rearrangement]:
+def along_axes(
+    name: str, shape: Shape, most_bits: float = math.inf, repeats: bool = False
+) -> Iterator[Rearrangement]:
     for axis, size in reversed(list(enumerate(shape))):
         seen, right = {np.arange(size).tobytes()}, subscript(name, len(shape), axis, "i")
         for text, bits, indices in _maps(size) if size > 1 else ():
-            if bits > most_bits or indices.tobytes() in seen:
+            if bits > most_bits or (indices.tobytes() in seen and not repeats):
                 continue
             seen.add(indices.tobytes())
             text = f"{subscript(name, len(shape), axis, text)} in place of {right}"
@@ -88,13 +90,15 @@ def _within_tiles(flat: Array) -> Iterator[tuple[str, Array]]:
         yield f"the off-diagonal quarters of {which} exchanged", quarters.reshape(flat.shape)
 
 
-def in_memory(name: str, shape: Shape, others: set[int]) -> Iterator[Rearrangement]:
+def in_memory(
+    name: str, shape: Shape, others: set[int], repeats: bool = False
+) -> Iterator[Rearrangement]:
     """Right indices with wrong strides. `others` are sizes that a stride may be mistaken for."""
     flat = np.arange(math.prod(shape)).reshape(shape)
     seen = {flat.tobytes()}
 
     def unless_seen(text: str, bits: float, places: Array) -> Iterator[Rearrangement]:
-        if (key := np.ascontiguousarray(places).tobytes()) not in seen:
+        if (key := np.ascontiguousarray(places).tobytes()) not in seen or repeats:
             seen.add(key)
             leaves = bool(places.min() < 0 or places.max() >= flat.size)
             yield Rearrangement(text, bits, lambda x: x.take(places, mode="wrap"), leaves)
@@ -111,8 +115,11 @@ def in_memory(name: str, shape: Shape, others: set[int]) -> Iterator[Rearrangeme
     for text, places in _within_tiles(flat) if len(shape) > 1 else ():
         yield from unless_seen(text.format(name), 6, places)
     for tile in (tile for tile in TILES if shape[-1] < tile < flat.size):
-        text = f"the flattened {name} starting over at every {tile:,} elements"
+        text = f"the flattened {name.removeprefix('the ')} starting over at every {tile:,} elements"
         yield from unless_seen(text, 5, flat % tile)
+    for tile in (tile for tile in TILES if 2 < tile < flat.size // shape[-1] > max(shape[:-1])):
+        text = f"the flattened rows of {name} starting over at every {tile:,}"
+        yield from unless_seen(text, 5, flat % (tile * shape[-1]))
     for shift in (1, -1) if len(shape) > 1 else ():
         text = f"all of {name} taken one element too {'late' if shift > 0 else 'early'}"
         yield from unless_seen(text, 5, flat + shift)

@@ -1,17 +1,20 @@
 """One failure's inquiry: gathering calls, searching them for a cause, and finding the trigger."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 from functools import cached_property
 
 import numpy as np
 
 from qvalidate.diagnose import probes, recipes, stability, subjects
+from qvalidate.diagnose.coarse_table import coarse_table
 from qvalidate.diagnose.contracts import Declaration, undeclared
 from qvalidate.diagnose.dependence import dependence
 from qvalidate.diagnose.explanation import Explanation, Fitted, Shown
 from qvalidate.diagnose.families.catalogue import catalogue
 from qvalidate.diagnose.families.encodings import encodings
 from qvalidate.diagnose.families.stale import stale
+from qvalidate.diagnose.foreign_border import foreign_border
 from qvalidate.diagnose.nearby.frozen import Frozen, freeze
 from qvalidate.diagnose.observation import Observation, Series
 from qvalidate.diagnose.questions import Kernel, Questioner
@@ -19,9 +22,9 @@ from qvalidate.diagnose.rivals import cross_examined
 from qvalidate.diagnose.search import FAMILIES, Found, Search
 from qvalidate.diagnose.subjects import Subject
 from qvalidate.diagnose.trigger import Clause, Trigger
+from qvalidate.diagnose.variants import requantized
 from qvalidate.judge.judgement import Judgement
 from qvalidate.numerics.arrays import same_bits
-from qvalidate.numerics.dtypes import BOOL
 from qvalidate.records.verdict import Cause
 
 # With fewer outputs, many hypotheses give the same ones, so a larger case is asked about first.
@@ -93,11 +96,11 @@ class Inquiry:
                 richest = max(richest, subject.calls, key=lambda calls: sum(o.count for o in calls))
             # A few errors of one step fit many hypotheses that a larger case has ruled out.
             is_small = not subject.elsewhere and richest[0].got.size >= _FEW_OUTPUTS > own.got.size
-            is_settled = is_small and _are_one_step_off(subject.calls)
+            is_settled = is_small and all(o.is_one_step_off for o in subject.calls)
             fitted = None if is_settled else self._fitted(subject, own)
             tried.append(subject.calls[0])
             if fitted and not any(map(fitted.is_refuted_by, tried[:-1])):
-                if not fitted.found[0].is_vague:
+                if not fitted.is_vague:
                     return fitted
                 vague = vague or fitted
         if briefly or not self._is_live:
@@ -112,8 +115,10 @@ class Inquiry:
             or stability.unstable(own, questioner)
             or probes.narrow_sums(richest, case, questioner)
             or probes.transforms(richest)
+            or foreign_border(richest, case, questioner)
             or (not is_plain and dependence(self._calls, questioner))
             or vague
+            or coarse_table(richest, case, questioner)
             or probes.wrong_function(richest, case, questioner)
         )
 
@@ -132,24 +137,30 @@ class Inquiry:
 
     def _fitted(self, subject: Subject, own: Observation) -> Fitted | None:
         series = Series(subject.calls)
-        if not (found := self._search(series)):
-            return None
-        if self._is_live:
+        found = self._search(series)
+        if found and self._is_live:
             series, found = self._challenged(subject, series, found)
-        fitted = Fitted.of(found, series, subject.elsewhere)
-        if not fitted.causes(own):
+        elif self._is_live and self._search.wants_evidence:
+            series = self._widened(subject, recipes.unlike(self._judgement.trial.spec))
+            found = self._search.proven(series)
+        if not found:
             return None
-        if not subject.elsewhere:
-            is_open = self._is_live and fitted.claims_a_reason and own.whole == own.shape
-            if is_open:
-                return cross_examined(fitted, series, self._recipes, self._questioner)
+        fitted: Fitted | None = Fitted.of(found, series, subject.elsewhere)
+        if not (fitted and fitted.causes(own)):
+            return None
+        if self._is_live and fitted.claims_a_reason and own.whole == own.shape:
+            fitted = cross_examined(fitted, series, self._recipes, self._questioner)
+        if not (fitted and subject.elsewhere):
             return fitted
+        fitted = replace(fitted, elsewhere=subject.elsewhere)
         # What another case has shown must hold for this one, whose one call may say little.
         failing = [observed for observed in self._calls if observed.count]
         if 2 * sum(bool(fitted.causes(observed)) for observed in failing) <= len(failing):
             return None
+        fit = fitted.found[0].fit
+        wording = fit.hypothesis.wording(series.first)
         # It is restated in this case's numbers, unless the other has shown where it is confined.
-        return (not found[0].fit.condition and fitted.adapted(own)) or fitted
+        return (not fit.condition and fitted.adapted(own, wording=wording)) or fitted
 
     def _challenged(
         self, subject: Subject, series: Series, found: list[Found]
@@ -160,15 +171,13 @@ class Inquiry:
         if (
             found[0].family is catalogue
             and self._questioner.takes_fields
-            and _are_one_step_off(subject.calls)
+            and all(observed.is_one_step_off for observed in subject.calls)
         ):
             # Many faults come to half a step with small offsets, and to far more with others.
-            kinds = [*kinds, lambda case, seed: self._recipes[-1](subjects.requantized(case), seed)]
+            kinds = [*kinds, lambda case, seed: self._recipes[-1](requantized(case), seed)]
         if found[0].family is encodings and self._questioner.takes_fields:
             # A scale or an offset may be, say, negated and cut to 16 bits at once by chance.
-            other = self._questioner.observe(
-                subjects.requantized(case), self._recipes[-1], first.name
-            )
+            other = self._questioner.observe(requantized(case), self._recipes[-1], first.name)
             if other and other.count and not Fitted.of(found, series).causes(other):
                 both = Series([*subject.calls, other])
                 found = (
@@ -176,10 +185,15 @@ class Inquiry:
                     or self._search.without(encodings, series)
                     or found
                 )
-        others = (self._questioner.observe(case, recipe, first.name) for recipe in kinds)
-        wider = Series([*subject.calls, *self._placed(list(filter(None, others)), first)])
+        wider = self._widened(subject, kinds)
         better = self._search.again(wider, found)
         return (series, found) if better is None else (wider, better)
+
+    def _widened(self, subject: Subject, kinds: list[recipes.Recipe]) -> Series:
+        first = subject.calls[0]
+        case = freeze(first.trial)
+        others = (self._questioner.observe(case, recipe, first.name) for recipe in kinds)
+        return Series([*subject.calls, *self._placed(list(filter(None, others)), first)])
 
     def _other_rounding(self, own: Observation) -> Shown | None:
         """The rules that give an output which is honest, but not the one demanded."""
@@ -219,11 +233,3 @@ class Inquiry:
         if failing == [recipes.perturbed]:
             clauses.append(Clause("the inputs hold values like these", lambda _: False))
         return clauses
-
-
-def _are_one_step_off(calls: list[Observation]) -> bool:
-    return (
-        not calls[0].is_float
-        and all((o.errors <= 1)[o.valid].all() for o in calls)
-        and calls[0].tensor.type is not BOOL
-    )

@@ -14,6 +14,7 @@ from qvalidate.judge.judgement import Judgement
 from qvalidate.judge.reference import Reference
 from qvalidate.judge.trial import Trial
 from qvalidate.numerics.arrays import Array
+from qvalidate.numerics.dtypes import BOOL
 from qvalidate.numerics.rounding import spacing
 from qvalidate.records.tolerance import Rule
 
@@ -110,6 +111,11 @@ class Observation:
     def is_slight(self) -> bool:
         return bool((self.errors <= self._slight)[self.wrong].all())
 
+    @property
+    def is_one_step_off(self) -> bool:
+        is_stepped = not self.is_float and self.tensor.type is not BOOL
+        return is_stepped and bool((self.errors <= 1)[self.valid].all())
+
     @cached_property
     def around_wrong(self) -> Array:
         """The elements each of whose indices is that of some wrong one."""
@@ -158,7 +164,9 @@ class Observation:
 class Series:
     """Calls of one case, on different data. Hypotheses are fitted on some and scored on all."""
 
-    def __init__(self, observations: Sequence[Observation]) -> None:
+    def __init__(self, observations: Sequence[Observation], repeats: bool = False) -> None:
+        """`repeats` also asks for hypotheses that this case's sizes make equal to likelier ones."""
+        self.repeats = repeats
         self.all = sorted(observations, key=lambda observed: -observed.count)
         self.failing = [observed for observed in self.all if observed.count]
         held_out = max(1, len(self.failing) // 3)

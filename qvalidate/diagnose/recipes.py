@@ -36,10 +36,8 @@ def like(spec: Spec) -> list[Recipe]:
 
 def unlike(spec: Spec) -> list[Recipe]:
     """On which hypotheses part that agree on the case's own data."""
-    return [automatic] * bool(spec.fills or spec.arrays or spec.data) + [
-        *map(_times, (1 / 3.3, 1 / 13, 5)),
-        negative,
-    ]
+    is_given = bool(spec.fills or spec.arrays or spec.data)
+    return [*[automatic, neighbouring] * is_given, *map(_times, (1 / 3.3, 1 / 13, 5)), negative]
 
 
 def is_quantity(name: str, tensor: TensorInfo) -> bool:
@@ -83,6 +81,18 @@ def perturbed(case: Frozen, seed: int) -> Spec:
         return np.where(random.random(real.shape) < 0.4 * (real.size > 1), real, moved)
 
     return _changed(case.spec, seed, change)
+
+
+def neighbouring(case: Frozen, seed: int) -> Spec:
+    """Values at every small distance from the case's own, which show where a failure begins."""
+
+    def change(real: Array, tensor: TensorInfo, random: np.random.Generator) -> Array:
+        if not tensor.type.is_float:
+            return real + random.integers(-2, 3, real.shape) * tensor.step
+        signs = random.choice([-1, 1], real.shape)
+        return real * (1 + signs * 2 ** random.uniform(-11, -6, real.shape))
+
+    return _changed(case.spec, seed, change, "input")
 
 
 def shuffled(case: Frozen, seed: int) -> Spec:

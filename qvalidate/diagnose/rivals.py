@@ -4,49 +4,100 @@ Other data cannot part two mistakes that a case's sizes or parameters make equal
 that is one too small and one that is taken from the dilation.
 """
 
-from collections.abc import Callable, Iterator
+import math
 from contextlib import suppress
-from functools import partial
-from typing import Any
+from dataclasses import replace
 
 from qvalidate.diagnose.explanation import Fitted
 from qvalidate.diagnose.families.catalogue import catalogue
-from qvalidate.diagnose.families.parameters import parameters
+from qvalidate.diagnose.families.misplaced import misplaced, traced
+from qvalidate.diagnose.families.parameters import parameter_values, parameters
+from qvalidate.diagnose.families.patterns import patterns
 from qvalidate.diagnose.match import Match
 from qvalidate.diagnose.nearby import moves
-from qvalidate.diagnose.nearby.frozen import Frozen, freeze
+from qvalidate.diagnose.nearby.frozen import freeze
 from qvalidate.diagnose.observation import Observation, Series
 from qvalidate.diagnose.questions import Questioner
 from qvalidate.diagnose.recipes import Recipe
-from qvalidate.diagnose.search import FAMILIES, Search
-from qvalidate.diagnose.subjects import requantized
-from qvalidate.records.params import Follows
+from qvalidate.diagnose.score import Fit
+from qvalidate.diagnose.search import DESCRIPTIONS, FAMILIES, Search
+from qvalidate.diagnose.variants import ALIKE, FAR, NEAR, Manner, Variants
 
-# One variant may meet a second defect, so it takes two to refute a cause.
-_STEPS = (1, 2)
-_MOST_SIZES = 6
+# A cause whose place takes so many more bits on another case is only being patched up there.
+_PATCH = 4.0
+_MOST_OF_THE_ERROR = 0.9
+_RIVALS = [family for family in FAMILIES if family not in (patterns, traced)]
+_LITERAL = (*DESCRIPTIONS, parameter_values, misplaced)
 
 
 def cross_examined(
     fitted: Fitted, series: Series, recipes: list[Recipe], questioner: Questioner
 ) -> Fitted | None:
-    """The cause if it holds on another case, or else a rival that holds on both, or None."""
+    """The cause or a rival that holds on other cases too, or else what is so in just this one."""
     own = series.all[0]
     if rival := _parameter_at_fault(fitted, series, recipes, questioner):
         return rival
-    for step in _STEPS:
-        variant = _variant(own, step, recipes, questioner)
-        if not variant or fitted.carries_over(variant):
-            return fitted
-        other = Series(questioner.series(freeze(variant.trial), recipes, [variant], own.name))
-        if found := Search(FAMILIES)(other):
-            rival = Fitted.of(found, other)
-            if rival.mechanisms[0] in fitted.mechanisms:
-                return fitted
-            if rival.can_travel and (adapted := rival.adapted(*series.all)):
-                return adapted
+    variants = Variants(own, recipes[0], questioner)
+
+    def surviving(fitted: Fitted, manner: Manner) -> Fitted | None:
+        variant = variants(manner)
+        return _survivor(fitted, series, variant, recipes, questioner) if variant else fitted
+
+    # New numbers may hold a coincidence of their own, so it takes two variants.
+    near = surviving(fitted, NEAR)
+    if near and (far := surviving(near, FAR)):
+        return far
     # Slight errors are common, and those of other cases often have other causes.
-    return fitted if own.is_slight else None
+    if own.is_slight or own.is_one_step_off:
+        return near or fitted
+    literal = Search(_LITERAL).without(None, series)
+    if literal and not literal[0].fit.condition and not literal[0].is_vague:
+        return Fitted.of(literal, series)
+    # A variant may have met a second defect, or have parted numbers that the mistake needs equal.
+    if survivor := near or surviving(fitted, ALIKE):
+        return survivor
+    return replace(Fitted.of(literal, series), is_remnant=True) if literal else None
+
+
+def _survivor(
+    fitted: Fitted,
+    series: Series,
+    variant: Observation,
+    recipes: list[Recipe],
+    questioner: Questioner,
+) -> Fitted | None:
+    """What holds both for the series and for its variant."""
+    (fit, family), own, nearness = fitted.found[0], series.all[0], 0.0
+    for there in fitted.fits_to(variant):
+        if _is_as_good(there, fit):
+            wording = there.hypothesis.wording(variant)
+            if family is catalogue or wording == fit.hypothesis.wording(own):
+                return fitted
+            return fitted.adapted(*series.all, wording=wording) or fitted
+        nearness = max(nearness, there.nearness)
+    other = Series(questioner.series(freeze(variant.trial), recipes, [variant], own.name))
+    is_plain = family and fit.is_whole and not fit.is_rough
+    if found := Search(_RIVALS).without(None, other) if is_plain else Search(FAMILIES)(other):
+        rival, mechanism = Fitted.of(found, other), fitted.mechanisms[0]
+        # Of two faults at once, the second may need values that the variant lacks.
+        if rival.mechanisms[0] in (mechanism, mechanism.partition(". ")[0]):
+            return fitted
+        wording = found[0].fit.hypothesis.wording(variant)
+        is_better = rival.can_travel and _is_as_good(found[0].fit, fit)
+        if is_better and (adapted := rival.adapted(*series.all, wording=wording)):
+            return replace(adapted, is_confirmed=fitted.is_confirmed)
+    return fitted if nearness > _MOST_OF_THE_ERROR else None
+
+
+def _is_as_good(there: Fit, here: Fit) -> bool:
+    if not there.is_whole:
+        # What lies out of bounds can only be guessed, and another case may lead there.
+        return (there.hypothesis.reads_beyond or not here.is_whole) and there.nearness > 0.5
+    return _place_bits(there) <= 2 * _place_bits(here) + _PATCH
+
+
+def _place_bits(fit: Fit) -> float:
+    return fit.condition.bits if fit.condition else math.inf if fit.is_scattered else 0
 
 
 def _parameter_at_fault(
@@ -65,49 +116,3 @@ def _parameter_at_fault(
             if plain and not plain.count and Match(fit.predict(plain), plain).against.any():
                 return Fitted.of(found, series)
     return None
-
-
-def _variant(
-    own: Observation, step: int, recipes: list[Recipe], questioner: Questioner
-) -> Observation | None:
-    """With as many of its numbers changed as leave it failing, and failing as badly."""
-    case, seen = freeze(own.trial), None
-    for change in _changes(case, step, questioner.takes_fields):
-        if changed := change(case):
-            observed = questioner.observe(changed, recipes[0], own.name)
-            if observed and observed.count and observed.is_slight == own.is_slight:
-                case, seen = changed, observed
-    return seen
-
-
-def _changes(
-    case: Frozen, step: int, takes_fields: bool
-) -> Iterator[Callable[[Frozen], Frozen | None]]:
-    """Neighbouring numbers change by different amounts, so that equal ones part."""
-    sizes = list(moves.sizes_of(case.spec).items())[:_MOST_SIZES]
-    for index, (what, size) in enumerate(sizes):
-        yield partial(_grown, what, size, step + 2 * (index % 2))
-    if not takes_fields:
-        return
-    for key, field in type(case.spec.op).model_fields.items():
-        value = case.fields.get(key)
-        if Follows.AXIS not in field.metadata and (other := _nudged(value, step)) != value:
-            yield partial(Frozen.changed, changes={key: other})
-    if any(tensor.type.quantized for tensor in case.spec.tensors.values()):
-        yield requantized
-
-
-def _grown(what: str, size: int, more: int, case: Frozen) -> Frozen | None:
-    if moves.sizes_of(case.spec).get(what) != size:  # it is tied to one that has grown
-        return None
-    return moves.resized(case, what, size + more) or moves.resized(case, what, size * (1 + more))
-
-
-def _nudged(value: Any, step: int) -> Any:
-    if isinstance(value, list):
-        return [_nudged(item, step + index % 3) for index, item in enumerate(value)]
-    if isinstance(value, dict):
-        return {key: _nudged(item, step) for key, item in value.items()}
-    if isinstance(value, float):
-        return value * (1 + 0.3 * step)
-    return value + step if type(value) is int else value

@@ -89,8 +89,9 @@ class Scorer:
         if any(match.against.any() for match in matches):
             condition = self._conditions.excluding([match.against for match in matches])
             fit = fit._replace(condition=condition, is_scattered=not condition)
-        is_unplaced = fit.condition and not (fit.condition.is_specific or hypothesis.is_literal)
-        if fit.is_scattered or is_unplaced:
+        if fit.condition and not (fit.condition.is_specific or hypothesis.is_literal):
+            is_convincing = False  # a reason that other data refute is a coincidence of these
+        elif fit.is_scattered:
             is_convincing = surprise_of_gross(matches) > hypothesis.bits + 2 * _AMPLE
         else:
             spare = value_bits(matches, hypothesis.is_literal) - hypothesis.bits - MARGIN

@@ -17,7 +17,7 @@ from qvalidate.diagnose.families.operands import addressing, operands
 from qvalidate.diagnose.families.parameters import parameters
 from qvalidate.diagnose.families.patterns import patterns
 from qvalidate.diagnose.families.precision import precision
-from qvalidate.diagnose.families.terms import terms
+from qvalidate.diagnose.families.terms import counted_terms, terms
 from qvalidate.diagnose.families.values import values
 from qvalidate.diagnose.hypothesis import Family, Hypothesis
 from qvalidate.diagnose.observation import Observation, Series
@@ -25,6 +25,7 @@ from qvalidate.diagnose.prediction import Prediction
 from qvalidate.diagnose.score import Fit, Scorer
 from qvalidate.diagnose.wording import lowered
 from qvalidate.kernels.faults.terms import ExtraLanesSummed
+from qvalidate.records.case import Spec
 
 # Each family, and the least that any of its hypotheses assumes. The search ends as soon as no
 # family that is left could do better.
@@ -38,6 +39,7 @@ FAMILIES: dict[Family, float] = {
     operands: 5,
     contracts: 5,
     terms: 6,
+    counted_terms: 11,
     borders: 7,
     precision: 6,
     formulas.steps: 6.5,
@@ -46,7 +48,10 @@ FAMILIES: dict[Family, float] = {
     traced: 9,
     patterns: 20,
 }
-DESCRIPTIONS = (values, misplaced, traced, patterns)
+# These say what is so in one case and give no reason, so other cases cannot make them untrue.
+DESCRIPTIONS = (values, other_offsets, counted_terms, traced, patterns)
+# These start from the result. The others start from the case, and would undo a fault in between.
+_AFTERWARDS = (values, narrowing, precision, misplaced)
 # Work is counted in passes over one element, so that a search repeats on any machine.
 _MOST_WORK = 4e8
 THOROUGHNESS = ContextVar("thoroughness", default=1.0)  # the share of that which it may do
@@ -76,6 +81,11 @@ class Found(NamedTuple):
         return is_flat or self.family is patterns or fit.is_scattered or not fit.is_whole
 
 
+def work_of(spec: Spec, output: str) -> float:
+    """What it takes to try one hypothesis."""
+    return spec.work + _PER_OUTPUT * spec.tensors[output].size + _OVERHEAD
+
+
 def proposed(family: Family, series: Series) -> Iterator[Hypothesis]:
     """A family may meet a case that it cannot handle, which must not end the search."""
     with suppress(Exception):
@@ -92,12 +102,14 @@ def scored(score: Scorer, hypotheses: Iterable[Hypothesis]) -> Iterator[Fit]:
 class Search:
     def __init__(self, families: Collection[Family]) -> None:
         self._families, self._left = families, _MOST_WORK * THOROUGHNESS.get()
+        self._unproven: list[Found] = []  # of the last search: they fit, but so might luck
 
     def __call__(self, series: Series) -> list[Found]:
         """The best explanation and its rivals, or none."""
         found = self._single(series, self._families)
-        whole = _best(f for f in found if f.fit.is_whole and not f.fit.is_scattered)
-        if whole and whole[0].family is not patterns:
+        placed = [f for f in found if f.fit.is_whole and not f.fit.is_scattered]
+        self._unproven = [f for f in placed if not f.fit.condition]
+        if (whole := _best(placed)) and whole[0].family is not patterns:
             return whole
         if rough := self._roughly(series, found):
             return rough
@@ -111,6 +123,15 @@ class Search:
         """Whether more calls could make a cause of any hypothesis."""
         return any(found.fit.nearness > 0.75 for found in self._single(series, self._families))
 
+    @property
+    def wants_evidence(self) -> bool:
+        return bool(self._unproven)
+
+    def proven(self, series: Series) -> list[Found]:
+        """Those that only lacked evidence in the last search, if these calls supply it."""
+        fits = _rescored(series, self._unproven)
+        return _best(f for f in fits if f.fit.is_whole and not f.fit.is_scattered)
+
     def again(self, series: Series, found: list[Found]) -> list[Found] | None:
         """On more calls than those on which `found` was the best. Empty if they refute it.
 
@@ -118,9 +139,7 @@ class Search:
         """
         if found[0].fit.is_rough:
             return None
-        score = Scorer(series)
-        fits = [Found(fit, by) for old, by in found for fit in scored(score, [old.hypothesis])]
-        kept = _best(whole := [f for f in fits if f.fit.is_whole])
+        kept = _best(whole := [f for f in _rescored(series, found) if f.fit.is_whole])
         if kept and kept[0].fit.assumed <= found[0].fit.assumed + _RIVALS:
             return kept
         better = [f for f in self(series) if f.fit.is_whole and not f.fit.is_scattered]
@@ -136,8 +155,7 @@ class Search:
         """Only hypotheses that assume fewer bits than `best` are tried."""
         score, found = Scorer(series), list[Found]()
 
-        first = series.first
-        work = first.trial.spec.work + _PER_OUTPUT * first.got.size + _OVERHEAD
+        work = work_of(series.first.trial.spec, series.first.name)
 
         def worth_trying(hypotheses: Iterable[Hypothesis]) -> Iterator[Hypothesis]:
             reserved = self._left * (1 - _FAMILY_SHARE)
@@ -163,9 +181,7 @@ class Search:
         if not any(observed.count for observed in calls):
             return []
         gross = Series(calls)
-        score, again = Scorer(gross), self._single(gross, {values} & set(self._families))
-        for fit, family in found:
-            again += (Found(new, family) for new in scored(score, [fit.hypothesis]))
+        again = self._single(gross, {values} & set(self._families)) + _rescored(gross, found)
         best = _best(f for f in again if f.fit.is_whole and f.fit.assumed <= _MOST_BITS_ROUGHLY)
         return [Found(f._replace(is_rough=True), by) for f, by in best]
 
@@ -179,9 +195,10 @@ class Search:
         if not rest.failing:
             return []
         spare = _MOST_BITS_OF_TWO - first.assumed
-        seconds = self._single(
-            rest, (f for f in self._families if f not in (patterns, traced)), spare
-        )
+        families = (f for f in self._families if f not in (patterns, traced))
+        if not first.hypothesis.edit:
+            families = (f for f in families if f in _AFTERWARDS)
+        seconds = self._single(rest, families, spare)
         seconds = [
             found
             for found in seconds
@@ -204,6 +221,11 @@ class Search:
             if found := _best(Found(f, None) for f in scored(Scorer(series), [both]) if f.is_whole):
                 return found
         return []
+
+
+def _rescored(series: Series, found: Iterable[Found]) -> list[Found]:
+    score = Scorer(series)
+    return [Found(fit, by) for old, by in found for fit in scored(score, [old.hypothesis])]
 
 
 def _is_plain(fit: Fit) -> bool:

@@ -8,12 +8,10 @@ from qvalidate.diagnose.nearby.frozen import Frozen, freeze
 from qvalidate.diagnose.observation import Observation
 from qvalidate.diagnose.questions import Questioner
 from qvalidate.diagnose.recipes import Recipe, automatic, unchanged
-from qvalidate.records.tensor import as_float32
 
 _ENOUGH_OUTPUTS = 96
 _GROWTH = (4, 12)
 _WIDER = 64
-_NUDGE = 7  # steps
 
 
 class Subject(NamedTuple):
@@ -59,18 +57,6 @@ def _grown(
                 if grown and found and found.count >= seen.count:
                     case, seen = grown, found
     return seen
-
-
-def requantized(case: Frozen) -> Frozen:
-    """With each scale and offset a little different, and still equal to those that it equalled."""
-    tensors = dict(case.spec.tensors)
-    for name, tensor in tensors.items():
-        if tensor.type.quantized and tensor.is_uniform:
-            room = _NUDGE if tensor.offset + _NUDGE <= tensor.type.highest else -_NUDGE
-            tensors[name] = tensor.rescaled(
-                as_float32(tensor.scale**1.02), tensor.offset + room * bool(tensor.offset)
-            )
-    return Frozen(case.spec._replace(tensors=tensors))
 
 
 def unclamped(

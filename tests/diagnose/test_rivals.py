@@ -1,6 +1,7 @@
 """Causes that a case's own numbers make look true."""
 
 import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
 
 from qvalidate.diagnose.prediction import Prediction
 from qvalidate.numerics.dtypes import F32
@@ -45,3 +46,51 @@ def test_a_small_prediction_does_not_inherit_the_slack_of_a_large_value():
     large = Prediction(right, lambda: (right - 100, right + 100), F32, (-np.inf, np.inf))
     small = large.moved_to(np.ones(4))
     assert small.admits(np.array([1, 1 + 2**-23, 2, 50])).tolist() == [True, True, False, False]
+
+
+def test_a_tail_of_one_term_is_not_called_a_loop_that_stops_early():
+    def whole_vectors(case, inputs, _):
+        whole = inputs["input"].shape[-1] // 8 * 8
+        return inputs["input"][:, :whole] @ inputs["weights"][:, :whole].T + inputs["bias"]
+
+    case = spec(op="fully_connected", shape=[4, 17], units=8, dtype="f32")
+    assert live(whole_vectors, "none")(case).causes[0].fault == "last_term_dropped"
+    assert "16 of 17, the tail after whole tiles" in live(whole_vectors)(case).causes[0].explanation
+
+
+def test_a_number_is_changed_again_if_its_first_change_hides_the_failure():
+    def passes_of_eight(case, inputs, _):
+        weights = inputs["weights"].copy()
+        taps = weights.reshape(-1, weights.shape[-1])
+        taps[len(taps) // 8 * 8 :] = 0
+        cells = sliding_window_view(inputs["input"], weights.shape[:2], (1, 2))
+        return np.einsum("nhwcij,ijc->nhwc", cells, weights) + inputs["bias"]
+
+    # 7 × 7 leaves one tap over, and 8 × 9 none.
+    case = spec(op="depthwise_conv2d", shape=[1, 9, 9, 4], kernel=7, dtype="f32")
+    assert live(passes_of_eight, "none")(case).causes[0].fault == "last_term_dropped"
+    assert "left out: (6, 6) of 49" in live(passes_of_eight)(case).causes[0].explanation
+
+
+def test_equal_offsets_are_parted():
+    def unconverted(case, inputs, _):
+        other = case.tensors["output"].decode(inputs["other"])
+        return case.tensors["output"].encode(case.tensors["input"].decode(inputs["input"]) + other)
+
+    same, own = {"scale": 0.1, "offset": 100}, {"scale": 0.07, "offset": 120}
+    quantization = {"input": same, "other": own, "output": same}
+    case = spec(op="add", shape=[4, 9], dtype="qasymm8", quantization=quantization)
+    assert "of `input` used for `other`" in live(unconverted, "none")(case).causes[0].explanation
+    assert "of `output` used for `other`" in live(unconverted)(case).causes[0].explanation
+
+
+def test_a_refuted_reason_leaves_the_value_that_it_came_to():
+    def larger_half_first(case, inputs, _):
+        totals = map(sum, case.op.paddings)
+        return np.pad(inputs["input"], [((n + 1) // 2, n // 2) for n in totals])
+
+    case = spec(op="pad", shape=[6, 7], paddings=[[0, 1], [1, 2]], dtype="f32")
+    assert live(larger_half_first, "none")(case).causes[0].fault == "padding_sides_swapped"
+    assert (
+        "at another value: [[1, 0], [2, 1]]" in live(larger_half_first)(case).causes[0].explanation
+    )

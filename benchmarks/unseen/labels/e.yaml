@@ -18,9 +18,9 @@ attention_finite_mask_value:
   cause: 'value_replaced: Masked scores are about -10,000, in place of minus infinity'
   label: right
 attention_mask_only_on_last_block:
-  cause: 'terms_miscounted: In rows 0 to 63 of 80 (whole vectors or tiles), the causal mask hides the
-    whole diagonal tile: tiles of 64'
-  label: wrong
+  cause: 'terms_miscounted: In rows 0 to 63 of 80 (whole vectors or tiles), the causal mask hides only
+    whole tiles, and nothing in the diagonal one: tiles of 64'
+  label: right
 attention_scores_in_storage_type:
   cause: 'precision_lost: The product of query and key is rounded to f16'
   label: right
@@ -52,9 +52,9 @@ compare_s32_in_float32:
   cause: 'precision_lost: Each input is rounded to f32 before it is used'
   label: right
 concat_copy_checks_only_scale:
-  cause: 'other_case: This is the right answer with the offset of `input` used for `input_1`: 100 in place
-    of 120'
-  label: wrong
+  cause: 'other_case: This is the right answer with the offsets of all tensors taken as 0: 0 in place
+    of 100, 0 in place of 120, 0 in place of 100'
+  label: right
 concat_inputs_sorted_as_text:
   cause: 'misplaced: Values are taken from wrong places: output[0, 6] holds input_10[0, 0], not input_2[0,
     0]; output[0, 34] holds input_9[0, 1], not input_11[0, 1]; output[1, 34] holds input_9[1, 1], not
@@ -81,6 +81,10 @@ conv_f16_partial_sums_stored_per_tap:
   cause: 'f16_accumulation: The running sum is rounded to f16, although f32 is declared. The output passes
     under that contract. The kernel is exact on small whole numbers, so it takes the right terms.'
   label: right
+conv_nchw_weights_reshaped:
+  cause: 'other_case: This is the right answer with weights transposed to the order [0, 3, 1, 2], and
+    then read in its old shape'
+  label: right
 conv_patchify_path_ignores_dilation:
   cause: 'dilation_ignored: Taps are read as if the dilation were 1. Here dilation is [2, 2]'
   label: right
@@ -94,8 +98,9 @@ depthwise_3x3_s2_assumes_symmetric_padding:
     of [0, 1, 0, 1]'
   label: right
 depthwise_multipass_drops_last_taps:
-  cause: 'last_term_dropped: The reduction stops one term early'
-  label: wrong
+  cause: 'terms_miscounted: Some terms k of weights[k, :], with axes 0 to 1 flattened, are left out: (6,
+    6) of 49'
+  label: right
 depthwise_multiplier_block_source:
   cause: 'other_case: In channels 32 to 47 of 48 (a tail) and in flattened elements whose index mod 16
     is 1 to 2, 4 to 5, 7 to 8 ... 13 to 14, this is the right answer with input[:, :, :, i − 1] in place
@@ -135,8 +140,8 @@ gemm_k_unroll_tail_in_later_tiles:
     303, the tail after whole tiles'
   label: right
 gemm_row_block_offset_lost:
-  cause: 'misplaced: Right values lie in wrong places, with the flattened the output starting over at
-    every 2,048 elements'
+  cause: 'misplaced: Right values lie in wrong places, with the flattened rows of the output starting
+    over at every 512'
   label: right
 gemm_shifted_last_panel_accumulates:
   cause: 'value_replaced: In columns 6 to 63 of 70, the result is multiplied by a constant: 2'
@@ -163,6 +168,9 @@ layer_norm_masked_lanes_in_variance:
   label: right
 layer_norm_one_pass_variance:
   cause: 'precision_lost: The variance is E[x²] − mean² in float32, which cancels to too few bits'
+  label: right
+log_softmax_as_log_of_softmax:
+  cause: 'value_replaced: The logarithm is taken of the shares, which underflow in float32'
   label: right
 log_softmax_beta_not_passed:
   cause: 'parameter_ignored: The parameter `beta` keeps its default. Here beta is 2.0 and log is true'
@@ -272,8 +280,9 @@ soft_relu_low_threshold:
   cause: 'value_replaced: Where `input` is above about 5, the output is a copy of `input`'
   label: right
 softmax_max_skips_vector_tail:
-  cause: 'terms_miscounted: Some terms of the row''s maximum are left out: 9 of 10, the last'
-  label: vague
+  cause: 'terms_miscounted: Some terms of the row''s maximum are left out: 8 to 9 of 10, the tail after
+    whole tiles'
+  label: right
 softmax_max_starts_at_zero:
   cause: 'terms_miscounted: The row''s maximum starts from 0, or takes in an extra 0'
   label: right

@@ -28,7 +28,7 @@ _MODES = {
 }
 
 
-def _widths(reading: Reading) -> Widths:
+def border_widths(reading: Reading) -> Widths:
     """How far windows reach outside the input, on each axis. Empty if the operator has none."""
     op, shape = reading.op, reading.shapes["input"]
     if hasattr(op, "slides"):
@@ -40,7 +40,7 @@ def _widths(reading: Reading) -> Widths:
 
 def borders(series: Series) -> Iterator[Hypothesis]:
     observed = series.first
-    widths = _widths(observed.reading)
+    widths = border_widths(observed.reading)
     spatial = [axis for axis, sides in enumerate(widths) if any(sides)]
     if not spatial:
         return
@@ -108,7 +108,7 @@ def _holding(
 ) -> Hypothesis:
     def predict(observed: Observation) -> Prediction:
         reading, op = observed.reading, observed.reading.op
-        widths = _widths(reading)
+        widths = border_widths(reading)
         own = [sides if axis in axes else (0, 0) for axis, sides in enumerate(widths)]
         rest = [(0, 0) if axis in axes else sides for axis, sides in enumerate(widths)]
         wide = reading.with_real("input", lambda x: _soundly(filler(x, own, observed), rest, op))

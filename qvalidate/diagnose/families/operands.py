@@ -188,9 +188,12 @@ def addressing(series: Series) -> Iterator[Hypothesis]:
         return
     reading, observed = series.first.reading, series.first
     sizes = {size for shape in (*reading.shapes.values(), observed.shape) for size in shape[-3:]}
-    found = []
+    found, repeats = [], series.repeats
     for name, shape in reading.shapes.items():
-        for moved in (*along_axes(name, shape), *in_memory(name, shape, sizes)):
+        for moved in (
+            *along_axes(name, shape, repeats=repeats),
+            *in_memory(name, shape, sizes, repeats),
+        ):
             found.append(_misaddressed(name, moved))
         if observed.case.op.broadcasts and shape != observed.shape:
             for moved in along_axes(f"the broadcast {name}", observed.shape, 3.5):

@@ -25,6 +25,7 @@ Slip = tuple[float, Any]
 # A kernel is given its output's shape, so it is less likely to mistake what sets only that.
 _SIZES = ("sizes", "count", "size", "new_shape", "multiples")
 _MOST_WIDENED = 16
+_OTHER_VALUE = "at another value"
 Change = Callable[..., Callable[[Reading], Reading]]
 
 
@@ -44,6 +45,11 @@ def parameters(series: Series) -> Iterator[Hypothesis]:
     source, output = series.first.case.tensors["input"].type, series.first.tensor.type
     if output.is_float or output is BOOL or series.first.errors.max() > 1:
         yield from _other_operators(op, source, output)
+
+
+def parameter_values(series: Series) -> Iterator[Hypothesis]:
+    """Only those that give a parameter's value, and no reason for it."""
+    return (h for h in parameters(series) if _OTHER_VALUE in h.stated(series.first))
 
 
 def _large_enough(reading: Reading, output: str) -> Reading:
@@ -77,7 +83,7 @@ def _of_record(
         used = FUNCTIONS[record.function]
         values = {key: values[key] for key in ("a", "b") if getattr(used, key) is not None}
 
-    def mistaken(name: str, bits: float, value: Any, how: str = "at another value") -> Hypothesis:
+    def mistaken(name: str, bits: float, value: Any, how: str = _OTHER_VALUE) -> Hypothesis:
         value = round(value) if name == "border_value" else value
         figures = f"{setting(value)} in place of {setting(values[name])}"
         told = f"with {owner}`{name}` {how}: {figures}"

@@ -133,7 +133,8 @@ def slips(series: Series, formula: Formula) -> Iterator[Hypothesis]:
             slipping(*told[:3], Slip(name, of_value=told[3])) for told in _of_value(name, step)
         )
         found += (
-            slipping(*told[:3], Slip(name, of_terms=told[3])) for told in _of_terms(name, step)
+            slipping(*told[:3], Slip(name, of_terms=told[3]))
+            for told in _of_terms(name, step, series.repeats)
         )
     found.sort(key=lambda hypothesis: hypothesis.bits)
     yield from (hypothesis for hypothesis in found if hypothesis.bits < 11)
@@ -171,7 +172,8 @@ def _of_value(name: str, step: Step) -> Iterator[tuple[str, str, float, Any]]:
         yield PRECISION_LOST, f"{subject} is {how}", 8 + bits, rounding
     for how in list(ROUNDINGS)[:2]:
         yield PRECISION_LOST, f"{subject} is {how} to a whole number", 10, ROUNDINGS[how]
-    yield PRECISION_LOST, f"{subject} is rounded to a whole number", 10, np.rint
+    for rule in (np.rint, ROUNDINGS["rounded with ties upward"]):
+        yield PRECISION_LOST, f"{subject} is rounded to a whole number", 10, rule
     for bits in (8, 16, 24, 32) if step.is_integer else ():
         limit = 2.0 ** (bits - 1)
         clip = partial(np.clip, min=-limit, max=limit - 1)
@@ -199,11 +201,11 @@ def _carried(axis: int, period: int, values: Array) -> Array:
     return np.moveaxis(totals, 0, axis)
 
 
-def _of_terms(name: str, step: Step) -> Iterator[tuple[str, str, float, Any]]:
+def _of_terms(name: str, step: Step, repeats: bool) -> Iterator[tuple[str, str, float, Any]]:
     if step.terms < 2:
         return
     subject = capital(name)
-    for text, bits, indices in selections(step.terms):
+    for text, bits, indices in selections(step.terms, repeats):
         yield TERMS_MISCOUNTED, text.format(f"terms of {name}"), 5 + bits, partial(_of, indices)
     claim = f"{subject} is taken over the whole tensor, not over each row"
     yield TERMS_MISCOUNTED, claim, 7, lambda reduce, rows: reduce(rows)

@@ -18,6 +18,7 @@ from qvalidate.records.verdict import TERMS_MISCOUNTED
 _FIX = "Check the bounds and step of the loop over {}, and the code for what it leaves over."
 _MOST_GROUPS = 48
 _SPLITS = 8
+_MOST_TIMES = 16  # beyond that, the regression has only found a way to reach the clamp
 
 
 class Selection(NamedTuple):
@@ -28,12 +29,12 @@ class Selection(NamedTuple):
     indices: Array
 
 
-def selections(size: int) -> Iterator[Selection]:
+def selections(size: int, repeats: bool = False) -> Iterator[Selection]:
     i, seen = np.arange(size), set[bytes]()
 
     def unless_seen(note: str, bits: float, marked: Array, count: int) -> Iterator[Selection]:
         indices = np.concatenate([i, i[marked]]) if count else i[~marked]
-        if marked.any() and len(indices) and indices.tobytes() not in seen:
+        if marked.any() and len(indices) and (repeats or indices.tobytes() not in seen):
             seen.add(indices.tobytes())
             verb = "counted twice" if count else "left out"
             text = f"Some {{}} are {verb}: {spans(i[marked].tolist())} of {size:,}{note}"
@@ -62,25 +63,28 @@ def selections(size: int) -> Iterator[Selection]:
 
 
 def terms(series: Series) -> Iterator[Hypothesis]:
-    reading, name = series.first.reading, series.first.name
-    summed = [length for length in reading.lengths(name) if length.output_axis is None]
-    for length in sorted(summed, key=lambda length: -len(length.axes)):
-        yield from _selected(reading, length)
+    reading = series.first.reading
+    for length in sorted(series.first.remembered(_summed), key=lambda length: -len(length.axes)):
+        yield from _selected(reading, length, series.repeats)
         yield from _extended(reading, length)
-    yield from _regressed(series, summed)
+
+
+def _summed(observed: Observation) -> list[Length]:
+    lengths = observed.reading.lengths(observed.name)
+    return [length for length in lengths if length.output_axis is None]
 
 
 def _along(reading: Reading, length: Length) -> str:
     return " and ".join(subscript(n, len(reading.shapes[n]), a, "k") for n, a in length.axes)
 
 
-def _selected(reading: Reading, length: Length) -> Iterator[Hypothesis]:
+def _selected(reading: Reading, length: Length, repeats: bool) -> Iterator[Hypothesis]:
     def edit(indices: Array, reading: Reading) -> Reading:
         for name, axis in length.axes:
             reading = reading.with_real(name, partial(np.take, indices=indices, axis=axis))
         return reading
 
-    for text, bits, indices in selections(length.size):
+    for text, bits, indices in selections(length.size, repeats):
         claim = text.format(f"terms k of {_along(reading, length)}")
         yield edited(TERMS_MISCOUNTED, claim, _FIX.format("k"), 4 + bits, partial(edit, indices))
 
@@ -132,9 +136,9 @@ def _filled(axis: int, extra: int, filler: str, stored_zero: float, values: Arra
     return np.concatenate([values, more], axis)
 
 
-def _regressed(series: Series, summed: list[Length]) -> Iterator[Hypothesis]:
+def counted_terms(series: Series) -> Iterator[Hypothesis]:
     """Any terms at all, found by regressing the errors on what groups of terms contribute."""
-    shapes = series.first.reading.shapes
+    shapes, summed = series.first.reading.shapes, series.first.remembered(_summed)
     views = [(name, axis, axis + 1) for length in summed for name, axis in length.axes[-1:]]
     for name, shape in shapes.items():
         if name.endswith("weights") and len(shape) > 2:
@@ -193,7 +197,7 @@ def _counts(
     counts = np.ones(size)
     for (first, last), more in zip(columns, extra, strict=True):
         counts[first:last] = simplest(1 + float(more), 0.2)
-    return counts if len(set(counts)) > 1 else None
+    return counts if len(set(counts)) > 1 and np.abs(counts).max() <= _MOST_TIMES else None
 
 
 def _counted(name: str, start: int, stop: int, shape: tuple[int, ...], counts: Array) -> Hypothesis:

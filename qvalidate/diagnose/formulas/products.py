@@ -2,6 +2,7 @@
 
 import math
 from functools import cache, partial
+from itertools import permutations
 from typing import Any
 
 import numpy as np
@@ -15,6 +16,8 @@ from qvalidate.diagnose.observation import Observation
 from qvalidate.diagnose.reading import Reading
 from qvalidate.numerics.arrays import Array
 from qvalidate.numerics.dtypes import BF16, F16, F32
+from qvalidate.numerics.dynamic import requantized
+from qvalidate.numerics.quantization import block_shape
 from qvalidate.ops.matmul import Matmul
 from qvalidate.ops.products import Weighted
 from qvalidate.ops.sums import product_unit
@@ -56,6 +59,9 @@ def _factors(observed: Observation) -> tuple[Array, Array]:
     is_integer = _is_integer(observed.reading)
     x, w = inputs["input"], inputs[_second(observed.reading)]
     left, right = ((y.centred if is_integer else y.real).astype(float) for y in (x, w))
+    if dynamic := observed.case.contract.dynamic:
+        block = block_shape(dynamic.size, left.shape, op.block_axes("input", left.ndim))
+        left = next(requantized(left, dynamic.type, block, dynamic.scale_type)).middle
     if isinstance(op, Matmul):
         left = left.mT if op.transpose_input else left
         right = right if op.transpose_other else right.mT
@@ -179,6 +185,14 @@ def _in_parts(observed: Observation, total: Array, is_integer: bool, unit: Any) 
             sums = (sums + part).astype(dtype).astype(float)
         return sums
 
+    def unnegated(name: str) -> Array:
+        """Unsigned multipliers take one side's size, and move its sign to the other side."""
+        sides = observed.remembered(_stored_factors if is_integer else _factors)
+        own, other = sides[:: 1 if name == "input" else -1]
+        tensor = observed.reading.inputs[name].tensor
+        lowest = tensor.type.lowest * (1 if is_integer else tensor.step)
+        return total - 2 * (own * other * np.isclose(own, lowest, atol=0) * (other < 0)).sum(-1)
+
     tiles = [tile for tile in TILES if tile < count]
     ways: dict[str, Any] = {
         f"is rounded to {t}": lambda x, t=t: x.astype(t.storage).astype(float) for t in (F16, BF16)
@@ -204,6 +218,11 @@ def _in_parts(observed: Observation, total: Array, is_integer: bool, unit: Any) 
         if observed.tensor.type.quantized:
             text = f"Each tile's partial sum is rounded to a step of the output: tiles of {tile}"
             others[text] = partial(narrowed, _centred_terms, tile, 1, to_steps)
+    for name, other in permutations(("input", _second(reading))):
+        dtype = reading.inputs[name].tensor.type
+        if dtype.quantized and dtype.lowest < 0:
+            text = f"The lowest code of `{name}` keeps its sign where `{other}` is negative"
+            others[f"{text}, as when {dtype.lowest:,.0f} is negated"] = partial(unnegated, name)
     if is_integer:
         text = "The integer sum is held in too few bits: it is rounded to f32"
         others[text] = lambda: total.astype(np.float32).astype(float)

@@ -7,7 +7,8 @@ import numpy as np
 from qvalidate.diagnose.families.steps import Alternatives, Formula, Steps
 from qvalidate.diagnose.hypothesis import TILES, tiles_below
 from qvalidate.diagnose.observation import Observation
-from qvalidate.numerics.arrays import Array
+from qvalidate.diagnose.wording import number
+from qvalidate.numerics.arrays import Array, Shape
 from qvalidate.ops.reduction import ExtremeIndex, ReduceProd, Summing
 from qvalidate.ops.rows import row_length, to_rows
 
@@ -65,7 +66,31 @@ def _product(observed: Observation, step: Steps) -> Array:
     op, x = observed.reading.op, observed.reading.inputs["input"]
     axes = op.reduced(x.stored.shape)
     first = tuple(slice(1) if axis in axes else slice(None) for axis in range(x.stored.ndim))
-    return step.over("the product", np.prod, x.real, axes)[first].reshape(observed.shape)
+    others = _in_codes(observed, axes) if x.tensor.type.quantized else {}
+    return step.over("the product", np.prod, x.real, axes, others)[first].reshape(observed.shape)
+
+
+def _in_codes(observed: Observation, axes: Shape) -> Alternatives:
+    """Products whose unused lanes or partial results have to be whole numbers of steps."""
+    x, unit = observed.reading.inputs["input"], observed.tensor.step
+    product, rows = x.real.prod(axes, keepdims=True), to_rows(x.centred.astype(float), axes)
+    one, length = x.tensor.decode(x.tensor.encode(np.ones(1))).item(), rows.shape[1]
+
+    def running(gain: float, last_gain: float) -> Array:
+        total = rows[:, 0]
+        for factor in rows.T[1:]:
+            total = np.floor((total * factor * gain).round(9) + 0.5)
+        return (total * last_gain).reshape(product.shape)
+
+    text = "The product takes in unused lanes, which hold the code nearest to 1: {} that are {}"
+    others: Alternatives = {
+        text.format(extra, number(one)): partial(np.multiply, product, one**extra)
+        for extra in sorted({-length % tile for tile in TILES[:5]} - {0})
+    }
+    # Kernels spread the rescaling evenly over the factors, so that no partial product overflows.
+    even = x.tensor.step / unit ** (1 / length)
+    text = "The product is rescaled and rounded to a whole number after each factor"
+    return others | {text: partial(running, even, even * unit)}
 
 
 FORMULAS: dict[type, Formula] = {Summing: _sum, ExtremeIndex: _extreme_index, ReduceProd: _product}

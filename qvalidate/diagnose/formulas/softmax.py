@@ -48,7 +48,7 @@ def _softmax(observed: Observation, step: Steps) -> Array:
     axis = op.axis % x.ndim
     below, powers, total = _powers(x * op.beta, axis, step)
     if op.log:
-        return step("the input less its maximum", below) - step(
+        logarithms = step("the input less its maximum", below) - step(
             "the logarithm of the sum",
             np.log(total),
             {
@@ -57,6 +57,9 @@ def _softmax(observed: Observation, step: Steps) -> Array:
                 "The sum is subtracted in place of its logarithm": lambda: total,
             },
         )
+        text = "The logarithm is taken of the shares, which underflow in float32"
+        late = {text: lambda: np.log((powers / total).astype(np.float32).astype(float))}
+        return step("the logarithm", logarithms, late, is_final=True)
     online = "Earlier exponentials are not rescaled when the maximum grows: in tiles of {}"
     others: Alternatives = {
         online.format(tile): partial(_unrescaled, x * op.beta, axis, tile)
@@ -84,9 +87,7 @@ def _visible(observed: Observation) -> tuple[Array, Alternatives]:
                 "hides only whole tiles, and nothing in the diagonal one": lambda t: (
                     keys // t <= (stop - 1) // t
                 ),
-                "hides the whole diagonal tile": lambda t: (
-                    keys // t < np.maximum((stop - 1) // t, 1)
-                ),
+                "hides the whole diagonal tile": lambda t: keys // t < (stop - 1) // t,
                 "uses the query's index within its tile": lambda t: keys < stop - queries // t * t,
                 "uses the key's index within its tile": lambda t: keys % t < stop,
                 "uses both indices within their tiles": lambda t: keys % t <= queries % t,
