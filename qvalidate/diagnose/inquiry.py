@@ -95,7 +95,8 @@ class Inquiry:
             if subject.calls[0].tensor.quantization == own.tensor.quantization:
                 richest = max(richest, subject.calls, key=lambda calls: sum(o.count for o in calls))
             # A few errors of one step fit many hypotheses that a larger case has ruled out.
-            is_small = not subject.elsewhere and richest[0].got.size >= _FEW_OUTPUTS > own.got.size
+            largest = max((observed.got.size for observed in tried), default=0)
+            is_small = not subject.elsewhere and largest >= _FEW_OUTPUTS > own.got.size
             is_settled = is_small and all(o.is_one_step_off for o in subject.calls)
             fitted = None if is_settled else self._fitted(subject, own)
             tried.append(subject.calls[0])
@@ -138,9 +139,10 @@ class Inquiry:
     def _fitted(self, subject: Subject, own: Observation) -> Fitted | None:
         series = Series(subject.calls)
         found = self._search(series)
-        if found and self._is_live:
+        # More calls seldom complete a hypothesis that leaves much of the error.
+        if self._is_live and found and (found[0].fit.is_whole or found[0].fit.nearness > 0.75):
             series, found = self._challenged(subject, series, found)
-        elif self._is_live and self._search.wants_evidence:
+        elif self._is_live and not found and self._search.wants_evidence:
             series = self._widened(subject, recipes.unlike(self._judgement.trial.spec))
             found = self._search.proven(series)
         if not found:

@@ -25,7 +25,7 @@ from qvalidate.diagnose.variants import ALIKE, FAR, NEAR, Manner, Variants
 
 # A cause whose place takes so many more bits on another case is only being patched up there.
 _PATCH = 4.0
-_MOST_OF_THE_ERROR = 0.9
+_MOST_OF_THE_ERROR, _ALL_BUT_NOISE = 0.9, 0.999
 _RIVALS = [family for family in FAMILIES if family not in (patterns, traced)]
 _LITERAL = (*DESCRIPTIONS, parameter_values, misplaced)
 
@@ -74,9 +74,11 @@ def _survivor(
             if family is catalogue or wording == fit.hypothesis.wording(own):
                 return fitted
             return fitted.adapted(*series.all, wording=wording) or fitted
-        nearness = max(nearness, there.nearness)
+        nearness = max(nearness, 0 if there.is_scattered else there.nearness)
+    if not fit.is_whole:  # it has no rivals, or one of them would have been named
+        return None
     other = Series(questioner.series(freeze(variant.trial), recipes, [variant], own.name))
-    is_plain = family and fit.is_whole and not fit.is_rough
+    is_plain = family and not fit.is_rough
     if found := Search(_RIVALS).without(None, other) if is_plain else Search(FAMILIES)(other):
         rival, mechanism = Fitted.of(found, other), fitted.mechanisms[0]
         # Of two faults at once, the second may need values that the variant lacks.
@@ -90,9 +92,11 @@ def _survivor(
 
 
 def _is_as_good(there: Fit, here: Fit) -> bool:
-    if not there.is_whole:
-        # What lies out of bounds can only be guessed, and another case may lead there.
-        return (there.hypothesis.reads_beyond or not here.is_whole) and there.nearness > 0.5
+    # What lies out of bounds can only be guessed, and another case may lead there.
+    if not there.is_whole and (there.hypothesis.reads_beyond or not here.is_whole):
+        return there.nearness > 0.5
+    if not there.is_whole and there.nearness < _ALL_BUT_NOISE:
+        return False
     return _place_bits(there) <= 2 * _place_bits(here) + _PATCH
 
 

@@ -192,7 +192,8 @@ class Search:
             return observed.assuming(first.predict(observed), reading)
 
         rest = Series([granted(observed) for observed in series.all])
-        if not rest.failing:
+        # If the first spoils much that was right, a second could only undo it.
+        if not 0 < sum(o.count for o in rest.all) <= 4 * sum(o.count for o in series.all):
             return []
         spare = _MOST_BITS_OF_TWO - first.assumed
         families = (f for f in self._families if f not in (patterns, traced))
