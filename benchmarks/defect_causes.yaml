@@ -171,7 +171,7 @@ litert_comparison_16_bit:
     of 0.5, 1 in place of 0.25'
   label: right
 litert_comparison_small_scale:
-  cause: 'precision_lost: Each input is cut to fixed point: multiples of 1/2 before it is used'
+  cause: 'precision_lost: Each input is rounded to fixed point: multiples of 1/256 before it is used'
   label: right
 litert_div_small_quotient:
   cause: 'value_replaced: The function is wrong: it errs for `input` from -8 to 15; it errs for `other`
@@ -201,6 +201,9 @@ litert_half_sums:
   label: right
 litert_log_softmax_cut_off:
   cause: 'value_replaced: Where the exact result is below about -15.5, the output is 0'
+  label: right
+litert_long_sum_wraps:
+  cause: 'value_replaced: In the sum, each lane of a vector wraps in an int16: 32 lanes'
   label: right
 litert_product_of_one:
   cause: 'requantization_skipped: The result keeps the input''s scale and offset. The input has scale

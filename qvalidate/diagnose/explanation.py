@@ -13,6 +13,7 @@ from qvalidate.diagnose.match import Match
 from qvalidate.diagnose.observation import Observation, Series
 from qvalidate.diagnose.score import Fit, Scorer
 from qvalidate.diagnose.search import DESCRIPTIONS, Found, proposed, scored
+from qvalidate.diagnose.wording import words_of
 from qvalidate.records.verdict import FAMILIES, Cause, Region
 
 
@@ -128,18 +129,19 @@ class Fitted:
         if observed.count:
             yield from next(self._refitted(Series([observed], repeats=True)))[1]
 
-    def adapted(self, *calls: Observation, wording: list[str] | None = None) -> "Fitted | None":
-        """Of forms that fit alike, one with this `wording` comes first."""
+    def adapted(self, *calls: Observation, like: str = "") -> "Fitted | None":
+        """Of forms that fit alike, the one that reads most `like` another claim comes first."""
         is_rough = self.found[0].fit.is_rough
         calls = tuple(observed.leniently() if is_rough else observed for observed in calls)
         if not (observed := calls[0]).count:
             return None
 
-        def rank(fit: Fit) -> tuple[bool, float]:
-            return bool(wording and fit.hypothesis.wording(observed) != wording), fit.cost
+        def rank(fit: Fit) -> tuple[bool, bool, float]:
+            claim = like and fit.hypothesis.stated(observed)
+            return words_of(claim) != words_of(like), claim != like, fit.cost
 
         found = list[Found]()
-        for family, refitted in self._refitted(Series(calls, repeats=bool(wording))):
+        for family, refitted in self._refitted(Series(calls, repeats=bool(like))):
             fits = (fit for fit in refitted if fit.is_whole and not fit.is_scattered)
             if family and (best := min(fits, key=rank, default=None)):
                 found.append(Found(best._replace(is_rough=is_rough), family))

@@ -47,10 +47,6 @@ class Hypothesis:
         parts[::2] = map(without_numbers, parts[::2])
         return "".join(parts)
 
-    def wording(self, observed: Observation) -> list[str]:
-        """The words of the whole claim, of which those after the colon may give a reason too."""
-        return re.findall(r"[a-z]{4,}", self.stated(observed))
-
 
 Family = Callable[[Series], Iterable[Hypothesis]]
 

@@ -160,9 +160,9 @@ class Inquiry:
         if 2 * sum(bool(fitted.causes(observed)) for observed in failing) <= len(failing):
             return None
         fit = fitted.found[0].fit
-        wording = fit.hypothesis.wording(series.first)
+        claim = fit.hypothesis.stated(series.first)
         # It is restated in this case's numbers, unless the other has shown where it is confined.
-        return (not fit.condition and fitted.adapted(own, wording=wording)) or fitted
+        return (not fit.condition and fitted.adapted(own, like=claim)) or fitted
 
     def _challenged(
         self, subject: Subject, series: Series, found: list[Found]

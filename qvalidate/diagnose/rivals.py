@@ -22,6 +22,7 @@ from qvalidate.diagnose.recipes import Recipe
 from qvalidate.diagnose.score import Fit
 from qvalidate.diagnose.search import DESCRIPTIONS, FAMILIES, Search
 from qvalidate.diagnose.variants import ALIKE, FAR, NEAR, Manner, Variants
+from qvalidate.diagnose.wording import words_of
 
 # A cause whose place takes so many more bits on another case is only being patched up there.
 _PATCH = 4.0
@@ -70,10 +71,10 @@ def _survivor(
     (fit, family), own, nearness = fitted.found[0], series.all[0], 0.0
     for there in fitted.fits_to(variant):
         if _is_as_good(there, fit):
-            wording = there.hypothesis.wording(variant)
-            if family is catalogue or wording == fit.hypothesis.wording(own):
+            claim = there.hypothesis.stated(variant)
+            if family is catalogue or words_of(claim) == words_of(fit.hypothesis.stated(own)):
                 return fitted
-            return fitted.adapted(*series.all, wording=wording) or fitted
+            return fitted.adapted(*series.all, like=claim) or fitted
         nearness = max(nearness, 0 if there.is_scattered else there.nearness)
     if not fit.is_whole:  # it has no rivals, or one of them would have been named
         return None
@@ -84,9 +85,9 @@ def _survivor(
         # Of two faults at once, the second may need values that the variant lacks.
         if rival.mechanisms[0] in (mechanism, mechanism.partition(". ")[0]):
             return fitted
-        wording = found[0].fit.hypothesis.wording(variant)
+        claim = found[0].fit.hypothesis.stated(variant)
         is_better = rival.can_travel and _is_as_good(found[0].fit, fit)
-        if is_better and (adapted := rival.adapted(*series.all, wording=wording)):
+        if is_better and (adapted := rival.adapted(*series.all, like=claim)):
             return replace(adapted, is_confirmed=fitted.is_confirmed)
     return fitted if nearness > _MOST_OF_THE_ERROR else None
 

@@ -1,6 +1,7 @@
 """How causes name numbers, axes and places."""
 
 import json
+import re
 from collections.abc import Sequence
 from typing import Any
 
@@ -48,6 +49,11 @@ def axis_nouns(observed: Observation) -> list[str]:
         return ["element"]
     outer = [f"axis-{axis} slice" if axis else "batch" for axis in range(rank - 2)]
     return [*outer, "row", "column"]
+
+
+def words_of(claim: str) -> list[str]:
+    """Without its figures, and the short words that join them."""
+    return re.findall(r"[a-z]{4,}", claim)
 
 
 def plural(noun: str) -> str:

@@ -79,3 +79,18 @@ def test_the_lowest_code_cannot_be_negated():
         fill={"input": {"uniform": [-99, 99]}, "other": {"uniform": [-128, -120]}},
     )
     assert "The lowest code of `other` keeps its sign where `input` is negative" in told
+
+
+def test_lanes_that_wrap_are_counted_on_data_that_tells_their_number():
+    def total(case, input):
+        lanes = np.pad(input, (0, -input.size % 32)).reshape(-1, 32).sum(0, np.int16)
+        x, y = case.tensors["input"], case.tensors["output"]
+        return y.encode((lanes.sum(keepdims=True) - input.size * x.offset) * x.step).reshape(
+            y.shape
+        )
+
+    # On these equal values, 16 lanes would give the same sum.
+    quantization = {"input": {"scale": 1}, "output": {"scale": 128}}
+    fields = {"shape": [128], "quantization": quantization, "fill": {"constant": 12800}}
+    told = explanation(total, op="reduce_sum", dtype="qsymm16", **fields)
+    assert "each lane of a vector wraps in an int16: 32 lanes" in told

@@ -156,7 +156,7 @@ def _coarse_inputs(series: Series) -> Iterator[Hypothesis]:
     inputs = series.first.reading.inputs
     if not series.first.case.op.broadcasts:
         return
-    for how, rule in (("cut", np.floor), ("rounded", round_half_away)):
+    for how, rule in (("rounded", round_half_away), ("cut", np.floor)):
         for bits in range(1, 13):
             told = f"{how} to fixed point: multiples of 1/{2**bits}"
             yield _of_inputs(list(inputs), told, 12, lambda x, _, r=rule, n=2**bits: r(x * n) / n)

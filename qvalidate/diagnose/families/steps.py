@@ -218,6 +218,9 @@ def _of_terms(name: str, step: Step, repeats: bool) -> Iterator[tuple[str, str, 
     for dtype in (F16, BF16) if step.terms <= _LONGEST_RUNNING and not step.is_integer else ():
         claim = f"{subject} is rounded to {dtype} after each term"
         yield PRECISION_LOST, claim, 9, partial(_running, dtype)
+    for lanes in (t for t in TILES[:5] if step.is_integer and t < step.terms):
+        claim = f"In {name}, each lane of a vector wraps in an int16: {lanes} lanes"
+        yield VALUE_REPLACED, claim, 8.5, partial(_in_narrow_lanes, lanes)
     extras = {-step.terms % tile for tile in TILES[:7]} | {1}
     for extra in sorted(extras - {0}):
         for filler in (0, 1):
@@ -240,6 +243,11 @@ def _with_extra(extra: int, filler: float, reduce: Reduce, rows: Array) -> Array
     return reduce(
         np.pad(rows, [(0, 0), (0, extra)], constant_values=filler), axis=-1, keepdims=True
     )
+
+
+def _in_narrow_lanes(lanes: int, reduce: Reduce, rows: Array) -> Array:
+    vectors = np.pad(rows, [(0, 0), (0, -rows.shape[1] % lanes)]).reshape(len(rows), -1, lanes)
+    return reduce(wrapped(reduce(vectors, axis=1), 16), axis=1, keepdims=True)
 
 
 def _running(dtype: DType, reduce: Reduce, rows: Array) -> Array:
