@@ -36,7 +36,10 @@ class Status(StrEnum):
 
     @property
     def is_failure(self) -> bool:
-        return self in (Status.FAILED, Status.CRASHED, Status.TIMEOUT)
+        return self in _FAILURES
+
+
+_FAILURES = frozenset((Status.FAILED, Status.CRASHED, Status.TIMEOUT))
 
 
 # The parts of a failing entry have no slots, which would make them slow to pickle.
