@@ -1,11 +1,13 @@
 import json
 import shlex
+import subprocess
+import sys
 
 import jsonschema
 import pytest
 import yaml
 
-from tests.support import ROOT
+from tests.support import ENVIRONMENT, ROOT
 
 SUITE = """
 tests:
@@ -126,3 +128,18 @@ def test_the_command_line_overrides_a_strict_config(cli):
     cli.write("c.yaml", "{suites: s.yaml, strict: true, jobs: 1}")
     assert cli("run", "--config", "c.yaml").code == 1
     assert cli("run", "--config", "c.yaml", "--no-strict").code == 0
+
+
+def test_on_windows_the_command_asks_for_wsl():
+    """Click is imported first, since it would look for the real Windows."""
+    program = """
+import os, select, signal, sys, click
+sys.platform = "win32"
+sys.modules.update(dict.fromkeys(["fcntl", "resource", "termios", "pwd"]))
+del os.fork, os.setsid, os.killpg, os.pread, select.poll, signal.SIGKILL
+from qvalidate.cli.main import main
+main()
+"""
+    command = [sys.executable, "-c", program, "run", "suites"]
+    done = subprocess.run(command, capture_output=True, text=True, env=ENVIRONMENT)
+    assert (done.returncode, "needs WSL" in done.stderr) == (2, True), done.stderr
