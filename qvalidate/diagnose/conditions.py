@@ -18,6 +18,9 @@ from qvalidate.records.verdict import Region
 _MOST_CLAUSES = 3
 _LONG_ROW = 8
 _SIMPLE = 15  # bits
+_SAMPLED, _MOST_SAMPLES = 256, 8
+
+_Places = Array | tuple[Array, ...]  # a mask, or the indices along each axis
 
 
 class Conditions:
@@ -27,21 +30,40 @@ class Conditions:
         self._calls, self._inside = calls, inside
         self._on_indices = list(index_clauses(calls[0], np.logical_or.reduce(inside)))
 
-    def _flat(self, feature: Feature, masks: Sequence[Array]) -> Array:
-        pairs = zip(self._calls, masks, strict=True)
-        return np.concatenate([np.broadcast_to(feature(o), o.shape)[mask] for o, mask in pairs])
+    def _flat(self, feature: Feature, places: Sequence[_Places]) -> Array:
+        pairs = zip(self._calls, places, strict=True)
+        return np.concatenate([np.broadcast_to(feature(o), o.shape)[at] for o, at in pairs])
 
     def excluding(self, outside: Sequence[Array]) -> Condition | None:
-        """The simplest that leaves out these elements of each call."""
-        anywhere = np.logical_or.reduce(outside)
+        """The simplest that leaves out these elements of each call.
+
+        It is learnt from a sample of them, which grows by those that a candidate lets in.
+        """
+        sample = list(map(_thinned, outside))
+        for _ in range(_MOST_SAMPLES):
+            if not (found := self._learnt(sample)):
+                break
+            let_in = [mask & found.holds(o) for o, mask in zip(self._calls, outside, strict=True)]
+            if not any(mask.any() for mask in let_in):
+                return found
+            sample = [old | _thinned(new) for old, new in zip(sample, let_in, strict=True)]
+        return None
+
+    def _learnt(self, masks: Sequence[Array]) -> Condition | None:
+        outside, anywhere = (
+            [mask.nonzero() for mask in masks],
+            np.logical_or.reduce(masks).nonzero(),
+        )
+        first = self._calls[0]
         admitted = [
-            np.broadcast_to(c.holds(self._calls[0]), anywhere.shape)[anywhere]
-            for c in self._on_indices
+            np.broadcast_to(c.holds(first), first.shape)[anywhere] for c in self._on_indices
         ]
         found = [_cover(list(zip(self._on_indices, admitted, strict=True)))]
         if not found[0] or found[0].bits > 8:
             valid = [observed.valid for observed in self._calls]
-            sides = (partial(self._flat, masks=masks) for masks in (self._inside, outside, valid))
+            sides = (
+                partial(self._flat, places=places) for places in (self._inside, outside, valid)
+            )
             clauses = [*self._on_indices, *value_clauses(self._calls[0], *sides)]
             found += (c for c in self._on_data() if not self._flat(c.holds, outside).any())
             found.append(_cover([(c, self._flat(c.holds, outside)) for c in clauses]))
@@ -61,6 +83,14 @@ class Conditions:
                 False,
                 False,
             )
+
+
+def _thinned(mask: Array) -> Array:
+    if np.count_nonzero(mask) <= _SAMPLED:
+        return mask
+    kept = np.zeros(mask.shape, bool)
+    kept.flat[np.random.default_rng(0).choice(np.flatnonzero(mask), _SAMPLED)] = True
+    return kept
 
 
 def _cover(clauses: list[tuple[Condition, Array]]) -> Condition | None:

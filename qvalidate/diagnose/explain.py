@@ -4,13 +4,13 @@ from collections import Counter, defaultdict
 from collections.abc import Hashable, Mapping
 from typing import NamedTuple
 
+from qvalidate.diagnose.allowance import ALLOWANCE, Allowance
 from qvalidate.diagnose.describe import describe
 from qvalidate.diagnose.explanation import Explanation, Fitted
 from qvalidate.diagnose.inquiry import Inquiry
 from qvalidate.diagnose.observation import Observation
 from qvalidate.diagnose.parts import MOST_WHOLE, is_large, part_of
 from qvalidate.diagnose.questions import Kernel, earlier_of
-from qvalidate.diagnose.search import THOROUGHNESS
 from qvalidate.diagnose.trigger import Clause
 from qvalidate.judge.judgement import Judgement
 from qvalidate.kernels.faults.writing import WritePastEnd
@@ -52,7 +52,7 @@ class Explainer:
         `before` holds the earlier runs that the kernel might have taken this one for.
         """
         verdict, error = judgement.verdict, judgement.error
-        THOROUGHNESS.set(self._thoroughness)
+        ALLOWANCE.set(Allowance.share(self._thoroughness))
         outputs = judgement.trial.references
         if isinstance(error, GuardOverwritten) and error.past_end and error.buffer in outputs:
             text = f"The kernel writes past the end of `{error.buffer}`, into the guard bytes."

@@ -94,11 +94,14 @@ class Scorer:
         elif fit.is_scattered:
             is_convincing = surprise_of_gross(matches) > hypothesis.bits + 2 * _AMPLE
         else:
-            spare = value_bits(matches, hypothesis.is_literal) - hypothesis.bits - MARGIN
+            predicted = value_bits(matches, hypothesis.is_literal)
+            spare = predicted - hypothesis.bits - MARGIN
             where = fit.condition.bits if fit.condition else 0
             is_convincing = (
                 spare - where >= 0 or spare - where + place_bits(matches, fit.condition) > 0
             )
+            # Any gross misreading clamps, so there the condition alone has done the predicting.
+            is_convincing &= bool(predicted or not (fit.condition and hypothesis.edit))
         if hypothesis.edit and not fit.condition and not self._fits_other_outputs(hypothesis):
             fit = fit._replace(hypothesis=replace(hypothesis, bits=hypothesis.bits + _AMPLE / 2))
         fit = fit._replace(is_exact=all(match.is_exact for match in matches))
@@ -119,14 +122,15 @@ class Scorer:
         share = sum(map(np.count_nonzero, inside)) / sum(m.observed.count for m in matches)
         if share < (0.25 if fit.hypothesis.reads_beyond else 0.5):
             return fit
-        against = sum(np.count_nonzero(match.against) for match in matches)
-        if against > sum(map(np.count_nonzero, inside)) / 8:
-            condition = Conditions(self._calls, inside).excluding([m.against for m in matches])
-            if not condition:
-                return fit
-            fit = fit._replace(condition=condition)
         is_convincing = surprise_of_gross(matches) > fit.hypothesis.bits + 2 * _AMPLE
         is_convincing &= share >= 0.8 or fit.hypothesis.reads_beyond
+        against = [match.against for match in matches]
+        if sum(map(np.count_nonzero, against)) > sum(map(np.count_nonzero, inside)) / 8:
+            if not is_convincing:  # so its place is not worth learning
+                return fit._replace(is_scattered=True)
+            if not (condition := Conditions(self._calls, inside).excluding(against)):
+                return fit
+            fit = fit._replace(condition=condition)
         return fit._replace(is_convincing=is_convincing, misfit=1 - share + _NOISE)
 
 

@@ -3,10 +3,11 @@
 import math
 from collections.abc import Collection, Iterable, Iterator
 from contextlib import suppress
-from contextvars import ContextVar
+from time import thread_time
 from typing import NamedTuple
 
 from qvalidate.diagnose import formulas
+from qvalidate.diagnose.allowance import ALLOWANCE
 from qvalidate.diagnose.contracts import contracts
 from qvalidate.diagnose.families.borders import borders
 from qvalidate.diagnose.families.catalogue import catalogue
@@ -52,9 +53,6 @@ FAMILIES: dict[Family, float] = {
 DESCRIPTIONS = (values, other_offsets, counted_terms, traced, patterns)
 # These start from the result. The others start from the case, and would undo a fault in between.
 _AFTERWARDS = (values, narrowing, precision, misplaced)
-# Work is counted in passes over one element, so that a search repeats on any machine.
-_MOST_WORK = 4e8
-THOROUGHNESS = ContextVar("thoroughness", default=1.0)  # the share of that which it may do
 _OVERHEAD, _PER_OUTPUT = 80_000, 16
 # No family may use more than this share of what is left, so that the later ones get a turn.
 _FAMILY_SHARE = 1 / 3
@@ -93,20 +91,28 @@ def proposed(family: Family, series: Series) -> Iterator[Hypothesis]:
 
 
 def scored(score: Scorer, hypotheses: Iterable[Hypothesis]) -> Iterator[Fit]:
-    for hypothesis in hypotheses:
+    allowance = ALLOWANCE.get()
+    for hypothesis in hypotheses if allowance.seconds > 0 else ():
+        start, fit = thread_time(), None
         with suppress(Exception):  # many edits make no valid case
-            if fit := score(hypothesis):
-                yield fit
+            fit = score(hypothesis)
+        allowance.seconds -= thread_time() - start
+        if fit:
+            yield fit
+        if allowance.seconds <= 0:
+            return
 
 
 class Search:
     def __init__(self, families: Collection[Family]) -> None:
-        self._families, self._left = families, _MOST_WORK * THOROUGHNESS.get()
+        self._families, self._left = families, ALLOWANCE.get().work
         self._unproven: list[Found] = []  # of the last search: they fit, but so might luck
 
     def __call__(self, series: Series) -> list[Found]:
         """The best explanation and its rivals, or none."""
         found = self._single(series, self._families)
+        if ALLOWANCE.get().seconds <= 0:  # the true cause may be among those left untried
+            return []
         placed = [f for f in found if f.fit.is_whole and not f.fit.is_scattered]
         self._unproven = [f for f in placed if not f.fit.condition]
         if (whole := _best(placed)) and whole[0].family is not patterns:
@@ -232,7 +238,7 @@ def _rescored(series: Series, found: Iterable[Found]) -> list[Found]:
 def _is_plain(fit: Fit) -> bool:
     """What one fault misses in some place, or leaves unknown, another could always patch."""
     return (
-        not fit.condition
+        not (fit.condition or fit.is_scattered)
         and not fit.hypothesis.reads_beyond
         and fit.hypothesis.fault != ExtraLanesSummed.name
     )

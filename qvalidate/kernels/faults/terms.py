@@ -161,6 +161,18 @@ class PairSaturationAcrossTaps(PairSaturation):
         return terms
 
 
+class PairSaturationOfShiftedInput(PairSaturation):
+    """With the input shifted by 128 to make it unsigned, pairs of products saturate in int16."""
+
+    @staticmethod
+    def applies(case: Case) -> bool:
+        return [t.type.storage_name for t in case.tensors.values()][:2] == ["int8", "int8"]
+
+    def raw_dot(self, rows: Array, columns: Array) -> Array:
+        shift = 128 * columns.sum(axis=-1, dtype=np.int64)[..., np.newaxis, :]
+        return super().raw_dot(rows.astype(np.int32) + 128, columns) - shift
+
+
 class AccumulatorWraps(Fault):
     """The sum is kept in too few bits: 16, or 32 for 16-bit inputs."""
 
