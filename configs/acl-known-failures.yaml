@@ -129,6 +129,11 @@
     dtype: {input: qasymm8, other: qasymm8_signed, output: s32}
   reason: int8 is read as uint8 (matmul_mixed_signs)
 
+- when: {target: acl, suite: matrix, test: matmul, dtype: qasymm8_signed}
+  flaky: true
+  max_wrong: 0.05
+  reason: two products of −128 × −128 overflow 16 bits (int8_pair_overflow)
+
 - when:
     target: acl
     suite: pad

@@ -18,6 +18,8 @@ from qvalidate.records.verdict import Region
 _MOST_CLAUSES = 3
 _LONG_ROW = 8
 _SIMPLE = 15  # bits
+# A dearer clause only lists the wrong elements, which would make almost any hypothesis fit.
+_ROTE = 64
 _SAMPLED, _MOST_SAMPLES = 256, 8
 
 _Places = Array | tuple[Array, ...]  # a mask, or the indices along each axis
@@ -28,7 +30,8 @@ class Conditions:
 
     def __init__(self, calls: Sequence[Observation], inside: Sequence[Array]) -> None:
         self._calls, self._inside = calls, inside
-        self._on_indices = list(index_clauses(calls[0], np.logical_or.reduce(inside)))
+        clauses = index_clauses(calls[0], np.logical_or.reduce(inside))
+        self._on_indices = [clause for clause in clauses if clause.bits <= _ROTE]
 
     def _flat(self, feature: Feature, places: Sequence[_Places]) -> Array:
         pairs = zip(self._calls, places, strict=True)

@@ -38,7 +38,6 @@ class Inquiry:
         self._trial = observed.trial if observed else judgement.trial
         self._questioner = Questioner(kernel, judgement.trial)
         self._recipes = recipes.like(judgement.trial.spec)
-        self.has_begun = False  # whether an explanation has been sought
 
     @cached_property
     def _case(self) -> Frozen:
@@ -74,7 +73,6 @@ class Inquiry:
         """`briefly` leaves out all hypotheses but the catalogue's."""
         own, questioner, vague = self._observed, self._questioner, None
         assert own
-        self.has_begun = True
         if not own.count:
             return self._other_rounding(own)
         if shown := stability.unwritten(own, questioner, 1 / 2):

@@ -100,8 +100,9 @@ class Scorer:
             is_convincing = (
                 spare - where >= 0 or spare - where + place_bits(matches, fit.condition) > 0
             )
-            # Any gross misreading clamps, so there the condition alone has done the predicting.
-            is_convincing &= bool(predicted or not (fit.condition and hypothesis.edit))
+            # Any gross misreading clamps an integer, so the condition alone would predict that.
+            if fit.condition and hypothesis.edit and not matches[0].observed.is_float:
+                is_convincing &= predicted > 0
         if hypothesis.edit and not fit.condition and not self._fits_other_outputs(hypothesis):
             fit = fit._replace(hypothesis=replace(hypothesis, bits=hypothesis.bits + _AMPLE / 2))
         fit = fit._replace(is_exact=all(match.is_exact for match in matches))

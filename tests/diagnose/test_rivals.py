@@ -94,3 +94,23 @@ def test_a_refuted_reason_leaves_the_value_that_it_came_to():
     assert (
         "at another value: [[1, 0], [2, 1]]" in live(larger_half_first)(case).causes[0].explanation
     )
+
+
+def test_a_clamped_output_is_no_evidence_of_a_misread_scale():
+    def loses_small_quotients(case, inputs, _):
+        x, y = (case.tensors[name].decode(inputs[name]) for name in ("input", "other"))
+        output = case.tensors["output"]
+        return output.encode(np.where(np.abs(x / y) < 4 * output.step, x / y * 1e9, x / y))
+
+    entry = live(loses_small_quotients)(spec(op="div", shape=[5, 20], dtype="qasymm8_signed"))
+    assert entry.status == "failed"
+    assert "other_case" not in [cause.fault for cause in entry.causes]
+
+
+def test_a_list_of_scattered_places_is_no_condition():
+    def every_hundredth_or_so(case, inputs, _):
+        return inputs["input"] * np.where(scattered, 1, -1).astype(np.float32)
+
+    scattered = np.random.default_rng(0).random(4000) < 0.01
+    entry = live(every_hundredth_or_so)(spec(op="neg", shape=[4000], dtype="f32"))
+    assert entry.causes[0].explanation.startswith("In some outputs, ")

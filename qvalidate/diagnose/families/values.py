@@ -27,7 +27,10 @@ def values(series: Series) -> Iterator[Hypothesis]:
     yield from _holes(series)
     yield from _copies(series.first)
     yield from _clamps(series)
-    yield from _affine(series)
+    # Within a narrow range, a gain can pass for the one value that all the wrong outputs hold.
+    got, exact = (np.unique(series.gathered(of)) for of in (lambda o: o.got, lambda o: o.right.raw))
+    if len(got) > 1 or len(exact) == 1:
+        yield from _affine(series)
 
 
 def _as_given(observed: Observation, values: Array | float) -> Prediction:
