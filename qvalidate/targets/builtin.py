@@ -10,6 +10,7 @@ from qvalidate.kernels.registry import run_kernel
 from qvalidate.kernels.stages import Stages
 from qvalidate.numerics.arrays import Array
 from qvalidate.records.case import Case
+from qvalidate.records.verdict import STALE_STATE
 from qvalidate.targets.base import Outputs, Target
 from qvalidate.targets.buffers import Buffers
 
@@ -21,7 +22,7 @@ class Builtin(Target):
     def __init__(self, variant: str = "") -> None:
         """`variant` is FAULT or FAULT@tail."""
         self._injection = Injection.parse(variant) if variant else None
-        self.is_harmless = not variant
+        self.is_harmless = not variant.startswith(STALE_STATE)  # whose order of calls matters
         self._memory: dict[str, Any] = {}
         self.details = f"qvalidate's model kernels on NumPy {np.__version__}"
         if variant:
