@@ -178,19 +178,19 @@ def cost():
 
 
 def acl():
-    """In processor time, the emulator's included, and with one worker."""
+    """With one worker, and with no failure taken as known."""
     target, rows = TargetSpec.parse(ACL), []
     specs = select(
         load_suites([ROOT / "suites"]), "precommit", re.compile(os.environ.get("FILTER", ""))
     )
     for diagnosed in (False, True):
-        session, start = Session(Setup(target)), sum(os.times()[:4])
+        session, start = Session(Setup(target, plots=False)), time.perf_counter()
         entries = [run_job(session, Job(spec, 0), diagnosed)[0] for spec in specs]
         session.close()
         failed = [entry for entry in entries if entry.evidence]
         named = sum(bool(entry.causes) for entry in failed)
         rows.append(
-            (diagnosed, len(entries), len(failed), named, f"{sum(os.times()[:4]) - start:.1f} s")
+            (diagnosed, len(entries), len(failed), named, f"{time.perf_counter() - start:.1f} s")
         )
     return table(["Diagnosed", "Cases", "With wrong values", "With a cause", "Time"], rows)
 

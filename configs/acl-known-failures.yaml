@@ -162,7 +162,7 @@
   reason: cells that ceil_mode adds bring their offset (average_pool_ceil)
 
 - when: {target: acl, suite: pooling, test: edges, function: avg, dtype: qasymm8, layout: nchw}
-  cause: truncation
+  max_error: 1
   reason: the mean is truncated (average_pool_truncates)
 
 - when: {target: acl, suite: pooling, test: requantizing}

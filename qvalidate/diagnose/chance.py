@@ -15,8 +15,8 @@ _VALUES_COUNTED = 128
 def value_bits(matches: Iterable[Match], is_literal: bool) -> float:
     """For predicting the wrong values, each by how far it is from the right one.
 
-    A value counts once however often it occurs. Zero and the type's limits count for nothing,
-    because any broken kernel may produce them.
+    A value counts once however often it occurs. Zero, stored or real, and the type's limits count
+    for nothing, because any broken kernel may produce them.
     """
     found: dict[float | tuple[float, float], float] = {}
     for match in matches:
@@ -35,7 +35,8 @@ def value_bits(matches: Iterable[Match], is_literal: bool) -> float:
             (key, raw) if near else key for key, raw, near in zip(keys, exact, is_near, strict=True)
         ]
         found |= zip(keys, np.minimum(bits, _MOST_BITS_OF_A_VALUE).tolist(), strict=True)
-    for value in () if is_literal else (0, dtype.lowest, dtype.highest):
+    real_zero = observed.tensor.offset if observed.tensor.is_uniform else 0
+    for value in () if is_literal else (0, real_zero, dtype.lowest, dtype.highest):
         found.pop(value, None)
     return sum(found.values())
 

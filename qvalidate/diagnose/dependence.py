@@ -22,6 +22,7 @@ Test = Callable[..., bool]
 
 # A dependence must move the reference by so many honest errors before its absence counts.
 _STRONG = 4
+_FEW = 8
 
 
 class _Unanswered(Exception):
@@ -61,6 +62,9 @@ def _telling(observed: Observation) -> Array:
     """Grossly wrong, and with room to move either way, both as it is and as it should be."""
     low, high = observed.right.limits
     has_room = observed.is_free & (low < observed.expected) & (observed.expected < high)
+    # A value that many outputs share is a limit too, such as the logarithm of an overflow.
+    values, counts = np.unique(observed.got[observed.wrong], return_counts=True)
+    has_room &= ~np.isin(observed.got, values[counts > max(observed.count / 3, _FEW)])
     return observed.wrong & has_room & (observed.errors > _STRONG * observed.width)
 
 

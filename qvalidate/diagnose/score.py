@@ -14,7 +14,7 @@ from qvalidate.diagnose.conditions import Conditions
 from qvalidate.diagnose.hypothesis import Hypothesis
 from qvalidate.diagnose.match import Match
 from qvalidate.diagnose.observation import Observation, Series
-from qvalidate.diagnose.prediction import Prediction
+from qvalidate.diagnose.prediction import Prediction, distance
 from qvalidate.diagnose.wording import capital, lowered
 
 # The evidence must outweigh what a hypothesis assumes by so many bits.
@@ -24,6 +24,7 @@ _AMPLE = 32.0
 # Below this share of an honest error, predictions are equally good.
 _NOISE = 0.1
 _DESCRIPTION = 4.0  # bits
+_FEWEST_FLAT = 32
 
 
 class Fit(NamedTuple):
@@ -73,8 +74,16 @@ class Scorer:
     def _conditions(self) -> Conditions:
         return Conditions(self._calls, [observed.wrong for observed in self._calls])
 
+    @cached_property
+    def _is_flat(self) -> bool:
+        """Whether all outputs are one value, as countless mistakes could make them."""
+        got = np.concatenate([observed.got[observed.valid] for observed in self._calls])
+        return len(got) >= _FEWEST_FLAT and not distance(got, got[:1]).any()
+
     def __call__(self, hypothesis: Hypothesis) -> Fit | None:
         """None unless the hypothesis removes much of the error."""
+        if self._is_flat and not hypothesis.is_literal:
+            return None
         matches, removed, count = [], 0.0, 0
         for observed in self._calls:
             matches.append(match := Match(hypothesis.predict(observed), observed))

@@ -29,7 +29,7 @@ def values(series: Series) -> Iterator[Hypothesis]:
     yield from _clamps(series)
     # Within a narrow range, a gain can pass for the one value that all the wrong outputs hold.
     got, exact = (np.unique(series.gathered(of)) for of in (lambda o: o.got, lambda o: o.right.raw))
-    if len(got) > 1 or len(exact) == 1:
+    if len(got) > 1 or (len(exact) == 1 and series.gathered(lambda o: o.is_free).all()):
         yield from _affine(series)
 
 

@@ -72,7 +72,7 @@ class FloatTruncation(Truncation):
 
 
 class HalfAddedTwice(RoundsWrongly):
-    """Half a step is added before a conversion that already rounds."""
+    """The result is rounded up, as when half a step is added before a conversion that rounds."""
 
     name = "half_added_twice"
     shows_with = "results between two steps"
@@ -88,7 +88,7 @@ class HalfAddedBeforeEven(HalfAddedTwice):
 
 
 class HalfAddedOutward(HalfAddedTwice):
-    """Half a step is added away from zero before a conversion that already rounds."""
+    """The result is rounded away from zero, as when half a step is added before rounding."""
 
     def round(self, steps: Array) -> Array:
         return np.rint(steps + np.sign(steps) / 2)
