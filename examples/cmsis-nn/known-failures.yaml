@@ -27,7 +27,7 @@
   flaky: true
   reason: with an odd number of channels, the taps take wrong weights (int4_depthwise_one_channel)
 
-- when: {op: depthwise_conv2d, traits: {operand_type: *int4, padding: [same, even, by_side, by_axis]}}
+- when: {op: depthwise_conv2d, traits: {operand_type: *int4, padding: [same, even, by_side, by_axis, before, after]}}
   flaky: true
   reason: with an odd number of channels, padding shifts the weights (int4_depthwise_padding)
 

@@ -112,7 +112,11 @@ def wrong_function(calls: list[Observation], case: Frozen, questioner: Questione
     claim = "The function is approximated too coarsely" if is_slight else "The function is wrong"
     fix = "Check the formula, table or polynomial for those inputs."
     where, region = placed(claim, calls, [observed.wrong for observed in calls])
-    text = f"{where}: {'; '.join(_examples(failing))}. The error follows the value, not its place."
+    text = f"{where}: {'; '.join(_examples(failing))}."
+    if where.startswith("In "):  # then its place matters too, and the formula may be sound
+        fix = "Check what the code for those elements does to a value that the rest does not."
+    else:
+        text += " The error follows the value, not its place."
     cause = Cause(fault, region, text, fix, lowered(claim))
     return Shown.one(lambda _: cause)
 

@@ -2,8 +2,7 @@
 # `vague` if it is true but does not, and otherwise `wrong`.
 activation_overlapping_tail_applied_twice:
   cause: 'value_replaced: In row 2 of 3 and in columns 3 to 9 of 11, the function is wrong: it errs for
-    `input` from -5.93579 to 5.88224; -4.78606 gives 0.50206906, not 0.0082762111. The error follows the
-    value, not its place.'
+    `input` from -5.93579 to 5.88224; -4.78606 gives 0.50206906, not 0.0082762111.'
   label: wrong
 activation_table_signed_index:
   cause: 'other_case: This is the right answer with `input` read with its top bit inverted'
