@@ -21,7 +21,7 @@ class Match:
         self.gaps = distance(observed.got, prediction.value)
         if region is not None:
             self.gaps = np.where(region, self.gaps, 0)
-        self.is_exact = prediction.known is None and not self.gaps.any()
+        self.is_exact = prediction.known is None and not np.count_nonzero(self.gaps)
 
     @cached_property
     def nearness(self) -> float:

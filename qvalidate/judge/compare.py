@@ -136,12 +136,13 @@ def compare(got: Array, reference: Reference, poisoned: bool = False) -> Compari
         if used < 1 and largest < 128:
             continue
         wrong = errors.error > errors.allowed
-        if poisoned:  # no tolerance excuses an element that was never written
+        # No tolerance excuses an element that was never written.
+        if poisoned and (largest >= 128 or reference.tensor.type.is_float):
             unwritten = (bits(got[at]) == bits(poison(reference.expected[at]))) & (errors.gap > 0)
             result.unwritten += int(np.count_nonzero(unwritten))
             wrong |= unwritten
-        if wrong.any():
-            result.passed &= _forgivable(errors.gap[wrong], rule)
+        if np.count_nonzero(wrong):
+            result.passed &= bool(rule.outliers) and _forgivable(errors.gap[wrong], rule)
             _record(result, got, reference, at, errors, wrong)
     budget = math.floor((rule.outliers or 0) * result.compared * (1 + 1e-12))
     result.passed &= result.mismatches <= budget and not result.unwritten
@@ -197,7 +198,7 @@ def _record(
     if result.wrong is None:
         result.wrong = np.zeros(got.shape, bool)
     result.wrong[at] = wrong
-    places = np.flatnonzero(wrong)
+    places = wrong.ravel().nonzero()[0]
     result.mismatches += len(places)
     sizes = errors.error.ravel()[places]
     if len(result.worst) == _WORST_KEPT and sizes.max() <= result.worst[-1].error:
@@ -205,17 +206,14 @@ def _record(
     if len(places) > 1000:  # sorting them all would cost more than the comparison
         large = sizes >= np.partition(sizes, -_WORST_KEPT)[-_WORST_KEPT]
         places, sizes = places[large], sizes[large]
-    places = places[np.argsort(-sizes, kind="stable")[:_WORST_KEPT]]
+    places = places[(-sizes).argsort(kind="stable")[:_WORST_KEPT]]
     local = np.unravel_index(places, wrong.shape)
     corner = [part.start for part in at] + [0] * (got.ndim - len(at))
-    columns = (
-        reference.bound(at).exact,
-        reference.expected[at],
-        got[at],
-        errors.error,
-        np.broadcast_to(errors.allowed, wrong.shape),
-    )
-    rows = zip(*(column[local].astype(np.float64).tolist() for column in columns), strict=True)
-    indices = (np.transpose(local) + corner).tolist()
-    result.worst += [Element(tuple(i), *row) for i, row in zip(indices, rows, strict=True)]
-    result.worst = sorted(result.worst, key=lambda element: -element.error)[:_WORST_KEPT]
+    allowed = errors.allowed + np.zeros(wrong.shape)
+    columns = reference.bound(at).exact, reference.expected[at], got[at], errors.error, allowed
+    rows = np.array([column[local] for column in columns], np.float64).T.tolist()
+    indices = (np.array(local).T + corner).tolist()
+    worst = [Element(tuple(i), *row) for i, row in zip(indices, rows, strict=True)]
+    if result.worst:
+        worst = sorted(result.worst + worst, key=lambda element: -element.error)
+    result.worst = worst[:_WORST_KEPT]

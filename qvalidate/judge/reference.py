@@ -214,7 +214,7 @@ class Reference:
         if tensor.type.is_float:
             return self._float_bound(exact, tensor)
         bound = self._step_bound(exact, tensor)
-        if np.any(bound.allowed):
+        if np.count_nonzero(bound.allowed):
             return bound
         return bound._replace(centre=self.expected[at].astype(np.float64))
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
+from functools import cache
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -156,5 +157,6 @@ def replay(form: type[Fault]) -> Hypothesis:
     return Hypothesis(form.name, claim, form.fix, bits, predict, None, **traits)
 
 
+@cache
 def summary(form: type[Fault]) -> str:
     return " ".join((form.__doc__ or FAULTS[form.name][0].__doc__ or "").split())
