@@ -82,7 +82,9 @@ class Scorer:
 
     def __call__(self, hypothesis: Hypothesis) -> Fit | None:
         """None unless the hypothesis removes much of the error."""
-        if self._is_flat and not hypothesis.is_literal:
+        # Only a well-known fault is worth keeping, for other data to prove.
+        is_unprovable = self._is_flat and not hypothesis.is_literal
+        if is_unprovable and hypothesis.bits > _DESCRIPTION:
             return None
         matches, removed, count = [], 0.0, 0
         for observed in self._calls:
@@ -112,6 +114,7 @@ class Scorer:
             # Any gross misreading clamps an integer, so the condition alone would predict that.
             if fit.condition and hypothesis.edit and not matches[0].observed.is_float:
                 is_convincing &= predicted > 0
+        is_convincing &= not is_unprovable
         if hypothesis.edit and not fit.condition and not self._fits_other_outputs(hypothesis):
             fit = fit._replace(hypothesis=replace(hypothesis, bits=hypothesis.bits + _AMPLE / 2))
         fit = fit._replace(is_exact=all(match.is_exact for match in matches))

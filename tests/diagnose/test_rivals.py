@@ -6,7 +6,7 @@ from numpy.lib.stride_tricks import sliding_window_view
 from qvalidate.diagnose.prediction import Prediction
 from qvalidate.numerics.dtypes import F32
 from tests.diagnose.trials import live
-from tests.support import spec
+from tests.support import explained, spec
 
 
 def test_a_parameter_is_given_its_value_and_no_reason():
@@ -114,3 +114,11 @@ def test_a_list_of_scattered_places_is_no_condition():
     scattered = np.random.default_rng(0).random(4000) < 0.01
     entry = live(every_hundredth_or_so)(spec(op="neg", shape=[4000], dtype="f32"))
     assert entry.causes[0].explanation.startswith("In some outputs, ")
+
+
+def test_a_flat_output_is_not_blamed_on_a_fault_that_happens_to_flatten_it():
+    """Under so tiny a multiplier, a sum that wraps in 16 bits would come to real 0 too."""
+    scales = {"input": {"scale": 0.01}, "weights": {"scale": 0.01}, "output": {"scale": 12.5, "offset": 9}}  # fmt: skip
+    case = spec(op="fully_connected", shape=[8, 512], units=8, dtype="qasymm8", quantization=scales)
+    entry = explained(case, inject="tiny_multiplier_flushed")
+    assert [cause.fault for cause in entry.causes] == ["tiny_multiplier_flushed"]

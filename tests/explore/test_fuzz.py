@@ -104,3 +104,9 @@ def test_stale_state_shows_on_a_second_run(cli):
 def test_bad_usage(cli, options, words):
     outcome = cli("fuzz", *options)
     assert (outcome.code, words in outcome.err) == (2, True)
+
+
+def test_no_case_is_begun_after_the_time_is_up(cli):
+    cli.write("k.py", "import time\ndef neg(case, input):\n    time.sleep(0.4)\n    raise NotImplementedError")  # fmt: skip
+    _, report = cli.json("fuzz", "--target", "k.py", "--op", "neg", "--time", 1, "--jobs", 1)
+    assert len(report["cases"]) <= 3

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
-from functools import cache
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -157,6 +156,5 @@ def replay(form: type[Fault]) -> Hypothesis:
     return Hypothesis(form.name, claim, form.fix, bits, predict, None, **traits)
 
 
-@cache
 def summary(form: type[Fault]) -> str:
     return " ".join((form.__doc__ or FAULTS[form.name][0].__doc__ or "").split())

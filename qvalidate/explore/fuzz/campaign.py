@@ -5,6 +5,7 @@ the number of workers. Its failures are investigated while the next rounds run.
 """
 
 import json
+import math
 import shlex
 import time
 from collections import Counter, defaultdict, deque
@@ -44,6 +45,7 @@ class DrawRequest(NamedTuple):
     lessons: Lessons
     target: tuple[str, ...]  # its names
     rounding: Rounding | None
+    deadline: float = math.inf  # on the monotonic clock, which all processes share
 
     def draw(self) -> tuple[Job, Fields, dict[str, str]]:
         name, seed = f"{self.op}_{self.number}", f"{self.seed}/{self.number}"
@@ -55,7 +57,9 @@ class DrawRequest(NamedTuple):
             fields["rounding"] = spec.contract.rounding
         return Job(spec, self.seed + self.number), fields, traits
 
-    def perform(self, session: Session) -> "_Drawn":
+    def perform(self, session: Session) -> "_Drawn | None":
+        if time.monotonic() > self.deadline:
+            return None
         job, fields, traits = self.draw()
         return run_drawn(session, job), job, fields, traits
 
@@ -66,10 +70,6 @@ _Task = DrawRequest | Investigation
 
 def _perform(session: Session, task: _Task) -> Any:
     return task.perform(session)
-
-
-def _is_drawing(batch: Sequence[_Task]) -> bool:
-    return isinstance(batch[0], DrawRequest)
 
 
 def _labelled(entry: Entry, fields: Fields, setup: Setup) -> Entry:
@@ -127,12 +127,10 @@ class Campaign:
     def _serve(self, rounds: Iterator[list[DrawRequest]]) -> None:
         """Until the rounds are over and every failure is accounted for."""
         queue, investigator = deque[Sequence[_Task]](), self._investigator
-        awaited, results = 0, list[Done[DrawRequest, _Drawn]]()
+        awaited, results = 0, list[Done[DrawRequest, _Drawn | None]]()
 
         def feed() -> None:
             nonlocal awaited
-            while queue and time.monotonic() > self._deadline and _is_drawing(queue[-1]):
-                awaited -= len(queue.pop())
             if len(results) == awaited:
                 self._learn(results)
                 results.clear()
@@ -157,11 +155,11 @@ class Campaign:
         odds = [self._odds(OPERATORS[name]) for name in operators]
         lessons = {name: self._experience[name].lessons() for name in operators}
         requests, target = [], self._pool.setup.target.names
-        rounding = self._pool.setup.rounding
+        rest = target, self._pool.setup.rounding, self._deadline
         for number in range(self._drawn, self._drawn + size):
             is_first = number < len(operators)
             name = operators[number] if is_first else random.choices(operators, odds)[0]
-            requests.append(DrawRequest(name, seed, number, lessons[name], target, rounding))
+            requests.append(DrawRequest(name, seed, number, lessons[name], *rest))
         return requests
 
     def _odds(self, op: type[Operator]) -> float:
@@ -174,9 +172,11 @@ class Campaign:
         hope = 0 if op.name in self._absent else 1 / (1 + declined / 40)
         return ways * max(hope, LEAST_PREFERENCE)
 
-    def _learn(self, results: list[Done[DrawRequest, _Drawn]]) -> None:
+    def _learn(self, results: list[Done[DrawRequest, _Drawn | None]]) -> None:
         setup = self._pool.setup
         for request, result, log in sorted(results, key=lambda done: done.job.number):
+            if result is None:
+                continue
             outcome, job, fields, traits = (
                 (result, *request.draw()) if isinstance(result, Lost) else result
             )

@@ -24,8 +24,9 @@ from qvalidate.runner.worker import Lost
 
 # An operator gets a few second looks at likely repeats, and earns more with its cases.
 _FREE_LOOKS, _CASES_FOR_A_LOOK = 4, 200
-# A shorter campaign gives each failure less in proportion, or a few would take all its time.
-_AMPLE_SECONDS = 1200
+# In a shorter campaign each failure gets less than the one before, down to a proportional share.
+# Otherwise a library with many defects would show only a few of them.
+_AMPLE_SECONDS, _THOROUGH_AT_FIRST = 1200, 2
 _MOST_SHRINKING, _LEAST_SHRINKING = 30, 0.5  # in seconds
 
 
@@ -58,8 +59,7 @@ class Investigator:
     def __init__(self, seconds: float) -> None:
         """`seconds` is the campaign's whole time, from now."""
         self.findings = Findings()
-        self._deadline = time.monotonic() + seconds
-        self._share = min(seconds / _AMPLE_SECONDS, 1)
+        self._seconds, self._deadline, self._begun = seconds, time.monotonic() + seconds, 0
         self._queues: dict[str, deque[_Failure]] = defaultdict(deque)
         self._under_way: dict[str, _Failure] = {}
         self._looks: Counter[str] = Counter()
@@ -75,7 +75,7 @@ class Investigator:
         """Those that a worker can begin now."""
         for op in [op for op, queue in self._queues.items() if queue and op not in self._under_way]:
             if failure := self._next(self._queues[op]):
-                self._under_way[op] = failure
+                self._under_way[op], self._begun = failure, self._begun + 1
                 known = self.findings.blames(op)
                 task = Investigation(failure.job, failure.entry, known, self._budget, self._share)
                 if failure.entry.status is Status.TIMEOUT:
@@ -84,9 +84,13 @@ class Investigator:
                     yield task
 
     @property
+    def _share(self) -> float:
+        return min(max(self._seconds / _AMPLE_SECONDS, _THOROUGH_AT_FIRST / (self._begun or 1)), 1)
+
+    @property
     def _budget(self) -> float:
         """Past the deadline a new finding is still kept, and gets a moment."""
-        remaining = self._deadline - time.monotonic()
+        remaining = min(self._deadline - time.monotonic(), self._seconds / 20)
         return max(min(_MOST_SHRINKING * self._share, remaining), _LEAST_SHRINKING)
 
     def _next(self, queue: deque[_Failure]) -> _Failure | None:
