@@ -1,6 +1,11 @@
 import pytest
 import yaml
 
+from qvalidate.diagnose.nearby.frozen import freeze
+from qvalidate.diagnose.nearby.moves import commoner_types
+from qvalidate.judge.trial import prepare
+from tests.support import spec
+
 SUITE = """
 tests:
   - {name: t, op: add, shape: [2, 3, 70, 5], dtype: u8, overflow: wrap, tolerance: {abs: 1}}
@@ -80,3 +85,10 @@ def test_a_failure_that_needs_the_second_placement_is_shrunk(cli):
     reads_before = "np.lib.stride_tricks.as_strided(input.ravel(), (2,), (-64,))[1].item()"
     test, replay, _ = shrunk(cli, f"import numpy as np; {reads_before}")
     assert (test["shape"], replay["status"]) == ([1], "failed")
+
+
+def test_one_scale_is_repeated_for_a_type_that_has_one_for_each_channel():
+    types = {"input": "qasymm8_signed", "weights": "qsymm8"}
+    case = freeze(prepare(spec(op="lstm_sequence", shape=[1, 2, 3], units=4, dtype=types), 0))
+    retyped = prepare(next(commoner_types(case)).make().spec, 0)
+    assert retyped.tensors["weights"].scale == (case.spec.tensors["weights"].scale,) * 4

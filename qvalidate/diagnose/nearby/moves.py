@@ -230,7 +230,8 @@ def _retyped(case: Frozen, name: str) -> Frozen | None:
         if not fits or (new.symmetric and old.offset + shift):
             return None
         scale = old.scale[0] if isinstance(old.scale, tuple) else old.scale
-        tensors[key] = old._replace(type=new, quantization=Quantization(scale, old.offset + shift))
+        scale = (scale,) * old.shape[old.axis] if new.per_channel else scale
+        tensors[key] = old._replace(type=new).quantized(Quantization(scale, old.offset + shift))
         if key in arrays:
             arrays[key] = (arrays[key].astype(np.int32) + shift).astype(new.storage)
     return case.changed({"dtype": name}, tensors=tensors, arrays=arrays)
