@@ -182,7 +182,14 @@ def _dynamic_errors(sums: Sums, doubt: Array, dynamic: Dynamic, block: Shape) ->
         # Each block's sum, by which its addend is multiplied, may be held like its scale.
         addends, u = partial(_addends, w.tensor), dynamic.scale_type.unit_roundoff
         shares = cache(lambda: by_block(np.add, x) / np.sqrt(by_block(np.add, np.ones(shape))))
-        alike, random = sums.size(lambda: x, addends), sums.norm(shares, addends)
+
+        def coarsened() -> Array:
+            """The sum comes from the unrounded scale, which a subnormal one misses by more."""
+            scales = by_block(np.maximum, np.abs(x)) / dynamic.type.highest
+            least = dynamic.scale_type.smallest_normal
+            return x * np.where((scales > 0) & (scales < least), least / scales, 1)
+
+        alike, random = sums.size(coarsened, addends), sums.norm(shares, addends)
         errors.append(lambda at: u * (2 * alike(at) + 4 * random(at)))
     return errors
 

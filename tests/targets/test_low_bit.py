@@ -70,6 +70,17 @@ def test_an_undeclared_contract_is_named_with_the_line_that_then_passes():
     ).passed
 
 
+def test_ggml_passes_where_the_scale_of_its_input_is_subnormal():
+    """Weights near 0 leave only the difference between the block's stored sum and its codes'."""
+    fills = {"input": {"uniform": [0, 0.0009]}, "weights": {"constant": 6}}
+    case = spec(
+        op="fully_connected", shape=[8, 32], units=1, bias=False, fill=fills, allow_weak=True,
+        dtype={"input": "f32", "weights": "q5_1"}, dynamic={"dtype": "q8_0"},
+        quantization={"weights": {"scale": [[0.0680542]], "offset": [[6.098654708520179]]}},
+    )  # fmt: skip
+    assert all(run_case(case, seed, ggml()).passed for seed in range(10))
+
+
 def test_tune_declares_the_contract(cli):
     cli.write(
         "s.yaml",
