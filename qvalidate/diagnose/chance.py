@@ -6,7 +6,9 @@ import numpy as np
 
 from qvalidate.diagnose.clauses import Condition, log_choices
 from qvalidate.diagnose.match import Match
+from qvalidate.diagnose.observation import Observation
 from qvalidate.diagnose.prediction import distance
+from qvalidate.numerics.arrays import Array
 
 _MOST_BITS_OF_A_VALUE = 10.0
 _VALUES_COUNTED = 128
@@ -53,10 +55,18 @@ def surprise_of_gross(matches: Iterable[Match]) -> float:
     return 4.0 * min(len(values), len(errors))
 
 
+def outputs_of(calls: Iterable[Observation]) -> Array:
+    return np.concatenate([observed.got[observed.valid] for observed in calls])
+
+
+def is_flat(got: Array) -> bool:
+    """Whether all outputs are one value, as countless mistakes could make them."""
+    return not distance(got, got[:1]).any()
+
+
 def place_bits(matches: Sequence[Match], condition: Condition | None) -> float:
     """For picking out which elements are wrong, and which of them share the commonest value."""
-    got = np.concatenate([m.observed.got[m.observed.valid] for m in matches])
-    if not distance(got, got[:1]).any():
+    if is_flat(got := outputs_of(match.observed for match in matches)):
         return 0.0
     wrong = np.concatenate([m.observed.got[m.observed.wrong] for m in matches])
     suspected = 0

@@ -8,13 +8,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-from qvalidate.diagnose.chance import place_bits, surprise_of_gross, value_bits
+from qvalidate.diagnose.chance import is_flat, outputs_of, place_bits, surprise_of_gross, value_bits
 from qvalidate.diagnose.clauses import Condition
 from qvalidate.diagnose.conditions import Conditions
 from qvalidate.diagnose.hypothesis import Hypothesis
 from qvalidate.diagnose.match import Match
 from qvalidate.diagnose.observation import Observation, Series
-from qvalidate.diagnose.prediction import Prediction, distance
+from qvalidate.diagnose.prediction import Prediction
 from qvalidate.diagnose.wording import capital, lowered
 
 # The evidence must outweigh what a hypothesis assumes by so many bits.
@@ -76,9 +76,7 @@ class Scorer:
 
     @cached_property
     def _is_flat(self) -> bool:
-        """Whether all outputs are one value, as countless mistakes could make them."""
-        got = np.concatenate([observed.got[observed.valid] for observed in self._calls])
-        return len(got) >= _FEWEST_FLAT and not distance(got, got[:1]).any()
+        return len(got := outputs_of(self._calls)) >= _FEWEST_FLAT and is_flat(got)
 
     def __call__(self, hypothesis: Hypothesis) -> Fit | None:
         """None unless the hypothesis removes much of the error."""

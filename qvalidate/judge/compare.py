@@ -9,13 +9,13 @@ import numpy as np
 from qvalidate.judge.lean import Finding, find_lean
 from qvalidate.judge.reference import Reference
 from qvalidate.judge.sample import Sampler
-from qvalidate.numerics.arrays import Array, Index, bits, poison, quietly, same_bits
+from qvalidate.numerics.arrays import Array, Index, bits, corner, poison, quietly, same_bits
 from qvalidate.numerics.rounding import ordinal, spacing
 from qvalidate.records.tensor import TensorInfo
 from qvalidate.records.tolerance import Rule
 from qvalidate.records.verdict import Element, Lean
 
-_WORST_KEPT = 5
+WORST_KEPT = 5
 
 
 @dataclass
@@ -201,19 +201,18 @@ def _record(
     places = wrong.ravel().nonzero()[0]
     result.mismatches += len(places)
     sizes = errors.error.ravel()[places]
-    if len(result.worst) == _WORST_KEPT and sizes.max() <= result.worst[-1].error:
+    if len(result.worst) == WORST_KEPT and sizes.max() <= result.worst[-1].error:
         return
     if len(places) > 1000:  # sorting them all would cost more than the comparison
-        large = sizes >= np.partition(sizes, -_WORST_KEPT)[-_WORST_KEPT]
+        large = sizes >= np.partition(sizes, -WORST_KEPT)[-WORST_KEPT]
         places, sizes = places[large], sizes[large]
-    places = places[(-sizes).argsort(kind="stable")[:_WORST_KEPT]]
+    places = places[(-sizes).argsort(kind="stable")[:WORST_KEPT]]
     local = np.unravel_index(places, wrong.shape)
-    corner = [part.start for part in at] + [0] * (got.ndim - len(at))
     allowed = errors.allowed + np.zeros(wrong.shape)
     columns = reference.bound(at).exact, reference.expected[at], got[at], errors.error, allowed
     rows = np.array([column[local] for column in columns], np.float64).T.tolist()
-    indices = (np.array(local).T + corner).tolist()
+    indices = (np.array(local).T + corner(at, got.ndim)).tolist()
     worst = [Element(tuple(i), *row) for i, row in zip(indices, rows, strict=True)]
     if result.worst:
         worst = sorted(result.worst + worst, key=lambda element: -element.error)
-    result.worst = worst[:_WORST_KEPT]
+    result.worst = worst[:WORST_KEPT]

@@ -5,16 +5,14 @@ from typing import NamedTuple
 
 import numpy as np
 
-from qvalidate.judge.compare import Comparison
+from qvalidate.judge.compare import WORST_KEPT, Comparison
 from qvalidate.judge.judgement import Judgement
 from qvalidate.judge.pattern import evidence
 from qvalidate.judge.points import points
 from qvalidate.judge.reference import Reference
-from qvalidate.numerics.arrays import Array, bits, quietly, same_bits
+from qvalidate.numerics.arrays import Array, bits, corner, quietly, same_bits
 from qvalidate.numerics.requantize import Rounding
 from qvalidate.records.verdict import Element, Evidence, Status, Verdict
-
-_WORST_KEPT = 5
 
 
 class Side(NamedTuple):
@@ -124,10 +122,9 @@ def _worst(got: Array, wanted: Array, differs: Array, reference: Reference) -> l
         for values in (reference.bound(at).exact, wanted[at], got[at])
     )
     gaps = np.nan_to_num(np.abs(mine - theirs), nan=0, posinf=np.inf)
-    corner = [part.start for part in at] + [0] * (got.ndim - len(at))
-    indices = np.argwhere(here) + corner
+    indices = np.argwhere(here) + corner(at, got.ndim)
     rows = np.column_stack([exact, theirs, mine, gaps, np.zeros(len(gaps))])
     return [
         Element(tuple(indices[i].tolist()), *rows[i].tolist())
-        for i in np.argsort(-gaps, kind="stable")[:_WORST_KEPT]
+        for i in np.argsort(-gaps, kind="stable")[:WORST_KEPT]
     ]

@@ -11,7 +11,7 @@ from qvalidate.judge.compare import Comparison, measure
 from qvalidate.judge.lean import find_lean
 from qvalidate.judge.reference import Bound, Reference
 from qvalidate.judge.sample import Sampler
-from qvalidate.numerics.arrays import Array, Index, as_singles, quietly
+from qvalidate.numerics.arrays import Array, Index, as_singles, corner, quietly
 from qvalidate.numerics.dtypes import F32, FLOATS
 from qvalidate.numerics.rounding import spacing, to_float
 from qvalidate.records.exact import Draft, Exact, in_blocks
@@ -81,8 +81,7 @@ class DraftReference(Reference):
 
     def _accept_exactly(self, result: Comparison, got: Array, at: Index, local: Array) -> bool:
         """Whether these elements of a block are within their real bounds, and few enough to say."""
-        corner = [part.start for part in at] + [0] * (got.ndim - len(at))
-        exact = self._exact_at(np.ravel_multi_index(corner, got.shape) + local)
+        exact = self._exact_at(np.ravel_multi_index(corner(at, got.ndim), got.shape) + local)
         if not exact:
             return False
         gap, error, allowed = measure(got[at].take(local), exact, self.rule, ())

@@ -35,6 +35,11 @@ def blocks(shape: Shape, axes: int | None = None, elements: int = BLOCK_ELEMENTS
     return list(product(*outer, [slice(i, i + step) for i in range(0, shape[cut], step)]))
 
 
+def corner(at: Index, rank: int) -> list[int]:
+    """The index of a block's first element."""
+    return [part.start for part in at] + [0] * (rank - len(at))
+
+
 def bits(values: Array) -> Array:
     """The same memory as unsigned integers, which compare quickly and let a NaN equal itself."""
     return values.view(_UNSIGNED[values.itemsize])
