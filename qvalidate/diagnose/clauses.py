@@ -16,6 +16,8 @@ from qvalidate.numerics.arrays import Array, Shape
 Feature = Callable[[Observation], Array]
 Values = Callable[[Feature], Array]
 
+_TAIL = "a tail"
+
 
 class Condition(NamedTuple):
     text: str  # such as "in rows 0 to 3"
@@ -23,74 +25,134 @@ class Condition(NamedTuple):
     holds: Feature  # a mask that broadcasts to the output
     is_tail: bool = False
     is_specific: bool = True  # or else it only says that the data decides
+    on_indices: bool = False  # so it means nothing in another shape
+
+
+class _Index(NamedTuple):
+    """A way to number the output's elements."""
+
+    noun: str
+    values: Array  # which broadcast to the output
+    size: int
+    bits: float  # for choosing it
+
+
+class _Range(NamedTuple):
+    bits: float
+    start: int
+    stop: int
+    note: str = ""
+
+    @property
+    def is_tail(self) -> bool:
+        return self.note == _TAIL
+
+    def along(self, index: _Index) -> Condition:
+        noun, values, size, extra = index
+        bits, start, stop, note = self
+        named = f"{plural(noun)} {start:,} to {stop - 1:,}"
+        text = f"in {named if stop > start + 1 else f'{noun} {start:,}'} of {size:,}"
+        mask = (start <= values) & (values < stop)
+        return Condition(text + (note and f" ({note})"), bits + extra, lambda _: mask, self.is_tail)
 
 
 def index_clauses(observed: Observation, hits: Array) -> Iterator[Condition]:
-    shape, nouns, axes = observed.shape, axis_nouns(observed), range(hits.ndim)
-    for axis in reversed(axes):
-        index = _along(shape, axis) + observed.origin[axis]
-        yield from _ranges(nouns[axis], index, observed.whole[axis], hits, axis < hits.ndim - 1)
+    """Sets of indices, each of which holds all the elements that are hit."""
+    for index in _indices(observed):
+        hit = np.unique(np.broadcast_to(index.values, hits.shape)[hits])
+        if len(hit) < index.size:
+            ranges = _ranges(index.size, int(hit[0]), int(hit[-1]))
+            yield from (found.along(index) for found in ranges)
+            yield from _with_gaps(index, hit)
+    axes = [axis for axis, size in enumerate(observed.shape) if size > 1]
+    for pair in combinations(axes, 2) if observed.whole == observed.shape else ():
+        yield from _frame(axis_nouns(observed), pair, hits)
+
+
+def range_around(observed: Observation, outside: Array, is_tail: bool) -> Condition | None:
+    """One range of one index that holds every wrong element, and none of those `outside`.
+
+    It takes a small part of the time that learning a condition does.
+    """
+    for index in _indices(observed):
+        values = index.values + np.zeros(observed.shape, np.intp)
+        hit, shunned = values[observed.wrong], values[outside]
+        first, last = int(hit.min()), int(hit.max())
+        below = int(shunned.max(where=shunned <= last, initial=-1))
+        above = int(shunned.min(where=shunned > last, initial=index.size))
+        ranges = _ranges(index.size, first, last) if below < first else ()
+        fitting = [
+            r for r in ranges if below < r.start and r.stop <= above and r.is_tail == is_tail
+        ]
+        if fitting:
+            return min(fitting).along(index)
+    return None
+
+
+def _indices(observed: Observation) -> Iterator[_Index]:
+    shape, nouns, rank = observed.shape, axis_nouns(observed), len(observed.shape)
+    for axis in reversed(range(rank)):
+        values = _along(shape, axis) + observed.origin[axis]
+        yield _Index(nouns[axis], values, observed.whole[axis], axis < rank - 1)
     if observed.whole != shape:
         return
     if sum(size > 1 for size in shape) > 1:
-        order = (0, 3, 1, 2) if observed.case.stated_layout == "nchw" and hits.ndim == 4 else axes
-        flat = np.arange(hits.size).reshape([shape[a] for a in order]).transpose(np.argsort(order))
-        yield from _ranges("flattened element", flat, hits.size, hits, 2)
-    if hits.ndim > 2 and sum(size > 1 for size in shape[:-1]) > 1:
-        for first in range(min(2, hits.ndim - 2)):
+        order = (0, 3, 1, 2) if observed.case.stated_layout == "nchw" and rank == 4 else range(rank)
+        flat = np.arange(observed.got.size).reshape([shape[axis] for axis in order])
+        yield _Index("flattened element", flat.transpose(np.argsort(order)), flat.size, 2)
+    if rank > 2 and sum(size > 1 for size in shape[:-1]) > 1:
+        for first in range(min(2, rank - 2)):
             count = math.prod(shape[first:-1])
             noun = "pixel" if nouns[-1] == "channel" else "flattened row"
-            yield from _ranges(noun, np.arange(count).reshape(*shape[first:-1], 1), count, hits, 2)
-    for pair in combinations([axis for axis in axes if shape[axis] > 1], 2):
-        yield from _frame(nouns, pair, hits)
+            yield _Index(noun, np.arange(count).reshape(*shape[first:-1], 1), count, 2)
 
 
 def _along(shape: Shape, axis: int) -> Array:
     return np.arange(shape[axis]).reshape([-1 if a == axis else 1 for a in range(len(shape))])
 
 
-def _ranges(noun: str, index: Array, size: int, hits: Array, extra: float) -> Iterator[Condition]:
-    """Sets of one index's values, each of which holds all that are hit."""
-    hit = np.unique(np.broadcast_to(index, hits.shape)[hits])
-    first, last, nouns = int(hit[0]), int(hit[-1]), plural(noun)
+def _tiles(size: int) -> Iterator[tuple[float, int]]:
+    return ((3 + rank / 8, tile) for rank, tile in enumerate(t for t in TILES if t < size))
 
-    def clause(text: str, bits: float, mask: Array, is_tail: bool = False) -> Condition:
-        return Condition(text, bits + extra, lambda _: mask, is_tail)
 
-    def between(start: int, stop: int, bits: float, note: str = "") -> Condition:
-        named = f"{nouns} {start:,} to {stop - 1:,}" if stop > start + 1 else f"{noun} {start:,}"
-        mask = (start <= index) & (index < stop)
-        return clause(f"in {named} of {size:,}{note and f' ({note})'}", bits, mask, "tail" in note)
-
-    if len(hit) == size:
-        return
-    for rank, tile in enumerate(t for t in TILES if t < size):
-        bits, whole = 3 + rank / 8, size - size % tile
+def _ranges(size: int, first: int, last: int) -> Iterator[_Range]:
+    """Those that hold the indices from `first` to `last`."""
+    for bits, tile in _tiles(size):
+        whole = size - size % tile
         if whole <= first:
-            yield between(whole, size, bits + (tile == 2), "a tail")
+            yield _Range(bits + (tile == 2), whole, size, _TAIL)
         if last < whole < size:
-            yield between(0, whole, bits + 1, "whole vectors or tiles")
+            yield _Range(bits + 1, 0, whole, "whole vectors or tiles")
         if tile <= first:
-            yield between(tile, size, bits + 1.5)
+            yield _Range(bits + 1.5, tile, size)
         if first // tile == last // tile:
             start = first // tile * tile
-            yield between(start, min(start + tile, size), bits + 2 + 2 * (0 < start < size - tile))
-        lanes = np.unique(hit % tile)
-        if len(lanes) < tile <= size / 2 and last - first >= tile:
-            text = f"in {nouns} whose index mod {tile} is {spans(lanes.tolist())}"
-            yield clause(
-                text, bits + 3 + log_choices(tile, len(lanes)), np.isin(index % tile, lanes)
-            )
+            yield _Range(bits + 2 + 2 * (0 < start < size - tile), start, min(start + tile, size))
     if first > 0:
-        yield between(1, size, 3.5)
+        yield _Range(3.5, 1, size)
     if last < size - 1:
-        yield between(0, size - 1, 5)
+        yield _Range(5, 0, size - 1)
     inner_ends = (first > 0) + (last < size - 1)
     at_an_end = first == last and inner_ends == 1
-    yield between(first, last + 1, 3.5 if at_an_end else 3 + inner_ends * math.log2(size))
-    if (gaps := int(np.count_nonzero(np.diff(hit) > 1))) > 0:
-        bits = 3 + min(log_choices(size, len(hit)) + 3, (2 * gaps + inner_ends) * math.log2(size))
-        yield clause(f"in {nouns} {spans(hit.tolist())} of {size:,}", bits, np.isin(index, hit))
+    yield _Range(3.5 if at_an_end else 3 + inner_ends * math.log2(size), first, last + 1)
+
+
+def _with_gaps(index: _Index, hit: Array) -> Iterator[Condition]:
+    noun, values, size, extra = index
+    first, last = int(hit[0]), int(hit[-1])
+
+    def clause(text: str, bits: float, mask: Array) -> Condition:
+        return Condition(f"in {plural(noun)} {text}", bits + extra, lambda _: mask)
+
+    for bits, tile in _tiles(size):
+        if tile <= min(size / 2, last - first) and len(lanes := np.unique(hit % tile)) < tile:
+            text = f"whose index mod {tile} is {spans(lanes.tolist())}"
+            bits += 3 + log_choices(tile, len(lanes))
+            yield clause(text, bits, np.isin(values % tile, lanes))
+    if gaps := int(np.count_nonzero(np.diff(hit) > 1)):
+        ends = 2 * gaps + (first > 0) + (last < size - 1)
+        bits = 3 + min(log_choices(size, len(hit)) + 3, ends * math.log2(size))
+        yield clause(f"{spans(hit.tolist())} of {size:,}", bits, np.isin(values, hit))
 
 
 def _frame(nouns: list[str], pair: tuple[int, ...], hits: Array) -> Iterator[Condition]:

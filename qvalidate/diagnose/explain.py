@@ -10,6 +10,7 @@ from qvalidate.diagnose.explanation import Explanation, Fitted
 from qvalidate.diagnose.inquiry import Inquiry
 from qvalidate.diagnose.observation import Observation
 from qvalidate.diagnose.parts import MOST_WHOLE, is_large, part_of
+from qvalidate.diagnose.precedents import Precedents
 from qvalidate.diagnose.questions import Kernel, earlier_of
 from qvalidate.diagnose.trigger import Clause
 from qvalidate.judge.judgement import Judgement
@@ -42,6 +43,7 @@ class Explainer:
         self._kernel, self._thoroughness = kernel, thoroughness
         self._of_case: dict[Hashable, _Known] = {}
         self._of_operator: dict[str, dict[str, Fitted]] = defaultdict(dict)  # by mechanism
+        self._precedents: dict[Hashable, Precedents] = defaultdict(Precedents)
         self._triggers: dict[Hashable, list[list[Clause]]] = defaultdict(list)
         self._fruitless: Counter[Hashable] = Counter()
 
@@ -76,10 +78,14 @@ class Explainer:
             verdict.causes, verdict.trigger = causes, known.trigger
             return
         inquiry = Inquiry(self._kernel, judgement, observed)
-        explanation = self._explanation(inquiry, observed, effort)
-        verdict.causes = explanation.causes(observed) if explanation else ()
+        precedents, explanation = self._precedents[_kind(spec), spec.origin[:2]], None
+        verdict.causes = precedents.causes(observed, only_settled=True)
+        if not verdict.causes:
+            explanation, verdict.causes = self._sought(inquiry, observed, effort, precedents)
         if not verdict.causes:
             verdict.diagnosis = describe(observed, verdict.evidence[0].where)
+        elif isinstance(explanation, Fitted):
+            precedents.add(explanation, spec.id)
         first = verdict.causes[0] if verdict.causes else None
         if first and first.fault in (UNSTABLE, STALE_STATE):
             # Other cases would disturb the very state that the failure needs.
@@ -90,9 +96,9 @@ class Explainer:
         if explanation:
             self._of_case[case] = _Known(explanation, verdict.trigger)
 
-    def _explanation(
-        self, inquiry: Inquiry, observed: Observation, effort: Effort
-    ) -> Explanation | None:
+    def _sought(
+        self, inquiry: Inquiry, observed: Observation, effort: Effort, precedents: Precedents
+    ) -> tuple[Explanation | None, tuple[Cause, ...]]:
         spec = observed.trial.spec
         test, known = (spec.op.name, spec.origin[:2]), self._of_operator[spec.op.name]
         group = test, _kind(spec), observed.is_slight
@@ -101,9 +107,9 @@ class Explainer:
         for fitted in reversed(known.values()) if observed.count else ():
             adapted = fitted.adapted(observed)
             if adapted and (adapted.is_convincing or is_brief or effort in ("cause", "recognize")):
-                return adapted
+                return adapted, adapted.restated(observed)
         if effort == "recognize" or fruitless >= _MOST_BRIEF:
-            return None
+            return None, precedents.causes(observed, only_settled=not is_brief)
         found = inquiry.explanation(is_brief)
         if isinstance(found, Fitted) and found.can_travel and found.mechanisms[0] not in known:
             known[found.mechanisms[0]] = found
@@ -111,7 +117,9 @@ class Explainer:
         # failure must not use up the full ones of a new failure beside it.
         elif not (found and is_brief) and effort != "known":
             self._fruitless.update([group, test])
-        return found
+        if found:
+            return found, found.causes(observed)
+        return None, precedents.causes(observed, only_settled=not is_brief)
 
     def _trigger(self, inquiry: Inquiry, judgement: Judgement, look: Hashable) -> tuple[str, ...]:
         spec = judgement.trial.spec._replace(tensors=judgement.trial.tensors)

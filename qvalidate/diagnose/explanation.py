@@ -58,17 +58,24 @@ class Fitted:
         return cls(found, mechanisms, len(series.failing) > 1, elsewhere)
 
     def causes(self, observed: Observation) -> tuple[Cause, ...]:
+        return self._causes(lambda fit: self._told(fit, observed))
+
+    def restated(self, observed: Observation) -> tuple[Cause, ...]:
+        """The causes of a call whose every output they have just been seen to reproduce."""
+        return self._causes(lambda fit: self._told_of_all(fit, fit.sees(observed)))
+
+    def _causes(self, told: Callable[[Fit], str | None]) -> tuple[Cause, ...]:
         causes: dict[tuple[str, str], Cause] = {}
         for (fit, _), mechanism in zip(self.found, self.mechanisms, strict=True):
             fault = fit.hypothesis.fault
             key = fault, mechanism if fault in FAMILIES else ""
-            if key not in causes and (text := self._told(fit, observed)):
+            if key not in causes and (text := told(fit)):
                 region: Region = "tail" if fit.condition and fit.condition.is_tail else "all"
                 causes[key] = Cause(key[0], region, text, fit.hypothesis.fix, key[1])
         return tuple(causes.values())
 
     def _told(self, fit: Fit, observed: Observation) -> str | None:
-        observed = observed.leniently() if fit.is_rough else observed
+        observed = fit.sees(observed)
         # In a long run this is the usual path, so it is first tried where it is stated to hold.
         region = fit.condition.holds(observed) if fit.condition and not self.elsewhere else None
         if region is not None and (observed.wrong & ~region).any():
@@ -78,8 +85,7 @@ class Fitted:
         except Exception:
             return None
         if match.is_exact and observed.count and (region is not None or not fit.condition):
-            total = int(np.count_nonzero(observed.valid))
-            return f"{fit.stated(observed)}. {self._evidence(observed, total, total)}"
+            return self._told_of_all(fit, observed)
         total = int(np.count_nonzero(observed.valid))
         missed = 0 if match.is_exact else int(np.count_nonzero(observed.wrong & ~match.fits))
         if not observed.count or (fit.is_whole and (missed or match.nearness < 0.4)):
@@ -94,6 +100,10 @@ class Fitted:
         if not fit.is_whole and not fit.condition:
             missed += int(np.count_nonzero(match.against))
         return f"{fit.stated(observed)}. {self._evidence(observed, total - missed, total)}"
+
+    def _told_of_all(self, fit: Fit, observed: Observation) -> str:
+        total = int(np.count_nonzero(observed.valid))
+        return f"{fit.stated(observed)}. {self._evidence(observed, total, total)}"
 
     def _evidence(self, observed: Observation, count: int, total: int) -> str:
         outputs = (
@@ -125,14 +135,14 @@ class Fitted:
 
     def fits_to(self, observed: Observation) -> Iterator[Fit]:
         """The best hypothesis in the numbers of another case, however well it does there."""
-        observed = observed.leniently() if self.found[0].fit.is_rough else observed
+        observed = self.found[0].fit.sees(observed)
         if observed.count:
             yield from next(self._refitted(Series([observed], repeats=True)))[1]
 
     def adapted(self, *calls: Observation, like: str = "") -> "Fitted | None":
         """Of forms that fit alike, the one that reads most `like` another claim comes first."""
         is_rough = self.found[0].fit.is_rough
-        calls = tuple(observed.leniently() if is_rough else observed for observed in calls)
+        calls = tuple(self.found[0].fit.sees(observed) for observed in calls)
         if not (observed := calls[0]).count:
             return None
 

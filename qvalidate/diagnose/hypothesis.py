@@ -40,6 +40,11 @@ class Hypothesis:
     def stated(self, observed: Observation) -> str:
         return self.claim if isinstance(self.claim, str) else self.claim(observed)
 
+    @property
+    def has_fixed_figures(self) -> bool:
+        """Whether its claim gives the figures of its own case, even when it is put to another."""
+        return isinstance(self.claim, str) and ": " in self.claim
+
     def mechanism(self, observed: Observation) -> str:
         """The claim up to its colon, after which come the case's own figures."""
         words = self.stated(observed).partition(": ")[0].removeprefix(_RIGHT_ANSWER)
@@ -59,9 +64,7 @@ def misreading(
 ) -> Hypothesis:
     """That the output is the reference's answer to an edited case."""
 
-    def claim(observed: Observation) -> str:
-        return _RIGHT_ANSWER + (how if isinstance(how, str) else how(observed))
-
+    claim = _RIGHT_ANSWER + how if isinstance(how, str) else lambda o: _RIGHT_ANSWER + how(o)
     return edited(fault, claim, fix, bits, edit, **traits)
 
 

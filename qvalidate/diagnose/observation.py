@@ -16,7 +16,7 @@ from qvalidate.judge.trial import Trial
 from qvalidate.numerics.arrays import Array
 from qvalidate.numerics.dtypes import BOOL
 from qvalidate.numerics.rounding import spacing
-from qvalidate.records.tolerance import Rule
+from qvalidate.records.tolerance import AUTO, Rule
 
 T = TypeVar("T")
 
@@ -169,10 +169,19 @@ class Series:
         self.repeats = repeats
         self.all = sorted(observations, key=lambda observed: -observed.count)
         self.failing = [observed for observed in self.all if observed.count]
+
+    @cached_property
+    def fitted(self) -> list[Observation]:
         held_out = max(1, len(self.failing) // 3)
-        self.fitted = self.failing[:-held_out] or [_half_of(self.all[0])]
-        self.first = self.fitted[0]
-        self.is_slight = all(observed.is_slight for observed in self.failing)
+        return self.failing[:-held_out] or [_half_of(self.all[0])]
+
+    @property
+    def first(self) -> Observation:
+        return self.fitted[0]
+
+    @cached_property
+    def is_slight(self) -> bool:
+        return all(observed.is_slight for observed in self.failing)
 
     def gathered(self, values: Callable[[Observation], Array]) -> Array:
         """At the wrong elements of the calls that are fitted."""
@@ -191,6 +200,8 @@ def _half_of(observed: Observation) -> Observation:
 
 def under_auto(reference: Reference) -> Reference:
     """Under the bound of any honest rounding, for the same contract."""
+    if reference.rule is AUTO:
+        return reference
     rule = Rule(contract=reference.rule.contract._replace(rounding=None))
     same = reference.rule.is_auto and reference.rule.contract == rule.contract
     return reference if same else reference.under(rule)

@@ -1,5 +1,6 @@
 """What a hypothesis expects of one output, and how far honest rounding may move that."""
 
+import math
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -132,7 +133,7 @@ def _share(part: Array, whole: Array) -> Array:
 def distance(a: Array, b: Array) -> Array:
     """Infinite where only one is NaN, and 0 where both are."""
     gap = np.abs(a - b)
-    if np.isfinite(gap.max(initial=0)):
+    if math.isfinite(np.maximum.reduce(gap, None, initial=0)):
         return gap
     alike = (a == b) | (np.isnan(a) & np.isnan(b))
     return np.where(alike, 0, np.where(np.isnan(gap), np.inf, gap))

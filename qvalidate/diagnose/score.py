@@ -53,6 +53,9 @@ class Fit(NamedTuple):
         """The best explanation assumes least and leaves least."""
         return self.assumed + 16 * math.log2(max(self.misfit / _NOISE, 1)) + self.misfit
 
+    def sees(self, observed: Observation) -> Observation:
+        return observed.leniently() if self.is_rough else observed
+
     def stated(self, observed: Observation) -> str:
         claim = self.hypothesis.stated(observed)
         if self.is_scattered:

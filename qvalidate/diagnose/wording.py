@@ -5,8 +5,6 @@ import re
 from collections.abc import Sequence
 from typing import Any
 
-import numpy as np
-
 from qvalidate.diagnose.observation import Observation
 from qvalidate.records.activation import Activation
 
@@ -28,8 +26,13 @@ def setting(value: Any) -> str:
 
 def spans(indices: Sequence[int]) -> str:
     """Such as "0, 3 and 8 to 15", from indices in order."""
-    runs = np.split(np.asarray(indices), np.flatnonzero(np.diff(indices) != 1) + 1)
-    words = [f"{run[0]:,}" + f" to {run[-1]:,}" * (len(run) > 1) for run in runs]
+    runs: list[list[int]] = []
+    for index in indices:
+        if runs and index == runs[-1][1] + 1:
+            runs[-1][1] = index
+        else:
+            runs.append([index, index])
+    words = [f"{first:,}" + f" to {last:,}" * (last > first) for first, last in runs]
     if len(words) > _MOST_RUNS:
         return f"{', '.join(words[: _MOST_RUNS - 1])} ... {words[-1]}"
     return " and ".join(filter(None, (", ".join(words[:-1]), words[-1])))

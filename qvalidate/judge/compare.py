@@ -171,9 +171,10 @@ def _accept_near_ties(result: Comparison, got: Array, reference: Reference, at: 
     if not (reference.rule.is_auto and tensor.type.quantized and tensor.is_uniform and is_whole):
         return False
     part, expected = got[at].ravel(), reference.expected[at].ravel()
-    places = np.flatnonzero(part != expected)
+    if len(places := (part != expected).nonzero()[0]) > part.size // 4:
+        return False
     actual = part[places].astype(np.float64)
-    if len(places) > part.size // 4 or np.abs(actual - expected[places]).max() > 1:
+    if np.count_nonzero(np.abs(actual - expected[places]) > 1):
         return False
     _, centre, allowed = reference.step_bound(at, places)
     if not (used := float((np.abs(actual - centre) / allowed).max())) < 1:
@@ -207,12 +208,13 @@ def _record(
         large = sizes >= np.partition(sizes, -WORST_KEPT)[-WORST_KEPT]
         places, sizes = places[large], sizes[large]
     places = places[(-sizes).argsort(kind="stable")[:WORST_KEPT]]
-    local = np.unravel_index(places, wrong.shape)
+    indices = np.array(np.unravel_index(places, wrong.shape)).T
+    if at:
+        indices += corner(at, got.ndim)
     allowed = errors.allowed + np.zeros(wrong.shape)
     columns = reference.bound(at).exact, reference.expected[at], got[at], errors.error, allowed
-    rows = np.array([column[local] for column in columns], np.float64).T.tolist()
-    indices = (np.array(local).T + corner(at, got.ndim)).tolist()
-    worst = [Element(tuple(i), *row) for i, row in zip(indices, rows, strict=True)]
+    rows = np.array([column.take(places) for column in columns], np.float64).T.tolist()
+    worst = [Element(tuple(i), *row) for i, row in zip(indices.tolist(), rows, strict=True)]
     if result.worst:
         worst = sorted(result.worst + worst, key=lambda element: -element.error)
     result.worst = worst[:WORST_KEPT]

@@ -75,7 +75,7 @@ def judge(trial: Trial, answer: Answer) -> Judgement:
 
 
 @quietly
-def add_plots(judgement: Judgement) -> None:
+def add_plots(judgement: Judgement, with_points: bool = True) -> None:
     """They cost more than the verdict on a small case does, so only some reports ask for them."""
     verdict, trial, answer = judgement[:3]
 
@@ -85,7 +85,8 @@ def add_plots(judgement: Judgement) -> None:
         source, wrong = trial.inputs["input"].stored, judgement.comparisons[found.output].wrong
         assert wrong is not None
         is_elementwise = trial.case.op.broadcasts and source.shape == got.shape
-        shown = points(got, reference, wrong, source if is_elementwise else None)
+        source_shown = source if is_elementwise else None
+        shown = points(got, reference, wrong, source_shown) if with_points else None
         return replace(found, histogram=histogram(got, reference), points=shown)
 
     if answer:

@@ -34,6 +34,7 @@ class Bound(NamedTuple):
     allowed: Array | float
 
 
+_FEW = 2048  # elements
 _arithmetic = attrgetter("rounding", "dynamic", "operands", "algorithm")
 
 
@@ -221,6 +222,10 @@ class Reference:
     def step_bound(self, at: Index, places: Array) -> Bound:
         """The bound of an integer output with one scale, at a few flat indices of a block."""
         start, result = perf_counter(), self.result
+        if self.tensor.size <= _FEW:  # all cost no more, and are at hand if the case then fails
+            exact, centre, allowed = self.bound(at)
+            some = allowed.take(places) if isinstance(allowed, np.ndarray) else allowed
+            return Bound(exact.take(places), centre.take(places), some)
         if isinstance(result, Tabulated):
             self._of_table = self._of_table or self._step_bound(result.table, self.tensor)
             rows = result.rows(at, places)

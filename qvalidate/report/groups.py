@@ -3,6 +3,7 @@
 from collections import Counter, defaultdict
 from collections.abc import Hashable, Iterable
 from dataclasses import dataclass, field
+from itertools import islice
 
 from qvalidate.records.entry import Entry
 from qvalidate.records.symptom import Symptom, without_numbers
@@ -42,7 +43,9 @@ def alike(entries: Iterable[Entry]) -> list[list[Entry]]:
     for entry in entries:
         groups[_likeness(entry)].append(entry)
     for group in groups.values():
-        best = max(range(min(len(group), _CANDIDATES)), key=lambda i: _clarity(group[i]))
+        plotted = (i for i, entry in enumerate(group) if any(e.points for e in entry.evidence))
+        candidates = list(islice(plotted, _CANDIDATES)) or range(min(len(group), _CANDIDATES))
+        best = max(candidates, key=lambda i: _clarity(group[i]))
         group.insert(0, group.pop(best))
     return sorted(groups.values(), key=lambda group: _severity(group[0]), reverse=True)
 

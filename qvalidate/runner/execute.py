@@ -10,12 +10,15 @@ from qvalidate.judge.judgement import Answer, Judgement, add_plots, judge
 from qvalidate.judge.trial import Trial, prepare, trial_of
 from qvalidate.records.case import Spec
 from qvalidate.records.entry import Entry, Seconds
+from qvalidate.records.symptom import Symptom
 from qvalidate.records.verdict import STALE_STATE, Status, Verdict
 from qvalidate.runner.lockstep import Staged, Stages, finish
 from qvalidate.runner.repeats import in_second_placement, rehearse
 from qvalidate.runner.session import Session, Setup, path_argument
 from qvalidate.targets.call import ask, examine
 
+# Of one test's alike failures, since a report draws only one of them.
+_MOST_WITH_POINTS = 100
 _MOST_EARLY_WORK = 50_000  # in passes over one element
 # Fewer than `re.escape` makes, so that a command stays readable.
 _REGEX_ESCAPES = {ord(special): f"\\{special}" for special in "[]\\.^$*+?{}|()"}
@@ -94,8 +97,9 @@ def _stages(session: Session, job: Job, diagnosed: bool) -> Stages[tuple[Entry, 
         session.repeats.taken(job.spec)
     if repeated or session.takes_strides:
         judgement = in_second_placement(session, judgement) or judgement
-    if session.setup.plots:
-        add_plots(judgement)
+    if session.setup.plots and judgement.verdict.evidence:
+        session.plotted[kind := (spec.origin[:2], Symptom.of(judgement.verdict))] += 1
+        add_plots(judgement, with_points=session.plotted[kind] <= _MOST_WITH_POINTS)
     if (other := session.counterpart) and judgement.answer:
         theirs = examine(other, trial.for_target(other.names))
         other.questioning.conclude(theirs, diagnosed and not judgement.verdict.status.is_failure)

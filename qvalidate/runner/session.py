@@ -2,7 +2,8 @@
 
 import shlex
 import time
-from collections.abc import Mapping
+from collections import Counter
+from collections.abc import Hashable, Mapping
 from ctypes import c_double
 from dataclasses import dataclass
 from functools import cache, cached_property
@@ -83,6 +84,7 @@ class Session(Target):
         `target` is used in place of starting the setup's.
         """
         self.repeats = Repeats()
+        self.plotted: Counter[Hashable] = Counter()  # failures, by test and symptom
         self.setup = setup
         self.names = setup.target.names
         self.seconds = 0.0  # in the last kernel

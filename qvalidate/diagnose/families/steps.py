@@ -14,7 +14,7 @@ import numpy as np
 from qvalidate.diagnose.families.narrowing import ROUNDINGS
 from qvalidate.diagnose.families.operands import wrapped
 from qvalidate.diagnose.families.precision import formats
-from qvalidate.diagnose.families.terms import selections
+from qvalidate.diagnose.families.terms import Selection, selections
 from qvalidate.diagnose.fitting import fitted, recognized
 from qvalidate.diagnose.hypothesis import TILES, Claim, Hypothesis
 from qvalidate.diagnose.indexing import along_axes
@@ -205,8 +205,9 @@ def _of_terms(name: str, step: Step, repeats: bool) -> Iterator[tuple[str, str, 
     if step.terms < 2:
         return
     subject = capital(name)
-    for text, bits, indices in selections(step.terms, repeats):
-        yield TERMS_MISCOUNTED, text.format(f"terms of {name}"), 5 + bits, partial(_of, indices)
+    for each in selections(step.terms, repeats):
+        claim = each.text(f"terms of {name}", step.terms)
+        yield TERMS_MISCOUNTED, claim, 5 + each.bits, partial(_of, each)
     claim = f"{subject} is taken over the whole tensor, not over each row"
     yield TERMS_MISCOUNTED, claim, 7, lambda reduce, rows: reduce(rows)
     for tile in (tile for tile in TILES if 2 < tile < step.terms):
@@ -235,8 +236,8 @@ def _of_terms(name: str, step: Step, repeats: bool) -> Iterator[tuple[str, str, 
             )
 
 
-def _of(indices: Array, reduce: Reduce, rows: Array) -> Array:
-    return reduce(rows[:, indices], axis=-1, keepdims=True)
+def _of(selection: Selection, reduce: Reduce, rows: Array) -> Array:
+    return reduce(rows[:, selection.indices(rows.shape[1])], axis=-1, keepdims=True)
 
 
 def _with_extra(extra: int, filler: float, reduce: Reduce, rows: Array) -> Array:

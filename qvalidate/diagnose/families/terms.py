@@ -1,8 +1,8 @@
 """Sums, means and maxima that leave terms out, count them twice, or take in others."""
 
 import math
-from collections.abc import Iterator
-from functools import partial
+from collections.abc import Callable, Iterable, Iterator
+from functools import cache, partial
 from typing import NamedTuple
 
 import numpy as np
@@ -22,44 +22,74 @@ _MOST_TIMES = 16  # beyond that, the regression has only found a way to reach th
 
 
 class Selection(NamedTuple):
-    """The terms that a loop over `size` of them takes, if it goes wrong."""
+    """How a loop over any number of terms goes wrong."""
 
-    text: str  # with {} for the noun
+    note: str
     bits: float
-    indices: Array
+    times: int  # how often it takes each marked term
+    marks: Callable[[Array, int, int], Array]  # from the indices, their number and the tile
+    tile: int = 1
+
+    def _marked(self, size: int) -> Array:
+        return self.marks(np.arange(size), size, self.tile)
+
+    def indices(self, size: int) -> Array:
+        """Of the terms that it takes."""
+        i, marked = np.arange(size), self._marked(size)
+        return np.concatenate([i, i[marked]]) if self.times else i[~marked]
+
+    def text(self, noun: str, size: int) -> str:
+        verb = "counted twice" if self.times else "left out"
+        last = "the tail after whole tiles" if size % self.tile else "the last tile"
+        marked = spans(np.flatnonzero(self._marked(size)).tolist())
+        note = self.note.format(tile=self.tile, last=last)
+        return f"Some {noun} are {verb}: {marked} of {size:,}, {note}"
+
+
+_AT_THE_ENDS = (
+    Selection("the last", 2, 0, lambda i, n, t: i == n - 1),
+    Selection("the first", 2, 0, lambda i, n, t: i == 0),
+)
+_END_TILES = (
+    Selection("{last}", 3, 0, lambda i, n, t: i >= (n - 1) // t * t),
+    Selection("the first tile", 4, 0, lambda i, n, t: i < t),
+)
+_BY_TILE = (
+    Selection(
+        "where a last vector of {tile} overlaps",
+        5,
+        2,
+        lambda i, n, t: (i >= n - t) & (i < n // t * t) & (n % t > 0),
+    ),
+    Selection("all but the first {tile}", 4, 0, lambda i, n, t: i >= t),
+    Selection("all before the last tile of {tile}", 4, 0, lambda i, n, t: i < (n - 1) // t * t),
+    Selection("the last {tile}", 5, 0, lambda i, n, t: i >= n - t),
+    Selection("the last whole tile", 6, 0, lambda i, n, t: i // t == n // t - 1),
+    Selection("the last of each {tile}", 6, 0, lambda i, n, t: i % t == t - 1),
+    Selection("the first of each {tile}", 6, 0, lambda i, n, t: i % t == 0),
+    Selection("half of each {tile}", 7, 0, lambda i, n, t: i % t >= t // 2),
+)
 
 
 def selections(size: int, repeats: bool = False) -> Iterator[Selection]:
-    i, seen = np.arange(size), set[bytes]()
+    """Those that change a loop over `size` terms, and leave it some."""
 
-    def unless_seen(note: str, bits: float, marked: Array, count: int) -> Iterator[Selection]:
-        indices = np.concatenate([i, i[marked]]) if count else i[~marked]
-        if marked.any() and len(indices) and (repeats or indices.tobytes() not in seen):
+    def tiled(kinds: Iterable[Selection]) -> list[Selection]:
+        return [kind._replace(tile=tile) for tile in TILES if tile < size for kind in kinds]
+
+    missing, seen = [*_AT_THE_ENDS, *tiled(_END_TILES)], set[bytes]()
+    doubled = [kind._replace(bits=kind.bits + 2, times=2) for kind in missing]
+    for selection in (*missing, *doubled, *tiled(_BY_TILE)):
+        indices = selection.indices(size)
+        if len(indices) not in (0, size) and (repeats or indices.tobytes() not in seen):
             seen.add(indices.tobytes())
-            verb = "counted twice" if count else "left out"
-            text = f"Some {{}} are {verb}: {spans(i[marked].tolist())} of {size:,}{note}"
-            yield Selection(text, bits, indices)
+            yield selection
 
-    tiles = [tile for tile in TILES if tile < size]
-    for count in (0, 2):
-        yield from unless_seen(", the last", 2 + count, i == size - 1, count)
-        yield from unless_seen(", the first", 2 + count, i == 0, count)
-        for tile in tiles:
-            start = (size - 1) // tile * tile
-            note = ", the tail after whole tiles" if size % tile else ", the last tile"
-            yield from unless_seen(note, 3 + count, i >= start, count)
-            yield from unless_seen(", the first tile", 4 + count, i < tile, count)
-    for tile in tiles:
-        whole, start = size - size % tile, (size - 1) // tile * tile
-        note = f", where a last vector of {tile} overlaps"
-        yield from unless_seen(note, 5, (i >= size - tile) & (i < whole) & (whole < size), 2)
-        yield from unless_seen(f", all but the first {tile}", 4, i >= tile, 0)
-        yield from unless_seen(f", all before the last tile of {tile}", 4, i < start, 0)
-        yield from unless_seen(f", the last {tile}", 5, i >= size - tile, 0)
-        yield from unless_seen(", the last whole tile", 6, (i >= whole - tile) & (i < whole), 0)
-        yield from unless_seen(f", the last of each {tile}", 6, i % tile == tile - 1, 0)
-        yield from unless_seen(f", the first of each {tile}", 6, i % tile == 0, 0)
-        yield from unless_seen(f", half of each {tile}", 7, i % tile >= tile // 2, 0)
+
+@cache
+def likeliest_selections(count: int) -> list[tuple[str, Array]]:
+    """Each text has {} for the noun."""
+    return [(s.text("{}", count), s.indices(count)) for s in selections(count) if s.bits <= 4]
 
 
 def terms(series: Series) -> Iterator[Hypothesis]:
@@ -79,14 +109,20 @@ def _along(reading: Reading, length: Length) -> str:
 
 
 def _selected(reading: Reading, length: Length, repeats: bool) -> Iterator[Hypothesis]:
-    def edit(indices: Array, reading: Reading) -> Reading:
+    noun, (first, along) = f"terms k of {_along(reading, length)}", length.axes[0]
+
+    def edit(selection: Selection, reading: Reading) -> Reading:
+        indices = selection.indices(reading.shapes[first][along])
         for name, axis in length.axes:
             reading = reading.with_real(name, partial(np.take, indices=indices, axis=axis))
         return reading
 
-    for text, bits, indices in selections(length.size, repeats):
-        claim = text.format(f"terms k of {_along(reading, length)}")
-        yield edited(TERMS_MISCOUNTED, claim, _FIX.format("k"), 4 + bits, partial(edit, indices))
+    def claim(selection: Selection, observed: Observation) -> str:
+        return selection.text(noun, observed.reading.shapes[first][along])
+
+    for each in selections(length.size, repeats):
+        told, fix = partial(claim, each), _FIX.format("k")
+        yield edited(TERMS_MISCOUNTED, told, fix, 4 + each.bits, partial(edit, each))
 
 
 def _extended(reading: Reading, length: Length) -> Iterator[Hypothesis]:

@@ -1,7 +1,7 @@
 """Sums of products: the corrections for offsets, partial sums, the bias and the multiplier."""
 
 import math
-from functools import cache, partial
+from functools import partial
 from itertools import permutations
 from typing import Any
 
@@ -9,7 +9,7 @@ import numpy as np
 
 from qvalidate.diagnose.families.operands import wrapped
 from qvalidate.diagnose.families.steps import EPILOGUE, Alternatives, Formula, Steps
-from qvalidate.diagnose.families.terms import selections
+from qvalidate.diagnose.families.terms import likeliest_selections
 from qvalidate.diagnose.formulas.elementwise import activated
 from qvalidate.diagnose.hypothesis import TILES
 from qvalidate.diagnose.observation import Observation
@@ -97,7 +97,7 @@ def _corrected(observed: Observation, total: Array, step: Steps) -> Array:
             # A kernel may have taken this side's own offset off before it sums.
             others = {
                 text.format(f"terms of {name}") + note: partial(_sum_of, side, at, own * centred)
-                for text, at in _tails(side.shape[-1] * step.needs(name))
+                for text, at in likeliest_selections(side.shape[-1] * step.needs(name))
                 for centred, note in ((0, ""), (1, ", less their own offset"))[: 1 + bool(own)]
             }
             total = total - offset * step(name, sums, others, is_integer=True)
@@ -110,11 +110,6 @@ def _corrected(observed: Observation, total: Array, step: Steps) -> Array:
 
 def _sums_of_sides(observed: Observation) -> list[Array]:
     return [side.sum(-1) for side in observed.remembered(_stored_factors)]
-
-
-@cache
-def _tails(count: int) -> list[tuple[str, Array]]:
-    return [(text, at) for text, bits, at in selections(count) if bits <= 4]
 
 
 def _sum_of(side: Array, indices: Array, offset: int) -> Array:

@@ -5,7 +5,7 @@ from functools import partial
 import numpy as np
 
 from qvalidate.diagnose.families.steps import Alternatives, Formula, Steps
-from qvalidate.diagnose.families.terms import selections
+from qvalidate.diagnose.families.terms import likeliest_selections
 from qvalidate.diagnose.hypothesis import tiles_below
 from qvalidate.diagnose.observation import Observation
 from qvalidate.numerics.arrays import Array
@@ -75,8 +75,7 @@ def _visible(observed: Observation) -> tuple[Array, Alternatives]:
     band = (first <= keys) & (keys < stop)
     others: Alternatives = {
         text.format("keys"): lambda at=at: band * np.bincount(at, minlength=count)
-        for text, bits, at in selections(count)
-        if bits <= 4
+        for text, at in likeliest_selections(count)
     }
     if op.causal:
         others["The causal mask hides the diagonal too"] = lambda: band & (keys < stop - 1)
