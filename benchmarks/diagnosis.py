@@ -1,14 +1,12 @@
 """The tables of docs/results/evidence.md: `python -m benchmarks.diagnosis [TABLE...]`.
 
-The tables are `defects`, `damage`, `cost` and `acl`. In the environment, LIBRARIES
+The tables are `defects`, `damage` and `acl`. In the environment, LIBRARIES
 picks some for `defects`, and FILTER some cases for `acl`.
 """
 
 import os
 import re
-import subprocess
 import sys
-import tempfile
 import time
 from collections import Counter
 from pathlib import Path
@@ -33,14 +31,6 @@ LIBRARIES = {
     "onnxruntime": ["onnxruntime"],
     "torch": ["torch:qnnpack", "torch:onednn"],
 }
-FAILURES = 5000
-CONVOLUTION = "op: conv2d, shape: [1, 9, 8, 5], kernel: 3, filters: 4, padding: 1"
-TIMED = [
-    (CONVOLUTION, "pad_with_zero"),
-    (CONVOLUTION, "bias_dropped"),
-    ("op: pad, shape: [5, 6], paddings: [[1, 2], [0, 3]]", "pad_with_zero"),
-    ("op: activation, function: relu, shape: [4, 37]", "narrow_before_clamp@tail"),
-]
 
 
 def table(heading, rows):
@@ -156,27 +146,6 @@ def damage():
     return table(["Damage", "Failing, live", "Failing, recorded", "Given a cause"], rows)
 
 
-def _seconds(fields, *options):
-    """Of a whole run on default options."""
-    with tempfile.TemporaryDirectory() as folder:
-        (suite := Path(folder, "s.yaml")).write_text(
-            f"tests: [{{name: t, dtype: qasymm8, {fields}}}]"
-        )
-        command = [sys.executable, "-m", "qvalidate", "run", suite, "--seeds", str(FAILURES)]
-        before = time.perf_counter()
-        subprocess.run([*command, *options], cwd=ROOT, capture_output=True)
-        return time.perf_counter() - before
-
-
-def cost():
-    rows = []
-    for fields, fault in TIMED:
-        clean, failing = _seconds(fields), _seconds(fields, "--inject", fault)
-        figures = f"{clean:.1f} s", f"{failing:.1f} s", f"{failing / clean:.1f}"
-        rows.append((f"`{fields}`", f"`{fault}`", *figures))
-    return table(["Case", "Injected", "Clean", "Failing", "Ratio"], rows)
-
-
 def acl():
     """With one worker, and with no failure taken as known."""
     target, rows = TargetSpec.parse(ACL), []
@@ -196,6 +165,6 @@ def acl():
 
 
 if __name__ == "__main__":
-    for make in (defects, damage, cost, acl):
+    for make in (defects, damage, acl):
         if make.__name__ in sys.argv[1:] or len(sys.argv) == 1:
             print(make(), end="\n\n", flush=True)

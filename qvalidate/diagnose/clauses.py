@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable, Iterator
-from functools import partial
+from functools import lru_cache, partial
 from itertools import combinations
 from typing import NamedTuple
 
@@ -76,17 +76,17 @@ def range_around(observed: Observation, outside: Array, is_tail: bool) -> Condit
     """
     for index in _indices(observed):
         values = index.values + np.zeros(observed.shape, np.intp)
-        hit, shunned = values[observed.wrong], values[outside]
-        first, last = int(hit.min()), int(hit.max())
-        below = int(shunned.max(where=shunned <= last, initial=-1))
-        above = int(shunned.min(where=shunned > last, initial=index.size))
-        ranges = _ranges(index.size, first, last) if below < first else ()
-        fitting = [
-            r for r in ranges if below < r.start and r.stop <= above and r.is_tail == is_tail
-        ]
-        if fitting:
-            return min(fitting).along(index)
+        hit, shunned = values[observed.wrong], np.bincount(values[outside])
+        for found in _cheapest_ranges(index.size, int(hit.min()), int(hit.max()), is_tail):
+            if not np.count_nonzero(shunned[found.start : found.stop]):
+                return found.along(index)
     return None
+
+
+@lru_cache(maxsize=1024)
+def _cheapest_ranges(size: int, first: int, last: int, is_tail: bool) -> list[_Range]:
+    ranges = _ranges(size, first, last)
+    return sorted(r for r in ranges if r.is_tail == is_tail and r.stop - r.start < size)
 
 
 def _indices(observed: Observation) -> Iterator[_Index]:

@@ -79,7 +79,7 @@ class Explainer:
             return
         inquiry = Inquiry(self._kernel, judgement, observed)
         precedents, explanation = self._precedents[_kind(spec), spec.origin[:2]], None
-        verdict.causes = precedents.causes(observed, only_settled=True)
+        verdict.causes = precedents.causes(observed, "settled")
         if not verdict.causes:
             explanation, verdict.causes = self._sought(inquiry, observed, effort, precedents)
         if not verdict.causes:
@@ -108,8 +108,11 @@ class Explainer:
             adapted = fitted.adapted(observed)
             if adapted and (adapted.is_convincing or is_brief or effort in ("cause", "recognize")):
                 return adapted, adapted.restated(observed)
+        # Slight errors are too easily matched by luck.
+        if not observed.is_slight and (causes := precedents.causes(observed, "sound")):
+            return None, causes
         if effort == "recognize" or fruitless >= _MOST_BRIEF:
-            return None, precedents.causes(observed, only_settled=not is_brief)
+            return None, precedents.causes(observed, "any") if is_brief else ()
         found = inquiry.explanation(is_brief)
         if isinstance(found, Fitted) and found.can_travel and found.mechanisms[0] not in known:
             known[found.mechanisms[0]] = found
@@ -119,7 +122,7 @@ class Explainer:
             self._fruitless.update([group, test])
         if found:
             return found, found.causes(observed)
-        return None, precedents.causes(observed, only_settled=not is_brief)
+        return None, precedents.causes(observed, "any") if is_brief else ()
 
     def _trigger(self, inquiry: Inquiry, judgement: Judgement, look: Hashable) -> tuple[str, ...]:
         spec = judgement.trial.spec._replace(tensors=judgement.trial.tensors)

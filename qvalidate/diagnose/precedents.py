@@ -6,8 +6,7 @@ out luck, so a later one only has to be reproduced.
 
 from collections import Counter
 from contextlib import suppress
-from dataclasses import replace
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 from qvalidate.diagnose.clauses import Condition, range_around
 from qvalidate.diagnose.conditions import Conditions
@@ -21,6 +20,9 @@ from qvalidate.records.verdict import Cause
 
 _SETTLED = 8  # failures
 _KEPT = 3
+
+# Which precedents count: those of many failures, also those that give a confirmed reason, or all.
+Trust = Literal["settled", "sound", "any"]
 
 
 class _Precedent(NamedTuple):
@@ -37,26 +39,32 @@ class Precedents:
         fit = fitted.found[0].fit
         if fit.is_whole and not fit.is_scattered and not (fitted.elsewhere and _is_tied(fitted)):
             self._failures[fitted.mechanisms[0]] += 1
-            self._latest = [_Precedent(fitted, case), *self._latest][:_KEPT]
+            # The commonest comes first, or one that mimics it could take its place for good.
+            latest = [_Precedent(fitted, case), *self._latest]
+            self._latest = sorted(latest, key=self._count, reverse=True)[:_KEPT]
 
-    def causes(self, observed: Observation, only_settled: bool) -> tuple[Cause, ...]:
-        """Those of the latest precedent that reproduces this output."""
-        for rank, (fitted, case) in enumerate(self._latest):
-            is_settled = self._failures[fitted.mechanisms[0]] >= _SETTLED
-            if only_settled and not is_settled:
+    def _count(self, precedent: _Precedent) -> int:
+        return self._failures[precedent.fitted.mechanisms[0]]
+
+    def causes(self, observed: Observation, trust: Trust) -> tuple[Cause, ...]:
+        """Those of the first precedent that reproduces this output."""
+        for rank, precedent in enumerate(self._latest):
+            (fitted, case), is_settled = precedent, self._count(precedent) >= _SETTLED
+            is_sound = fitted.is_confirmed and not fitted.is_vague
+            if not (is_settled or trust == "any" or (trust == "sound" and is_sound)):
                 continue
-            here = [_carried(fit, fit.sees(observed)) for fit, _ in fitted.found]
-            if not any(here):
+            carried = (_carried(fit, fit.sees(observed)) for fit, _ in fitted.found)
+            if not (best := next(carried)):
                 continue
             # A rival that has failed once is not worth trying again.
-            kept = [i for i, fit in enumerate(here) if fit]
-            mechanisms = [fitted.mechanisms[i] for i in kept]
-            fitted = Fitted([fitted.found[i] for i in kept], mechanisms, fitted.is_confirmed)
+            fits = {i: fit for i, fit in enumerate([best, *carried]) if fit}
+            mechanisms = [fitted.mechanisms[i] for i in fits]
+            fitted = Fitted([fitted.found[i] for i in fits], mechanisms, fitted.is_confirmed)
             del self._latest[rank]
             self.add(fitted, case)
-            found = [Found(fit, None) for fit in here if fit]
+            found = [Found(fit, None) for fit in fits.values()]
             elsewhere = case if _is_tied(fitted) or not is_settled else ""
-            return replace(fitted, found=found, elsewhere=elsewhere).restated(observed)
+            return Fitted(found, mechanisms, fitted.is_confirmed, elsewhere).restated(observed)
         return ()
 
 

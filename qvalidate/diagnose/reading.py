@@ -116,7 +116,8 @@ class Reading(NamedTuple):
             buffer[corner] = values[corner]
             return buffer
 
-        return found.mapped(laid, known=laid(np.ones(found.raw.shape, bool)))
+        known = laid(np.ones(found.raw.shape, bool))
+        return found.mapped(laid, known=None if known.all() else known)
 
     def lengths(self, output: str) -> Iterator[Length]:
         """Found by asking the operator which axes can grow together."""

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Iterator
-from functools import lru_cache
+from functools import cache, lru_cache
 
 import numpy as np
 
@@ -110,14 +110,21 @@ def _border(plane: Array) -> Iterator[Area]:
             return
 
 
+@cache
+def _cells(size: int, count: int) -> tuple[Array, Array]:
+    """Where each of so many parts of an axis starts, and how wide it is."""
+    edges = np.arange(count + 1) * size // count
+    return edges[:-1], np.diff(edges)
+
+
 def _map(counts: Array, depth: int) -> tuple[str, ...]:
     """`depth` is the number of elements behind each count."""
     plane = counts
     for axis, most in enumerate(_MAP_SIZE):
         if (size := plane.shape[axis]) > most:
-            edges = np.arange(most + 1) * size // most
-            widths = (edges[1:] - edges[:-1]).reshape(-1, *[1] * (1 - axis))
-            plane = np.add.reduceat(plane, edges[:-1], axis, np.float64) / widths
+            starts, widths = _cells(size, most)
+            plane = np.add.reduceat(plane, starts, axis, np.float64)
+            plane /= widths if axis else widths[:, np.newaxis]
     digits = np.minimum(np.ceil(plane * (9 / depth)), 9).astype(np.uint8) + ord("0")
     text, width = digits.tobytes().decode(), plane.shape[1]
     return tuple(text[start : start + width] for start in range(0, len(text), width))

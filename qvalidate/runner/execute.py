@@ -91,8 +91,9 @@ def _stages(session: Session, job: Job, diagnosed: bool) -> Stages[tuple[Entry, 
     bounding = _seconds_in(trial) - rounding
     seconds.reference += bounding
     seconds.compare = max(perf_counter() - start + around - bounding, 0)
-    yield early and not judgement.verdict.status.is_failure
+    yield early
     judgement = session.questioning.conclude(judgement, diagnosed)
+    yield early
     if session.lends_memory and judgement.verdict.status is not Status.UNSUPPORTED:
         session.repeats.taken(job.spec)
     if repeated or session.takes_strides:
