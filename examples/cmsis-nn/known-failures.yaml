@@ -68,6 +68,11 @@
   flaky: true
   reason: it follows TFLite Micro, which rescales in fixed point where LiteRT uses float64
 
+- when: {op: fully_connected, rounding: tflite}
+  cause: single
+  flaky: true
+  reason: built to round once, it takes an exact tie below 0 upward, and LiteRT away from 0
+
 - when: {op: lstm_sequence, rounding: tflite, dtype: qasymm8_signed}
   cause: tflite_micro
   flaky: true
