@@ -163,6 +163,10 @@ def _holds(outer: Box, inner: Box) -> bool:
     )
 
 
+def _has_due_ends(box: Box, is_due: Test) -> bool:
+    return all(is_due(_slab(axis, at, at + 1)) for axis, ends in enumerate(box) for at in ends)
+
+
 def _findings(probe: _Probe, check: _Probe) -> Iterator[tuple[str, str, str, str]]:
     """The family, the input, the mechanism and its figures."""
     if not probe.is_steady():
@@ -194,12 +198,13 @@ def _findings(probe: _Probe, check: _Probe) -> Iterator[tuple[str, str, str, str
                 f"should depend on {right}",
             )
             return
-        how = "other" if strays and lacks else "too many" if strays else "too few"
+        # Boxes do not show whether strays come on top of the right elements, or in their place.
+        is_fewer = not strays and _has_due_ends(found, probe.reference(name, 1e-6))
         figures = f"depends on {_shown(name, found)}, and should on {right}"
         yield (
-            MISPLACED if how == "other" else TERMS_MISCOUNTED,
+            TERMS_MISCOUNTED if is_fewer else MISPLACED,
             name,
-            f"An output depends on {how} elements of `{name}`",
+            f"An output depends on {'too few' if is_fewer else 'other'} elements of `{name}`",
             figures,
         )
 

@@ -13,6 +13,7 @@ from qvalidate.diagnose.families.catalogue import catalogue
 from qvalidate.diagnose.families.misplaced import misplaced, traced
 from qvalidate.diagnose.families.parameters import parameter_values, parameters
 from qvalidate.diagnose.families.patterns import patterns
+from qvalidate.diagnose.families.statistics import statistics
 from qvalidate.diagnose.match import Match
 from qvalidate.diagnose.nearby import moves
 from qvalidate.diagnose.nearby.frozen import freeze
@@ -27,7 +28,7 @@ from qvalidate.diagnose.wording import words_of
 # A cause whose place takes so many more bits on another case is only being patched up there.
 _PATCH = 4.0
 _MOST_OF_THE_ERROR, _ALL_BUT_NOISE = 0.9, 0.999
-_RIVALS = [family for family in FAMILIES if family not in (patterns, traced)]
+_RIVALS = [family for family in FAMILIES if family not in (statistics, patterns, traced)]
 _LITERAL = (*DESCRIPTIONS, parameter_values, misplaced)
 
 
@@ -46,7 +47,10 @@ def cross_examined(
 
     # New numbers may hold a coincidence of their own, so it takes two variants.
     near = surviving(fitted, NEAR)
-    if near and (far := surviving(near, FAR)):
+    far = near and surviving(near, FAR)
+    if rival := _rival_that_spares(far or near or fitted, series, variants.passing):
+        return rival
+    if far:
         return far
     # Slight errors are common, and those of other cases often have other causes.
     if own.is_slight or own.is_one_step_off:
@@ -90,6 +94,31 @@ def _survivor(
         if is_better and (adapted := rival.adapted(*series.all, like=claim)):
             return replace(adapted, is_confirmed=fitted.is_confirmed)
     return fitted if nearness > _MOST_OF_THE_ERROR else None
+
+
+def _rival_that_spares(fitted: Fitted, series: Series, passing: list[Observation]) -> Fitted | None:
+    """One that explains why some variants pass, which the cause at hand would have spoiled.
+
+    Without such a rival the cause stands, since those variants may take another path.
+    """
+
+    def spoils(fit: Fit, variant: Observation) -> bool | None:
+        with suppress(Exception):  # the hypothesis may need the shapes that it was fitted on
+            return bool(Match(fit.predict(variant), variant).against.any())
+        return None
+
+    fit, family = fitted.found[0]
+    if family is catalogue or fit.condition:
+        return None
+    if not (spoiled := [variant for variant in passing if spoils(fit, variant)]):
+        return None
+
+    def spares(rival: Fit) -> bool:
+        is_as_good = not rival.condition and rival.misfit <= 2 * fit.misfit
+        return is_as_good and all(spoils(rival, variant) is False for variant in spoiled)
+
+    found = Search(_RIVALS).without(family, series, spares)
+    return Fitted.of(found, series) if found else None
 
 
 def _is_as_good(there: Fit, here: Fit) -> bool:

@@ -24,6 +24,7 @@ _AMPLE = 32.0
 # Below this share of an honest error, predictions are equally good.
 _NOISE = 0.1
 _DESCRIPTION = 4.0  # bits
+_FORESEEN = 6.5  # bits, up to which a hypothesis is a known mistake
 _FEWEST_FLAT = 32
 
 
@@ -71,7 +72,7 @@ class Fit(NamedTuple):
 
 class Scorer:
     def __init__(self, series: Series) -> None:
-        self._calls = series.all
+        self._calls, self._is_a_check = series.all, series.repeats
 
     @cached_property
     def _conditions(self) -> Conditions:
@@ -79,7 +80,9 @@ class Scorer:
 
     @cached_property
     def _is_flat(self) -> bool:
-        return len(got := outputs_of(self._calls)) >= _FEWEST_FLAT and is_flat(got)
+        """A flat output proves no hypothesis, but neither does it refute one that is proven."""
+        got = outputs_of(self._calls)
+        return not self._is_a_check and len(got) >= _FEWEST_FLAT and is_flat(got)
 
     def __call__(self, hypothesis: Hypothesis) -> Fit | None:
         """None unless the hypothesis removes much of the error."""
@@ -115,6 +118,9 @@ class Scorer:
             # Any gross misreading clamps an integer, so the condition alone would predict that.
             if fit.condition and hypothesis.edit and not matches[0].observed.is_float:
                 is_convincing &= predicted > 0
+        # Countless mistakes give NaN, so in a place of its own choosing any of them would fit.
+        if fit.condition and hypothesis.bits > _FORESEEN and not hypothesis.is_literal:
+            is_convincing &= any(np.isfinite(o.got[o.wrong]).any() for o in self._calls)
         is_convincing &= not is_unprovable
         if hypothesis.edit and not fit.condition and not self._fits_other_outputs(hypothesis):
             fit = fit._replace(hypothesis=replace(hypothesis, bits=hypothesis.bits + _AMPLE / 2))

@@ -1,7 +1,7 @@
 """Trying the families on a series of calls, for one fault and then for two at once."""
 
 import math
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator
 from contextlib import suppress
 from time import thread_time
 from typing import NamedTuple
@@ -18,6 +18,7 @@ from qvalidate.diagnose.families.operands import addressing, operands
 from qvalidate.diagnose.families.parameters import parameters
 from qvalidate.diagnose.families.patterns import patterns
 from qvalidate.diagnose.families.precision import precision
+from qvalidate.diagnose.families.statistics import statistics
 from qvalidate.diagnose.families.terms import counted_terms, terms
 from qvalidate.diagnose.families.values import values
 from qvalidate.diagnose.hypothesis import Family, Hypothesis
@@ -47,10 +48,11 @@ FAMILIES: dict[Family, float] = {
     misplaced: 6.5,
     addressing: 7,
     traced: 9,
+    statistics: 20,
     patterns: 20,
 }
 # These say what is so in one case and give no reason, so other cases cannot make them untrue.
-DESCRIPTIONS = (values, other_offsets, counted_terms, traced, patterns)
+DESCRIPTIONS = (values, other_offsets, counted_terms, traced, statistics, patterns)
 # These start from the result. The others start from the case, and would undo a fault in between.
 _AFTERWARDS = (values, narrowing, precision, misplaced)
 _OVERHEAD, _PER_OUTPUT = 80_000, 16
@@ -151,9 +153,11 @@ class Search:
         better = [f for f in self(series) if f.fit.is_whole and not f.fit.is_scattered]
         return better or kept or ([] if whole else None)
 
-    def without(self, family: Family | None, series: Series) -> list[Found]:
+    def without(
+        self, family: Family | None, series: Series, such: Callable[[Fit], bool] = bool
+    ) -> list[Found]:
         found = self._single(series, (other for other in self._families if other is not family))
-        return _best(f for f in found if f.fit.is_whole and not f.fit.is_scattered)
+        return _best(f for f in found if f.fit.is_whole and not f.fit.is_scattered and such(f.fit))
 
     def _single(
         self, series: Series, families: Iterable[Family], best: float = math.inf
@@ -202,7 +206,7 @@ class Search:
         if not 0 < sum(o.count for o in rest.all) <= 4 * sum(o.count for o in series.all):
             return []
         spare = _MOST_BITS_OF_TWO - first.assumed
-        families = (f for f in self._families if f not in (patterns, traced))
+        families = (f for f in self._families if f not in (statistics, patterns, traced))
         if not first.hypothesis.edit:
             families = (f for f in families if f in _AFTERWARDS)
         seconds = self._single(rest, families, spare)

@@ -40,6 +40,7 @@ class Variants:
     def __init__(self, own: Observation, recipe: Recipe, questioner: Questioner) -> None:
         self._own, self._recipe, self._questioner = own, recipe, questioner
         self._case, self._is_gated = freeze(own.trial), False
+        self.passing: list[Observation] = []  # those that it has come across
 
     def __call__(self, manner: Manner) -> Observation | None:
         """With as many of its numbers changed as leave it failing, and failing as badly."""
@@ -64,6 +65,8 @@ class Variants:
 
     def _failure(self, case: Frozen) -> Observation | None:
         seen = self._questioner.observe(case, self._recipe, self._own.name)
+        if seen and not seen.count:
+            self.passing.append(seen)
         return seen if seen and seen.count and seen.is_slight == self._own.is_slight else None
 
 

@@ -39,18 +39,18 @@ class GatedActivation(Operator, Activation):
         first, second = slice(0, width // 2), slice(width // 2, width)
         return (first, second) if self.gate == "first_half" else (second, first)
 
-    def _factors(self, inputs: Operands) -> list[Operand]:
+    def factors(self, inputs: Operands) -> list[Operand]:
         if self.gate == "whole":
             return list(inputs.values())
         x = inputs["input"]
         return [x.holding(x.stored[..., c]) for c in self.columns(x.tensor.shape[-1])]
 
     def exact(self, inputs: Operands, tensors: Tensors) -> Result:
-        return mapped(self._product, self._factors(inputs), tensors["output"])
+        return mapped(self._product, self.factors(inputs), tensors["output"])
 
     def draft(self, inputs: Operands, tensors: Tensors) -> Draft | None:
         least = self.least_error_of_function._replace(floor=0)  # `other` scales the floor
-        return elementwise_draft(self._product, self._factors(inputs), tensors["output"], least)
+        return elementwise_draft(self._product, self.factors(inputs), tensors["output"], least)
 
     def _product(self, operands: Sequence[Operand], output: TensorInfo) -> Exact:
         gate, other = (x.real for x in operands)

@@ -27,15 +27,15 @@ class GroupNorm(RowNormalization):
     def row_axes(self, shape: Shape) -> Shape:
         return tuple(range(1, len(shape)))
 
-    def _by_group(self, shape: Shape) -> Shape:
+    def by_group(self, shape: Shape) -> Shape:
         return shape[0], math.prod(shape[1:-1]), self.groups, shape[-1] // self.groups
 
     def row_length(self, shape: Shape) -> int:
         return math.prod(shape[1:]) // self.groups
 
     def row_means(self, terms: Array) -> Array:
-        means = terms.reshape(shape := self._by_group(terms.shape)).mean((1, 3))
+        means = terms.reshape(shape := self.by_group(terms.shape)).mean((1, 3))
         return np.expand_dims(means.repeat(shape[3], 1), tuple(range(1, terms.ndim - 1)))
 
     def from_rows(self, rows: Array, shape: Shape) -> Array:
-        return from_rows(rows, self._by_group(shape), (1, 3)).reshape(shape)
+        return from_rows(rows, self.by_group(shape), (1, 3)).reshape(shape)

@@ -74,7 +74,7 @@ class RotaryEmbedding(Operator):
         assert self.rotary_dim  # a case's parameters are resolved
         return self.rotary_dim // 2
 
-    def _members(self) -> tuple[slice, slice]:
+    def members(self) -> tuple[slice, slice]:
         """Where the first and the second values of the pairs lie."""
         if self.pairing == "halves":
             return slice(self.pairs), slice(self.pairs, 2 * self.pairs)
@@ -102,7 +102,7 @@ class RotaryEmbedding(Operator):
         return np.where(inside, cos, np.nan), sin, 0.0
 
     def exact(self, inputs: Operands, tensors: Tensors) -> Result:
-        dtype, (first, second) = tensors["output"].type, self._members()
+        dtype, (first, second) = tensors["output"].type, self.members()
 
         def evaluate(at: Index) -> Exact:
             x, (cos, sin, slip) = inputs["input"].part(at).real, self._rotations(inputs, at)

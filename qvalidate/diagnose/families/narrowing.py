@@ -47,6 +47,9 @@ def _wraps(observed: Observation) -> Iterator[Hypothesis]:
                 )
                 how = f"saturates in {kind}, and adding its offset then wraps"
                 yield narrowed(how, 7, lambda y, z, w=wrap, e=ends: w(y.clip(*e) + z))
+    for bits in (b for b in range(5, dtype.bits + 5) if dtype.quantized and b % 8):
+        how = f"wraps, as when its fixed-point form overflows: beyond ±{2 ** (bits - 1):,} steps"
+        yield narrowed(how, 10, lambda y, z, n=bits: wrapped(y, n) + z)
     if np.any(observed.tensor.offset):
         how = "is clamped before its offset is added"
         yield narrowed(how, 5, lambda y, z: y.clip(dtype.lowest, dtype.highest) + z)

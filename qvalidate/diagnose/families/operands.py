@@ -198,7 +198,15 @@ def addressing(series: Series) -> Iterator[Hypothesis]:
         if observed.case.op.broadcasts and shape != observed.shape:
             for moved in along_axes(f"the broadcast {name}", observed.shape, 3.5):
                 found.append(_misaddressed(name, moved, observed.shape))
+    if getattr(reading.op, "multiplier", 1) > 1:
+        how = "with output channel i reading input channel i mod C, not i // `multiplier`"
+        found.append(misreading(how, "Check the order of the output's channels.", 7, _tiled))
     yield from sorted(found, key=lambda hypothesis: hypothesis.bits)
+
+
+def _tiled(reading: Reading) -> Reading:
+    tiled = reading.with_stored("input", lambda x: np.tile(x, reading.op.multiplier))
+    return tiled.with_parameters(multiplier=1)
 
 
 def _misaddressed(name: str, moved: Rearrangement, broadcast: Shape = ()) -> Hypothesis:

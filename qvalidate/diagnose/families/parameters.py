@@ -57,19 +57,20 @@ def _large_enough(reading: Reading, output: str) -> Reading:
     op, wanted = reading.op, reading.spec.tensors[output].shape
     if not (hasattr(op, "kernel") and isinstance(getattr(op, "padding", None), tuple)):
         return reading
-    padding, grows = list(op.padding), 1 if hasattr(op, "slides") else -1
+    # A transposed convolution grows by its output padding, and any other window by its last sides.
+    name, apart = ("padding", 2) if hasattr(op, "slides") else ("output_padding", 1)
+    amounts = list(getattr(op, name))
     for _ in range(_MOST_WIDENED):
+        wider = reading.with_parameters(**{name: tuple(amounts)})
         try:
-            sizes = reading.with_parameters(padding=tuple(padding)).op.shapes(reading.shapes)[
-                output
-            ]
+            sizes = wider.op.shapes(reading.shapes)[output]
         except CaseError:
             break
-        reading = reading.with_parameters(padding=tuple(padding))
-        short = [axis for axis in range(len(padding) // 2) if sizes[axis + 1] < wanted[axis + 1]]
+        reading = wider
+        short = [axis for axis in range(len(op.kernel)) if sizes[axis + 1] < wanted[axis + 1]]
         for axis in short:
-            padding[2 * axis + 1] += grows
-        if not short or min(padding) < 0:
+            amounts[apart * (axis + 1) - 1] += 1
+        if not short:
             break
     return reading
 

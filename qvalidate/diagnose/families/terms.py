@@ -17,6 +17,7 @@ from qvalidate.records.verdict import TERMS_MISCOUNTED
 
 _FIX = "Check the bounds and step of the loop over {}, and the code for what it leaves over."
 _MOST_GROUPS = 48
+_MOST_SINGLED_OUT = 49
 _SPLITS = 8
 _MOST_TIMES = 16  # beyond that, the regression has only found a way to reach the clamp
 
@@ -69,6 +70,7 @@ _BY_TILE = (
     Selection("the first of each {tile}", 6, 0, lambda i, n, t: i % t == 0),
     Selection("half of each {tile}", 7, 0, lambda i, n, t: i % t >= t // 2),
 )
+_ONE = Selection("and no other", 9, 0, lambda i, n, t: i == t)
 
 
 def selections(size: int, repeats: bool = False) -> Iterator[Selection]:
@@ -79,7 +81,8 @@ def selections(size: int, repeats: bool = False) -> Iterator[Selection]:
 
     missing, seen = [*_AT_THE_ENDS, *tiled(_END_TILES)], set[bytes]()
     doubled = [kind._replace(bits=kind.bits + 2, times=2) for kind in missing]
-    for selection in (*missing, *doubled, *tiled(_BY_TILE)):
+    alone = [_ONE._replace(tile=k) for k in range(1, size * (size <= _MOST_SINGLED_OUT))]
+    for selection in (*missing, *doubled, *tiled(_BY_TILE), *alone):
         indices = selection.indices(size)
         if len(indices) not in (0, size) and (repeats or indices.tobytes() not in seen):
             seen.add(indices.tobytes())

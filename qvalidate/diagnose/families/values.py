@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterator
 from dataclasses import replace
 from functools import partial
+from typing import Any
 
 import numpy as np
 
@@ -19,6 +20,7 @@ from qvalidate.records.verdict import VALUE_REPLACED
 
 _FEWEST_HOLES = 4
 _UNLIMITED = (-np.inf, np.inf)
+_FIX_LIMITS = "Check how the limits of the clamp are computed and passed, and their type."
 _FIX_WRITING = "Check the loop that should write these elements, and what is done in its place."
 
 
@@ -50,6 +52,7 @@ def _constants(series: Series) -> Iterator[Hypothesis]:
         named["the output's offset, which is real 0"] = lambda o: o.tensor.offset
     if source.is_uniform and source.type.quantized:
         named["the input's offset"] = lambda o: o.case.tensors["input"].offset
+    named |= _mistaken_bounds(series.first)
     named["the type's lowest value"] = lambda o: o.tensor.type.lowest
     named["the type's highest value"] = lambda o: o.tensor.type.highest
     known = next((text for text, value in named.items() if value(series.first) == got[0]), "")
@@ -67,6 +70,8 @@ def _constants(series: Series) -> Iterator[Hypothesis]:
         return f"The output is {known or 'a constant'}{figures}"
 
     fix = _FIX_OVERFLOW if known in ("NaN", "infinite") else _FIX_WRITING
+    if "bound" in known:
+        fix = _FIX_LIMITS
     bits = 3 if known else 5.5
     yield Hypothesis(
         VALUE_REPLACED,
@@ -77,6 +82,28 @@ def _constants(series: Series) -> Iterator[Hypothesis]:
         is_literal=True,
         is_constant=True,
     )
+
+
+def _mistaken_bounds(observed: Observation) -> dict[str, Callable[[Observation], float]]:
+    """What a slip makes of the bounds of a clamp. With crossed bounds, all outputs are one."""
+    op, tensor = observed.case.op, observed.tensor
+    bounds = getattr(getattr(op, "activation", op), "bounds", None) or ()
+    ways: dict[str, Callable[[Any, Observation], Any]] = {"": lambda x, o: o.stored(x)}
+    if tensor.type.quantized:
+        ways[", quantized without the output's offset"] = lambda x, o: x / o.tensor.step
+        ways[", not divided by the output's scale"] = lambda x, o: x + o.tensor.offset
+        ways[", not quantized"] = lambda x, o: x
+
+    def stored(bound: float, way: Callable[..., Any], observed: Observation) -> float:
+        value = way(bound, observed)
+        return float(np.array(value, tensor.dtype) if observed.is_float else round_half_away(value))
+
+    return {
+        f"the activation's {side} bound{how}": partial(stored, bound, way)
+        for how, way in ways.items()
+        for side, bound in zip(("lower", "upper"), bounds, strict=False)
+        if bound and np.isfinite(bound) and tensor.is_uniform
+    }
 
 
 _FIX_OVERFLOW = "Look for an overflow, 0 / 0, or a root or logarithm of a negative number."
@@ -172,10 +199,13 @@ def _clamps(series: Series) -> Iterator[Hypothesis]:
             )
             if takes_extremes(observed.case):
                 return f"The search for the extreme starts from another {ends} limit: {told}"
+            named = _mistaken_bounds(observed).items()
+            like = [text for text, value in named if value(observed) in chosen.values()]
+            told += f". That equals {like[0]}" if like else ""
             return f"The result is clamped at another {ends} limit: {told}"
 
-        fix = "Check how the limits of the clamp are computed, and the type that holds them."
-        return Hypothesis(VALUE_REPLACED, claim, fix, 4 + 2 * len(chosen), predict, is_literal=True)
+        bits = 4 + 2 * len(chosen)
+        return Hypothesis(VALUE_REPLACED, claim, _FIX_LIMITS, bits, predict, is_literal=True)
 
     if len(np.unique(np.concatenate([o.got[o.valid] for o in series.all]))) > len(limits):
         yield from (clamped({side: value}) for side, value in limits.items())

@@ -10,12 +10,13 @@ from qvalidate.diagnose.formulas import (
     products,
     reductions,
     softmax,
+    transformer,
     windows,
 )
 from qvalidate.diagnose.hypothesis import Hypothesis
 from qvalidate.diagnose.observation import Series
 
-_MODULES = elementwise, lstm, normalization, products, reductions, softmax, windows
+_MODULES = elementwise, lstm, normalization, products, reductions, softmax, transformer, windows
 _FORMULAS: dict[type, Formula] = {k: f for module in _MODULES for k, f in module.FORMULAS.items()}
 
 

@@ -16,9 +16,18 @@ from qvalidate.ops.activation import ActivationLayer
 from qvalidate.ops.elementwise import Elementwise
 from qvalidate.records.activation import Activation
 
+_CUBIC = 0.044715
+_TWICE = "The operation is applied twice, as when it is done in place on overlapping vectors"
+
 
 def logistic(x: Array) -> Array:
     return 1 / (1 + np.exp(-x))
+
+
+def _gelu_tanh(x: Array, step: Steps) -> Array:
+    cubic = step("the coefficient of gelu's cubic term", np.array(_CUBIC))
+    argument = step("the argument of gelu's tanh", math.sqrt(2 / math.pi) * (x + cubic * x**3))
+    return x * (1 + step("gelu's tanh", np.tanh(argument))) / 2
 
 
 def _gelu(x: Array, step: Steps) -> Array:
@@ -26,7 +35,7 @@ def _gelu(x: Array, step: Steps) -> Array:
         return (1 + np.tanh(math.sqrt(2 / math.pi) * (x + cubic * x**3))) / 2
 
     others: Alternatives = {
-        "gelu uses the tanh approximation": partial(by_tanh, 0.044715),
+        "gelu uses the tanh approximation": partial(by_tanh, _CUBIC),
         "gelu uses the tanh approximation without its cubic term": partial(by_tanh, 0),
         "gelu uses the approximation x × logistic(1.702 x)": lambda: logistic(1.702 * x),
     }
@@ -57,7 +66,7 @@ def activated(activation: Activation | None, x: Array, observed: Observation, st
     if not activation or activation.bounds:
         return x
     a, function = activation.a, activation.function
-    if not isinstance(activation, ActivationLayer) and observed.tensor.type.quantized:
+    if activation is not observed.reading.op and observed.tensor.type.quantized:
         tensor = observed.tensor
         clamped = "The sum is clamped to the output's range before the activation"
         rounded = "The sum is quantized like the output before the activation"
@@ -73,6 +82,8 @@ def activated(activation: Activation | None, x: Array, observed: Observation, st
         )
     if function == "gelu":
         return _gelu(x, step)
+    if function == "gelu_tanh":
+        return _gelu_tanh(x, step)
     if function == "hard_swish":
         return _hard_swish(x, step)
     if function == "elu":
@@ -93,7 +104,9 @@ def activated(activation: Activation | None, x: Array, observed: Observation, st
 
 
 def _activation(observed: Observation, step: Steps) -> Array:
-    return activated(observed.reading.op, observed.reading.inputs["input"].real, observed, step)
+    op = observed.reading.op
+    once = activated(op, observed.reading.inputs["input"].real, observed, step)
+    return step("the result", once, {_TWICE: lambda: op(once)}, is_final=True)
 
 
 _FUNCTIONS: dict[str, dict[str, Callable[..., Array]]] = {
@@ -127,8 +140,16 @@ def _elementwise(observed: Observation, step: Steps) -> Array:
     functions = _FUNCTIONS.get(op.name, {})
     if op.name in ("floor", "round", "cast"):
         functions = {f"is {how.replace('step', 'unit')}": rule for how, rule in _WHOLE.items()}
-    others = {f"The result {how}": partial(f, *operands) for how, f in functions.items()}
+    others: Alternatives = {
+        f"The result {how}": partial(f, *operands) for how, f in functions.items()
+    }
     right = (observed.right.raw - tensor.zero_point) * tensor.step
+
+    def again() -> Array:
+        reading = observed.reading.with_real("input", lambda _: right)
+        return reading.real_answer(observed.name)
+
+    others[_TWICE] = again
     if len(operands) == 2 and all(x.tensor.type.quantized for x in inputs.values()):
         unit = math.prod(x.tensor.step for x in inputs.values())
         if op.name == "mul":

@@ -8,11 +8,12 @@ import numpy as np
 from qvalidate.diagnose.families.steps import EPILOGUE, Alternatives, Formula, Steps
 from qvalidate.diagnose.formulas.elementwise import activated
 from qvalidate.diagnose.formulas.reductions import padded_counts
-from qvalidate.diagnose.hypothesis import TILES
+from qvalidate.diagnose.hypothesis import TILES, tiles_below
 from qvalidate.diagnose.observation import Observation
-from qvalidate.numerics.arrays import Array
+from qvalidate.numerics.arrays import Array, Shape
+from qvalidate.ops.group_norm import GroupNorm
 from qvalidate.ops.normalization import BatchNorm, L2Norm, RowNormalization
-from qvalidate.ops.rows import row_length
+from qvalidate.ops.rows import from_rows, row_length, to_rows
 
 
 def _inverse_root(variance: Array, epsilon: float, step: Steps) -> Array:
@@ -74,6 +75,8 @@ def _batch_norm(observed: Observation, step: Steps) -> Array:
 def _row_norm(observed: Observation, step: Steps) -> Array:
     op, x = observed.reading.op, observed.reading.inputs["input"].real
     own = op.row_axes(x.shape)
+    if isinstance(op, GroupNorm):
+        x, own = _grouped(op, x, step), (1, 3)
     sets = (axes for n in range(x.ndim) for axes in combinations(range(x.ndim), n + 1))
     text = "The statistics are taken over other axes: {} in place of {}"
     choices = {text.format(list(a), list(own)): partial(np.array, a) for a in sets if a != own}
@@ -130,8 +133,37 @@ def _row_norm(observed: Observation, step: Steps) -> Array:
     for extra in {-length % tile for tile in TILES[:7]} - {0}:
         text = f"Lanes of zeros past the row's end each add mean² to the variance's sum: {extra}"
         others[text] = partial(lambda extra: (total + extra * mean**2) / count, extra)
-    variance = step("the variance", total / count, others)
-    return _affine(observed, x, mean, _inverse_root(variance, op.epsilon, step), step)
+    for tile in tiles_below(length) if op.centres else ():
+        text = "The variances of tiles are merged without the differences between their means"
+        others[f"{text}: tiles of {tile}"] = partial(_within_tiles, x, axes, tile)
+    inverse = _inverse_root(step("the variance", total / count, others), op.epsilon, step)
+    if isinstance(op, GroupNorm):
+        parts = (np.broadcast_to(part, x.shape) for part in (x, mean, inverse))
+        x, mean, inverse = (_ungrouped(part, observed.shape, step) for part in parts)
+    return _affine(observed, x, mean, inverse, step)
+
+
+def _within_tiles(x: Array, axes: Shape, tile: int) -> Array:
+    rows = to_rows(x, axes)
+    tiles = np.split(rows, range(tile, rows.shape[1], tile), axis=1)
+    total = sum(part.var(1, keepdims=True) * part.shape[1] for part in tiles)
+    return from_rows(np.broadcast_to(total, rows.shape), x.shape, axes) / rows.shape[1]
+
+
+def _grouped(op: GroupNorm, x: Array, step: Steps) -> Array:
+    return x[..., _channel_order(op.groups, x.shape[-1], step)].reshape(op.by_group(x.shape))
+
+
+def _ungrouped(values: Array, shape: Shape, step: Steps) -> Array:
+    order = _channel_order(values.shape[2], shape[-1], step)
+    return values.reshape(shape)[..., np.argsort(order)]
+
+
+def _channel_order(groups: int, channels: int, step: Steps) -> Array:
+    order = np.arange(channels)
+    text = "Channels are dealt to the groups in turn, not in consecutive runs"
+    dealt = {text: lambda: order.reshape(-1, groups).T.ravel()}
+    return step("the channels of a group", order, dealt, is_final=True)
 
 
 FORMULAS: dict[type, Formula] = {BatchNorm: _batch_norm, RowNormalization: _row_norm}

@@ -1,7 +1,7 @@
 """Sums of products: the corrections for offsets, partial sums, the bias and the multiplier."""
 
 import math
-from functools import partial
+from functools import partial, reduce
 from itertools import permutations
 from typing import Any
 
@@ -11,7 +11,7 @@ from qvalidate.diagnose.families.operands import wrapped
 from qvalidate.diagnose.families.steps import EPILOGUE, Alternatives, Formula, Steps
 from qvalidate.diagnose.families.terms import likeliest_selections
 from qvalidate.diagnose.formulas.elementwise import activated
-from qvalidate.diagnose.hypothesis import TILES
+from qvalidate.diagnose.hypothesis import TILES, tiles_below
 from qvalidate.diagnose.observation import Observation
 from qvalidate.diagnose.reading import Reading
 from qvalidate.numerics.arrays import Array
@@ -21,6 +21,7 @@ from qvalidate.numerics.quantization import block_shape
 from qvalidate.ops.matmul import Matmul
 from qvalidate.ops.products import Weighted
 from qvalidate.ops.sums import product_unit
+from qvalidate.records.activation import Activation
 
 _ACCUMULATOR = "the accumulator"
 _MOST_TERMS = 1 << 20
@@ -140,12 +141,33 @@ def _product(observed: Observation, step: Steps) -> Array:
     if activation and "bias" in reading.inputs:
         text = "The bias is added after the activation"
         others[text] = lambda: activation((total - bias) * unit) + bias * unit
+    if activation and step.needs(EPILOGUE):
+        others |= _activated_early(observed, activation, bias, unit)
     if is_integer and "bias" in reading.inputs:
         text = "The bias is added after the requantization, in output steps"
         others[text] = lambda: (activation or np.positive)(
             (total - bias) * unit + bias * observed.tensor.step
         )
     return step(EPILOGUE, result, others, is_final=True)
+
+
+def _activated_early(
+    observed: Observation, activation: Activation, bias: Any, unit: Any
+) -> Alternatives:
+    count = observed.reading.op.terms(observed.case.tensors)
+
+    def running(tile: int, is_bias_first: bool) -> Array:
+        parts = np.add.reduceat(observed.remembered(_centred_terms), range(0, count, tile), -1)
+        parts[..., 0 if is_bias_first else -1] += bias
+        steps = np.moveaxis(parts, -1, 0) * unit
+        return reduce(lambda total, part: activation(total + part), steps, np.zeros(1))
+
+    text = "The activation is applied to the running sum after each tile, not once at the end"
+    return {
+        f"{text}: tiles of {tile}{note}": partial(running, tile, is_bias_first)
+        for tile in (tiles_below(count) if count * observed.got.size <= _MOST_TERMS else ())
+        for is_bias_first, note in ((True, ""), (False, ", with the bias added last"))
+    }
 
 
 def _centred_terms(observed: Observation) -> Array:

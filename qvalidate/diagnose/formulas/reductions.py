@@ -46,6 +46,16 @@ def padded_counts(length: int) -> Alternatives:
     return {text.format(size, length): partial(np.array, size) for size in sorted(sizes)}
 
 
+def by_reciprocal(count: Array) -> Alternatives:
+    """Divisors that stand for a multiplication in fixed point."""
+    text = "The division uses a reciprocal that is {} to too few fractional bits: {}"
+    return {
+        text.format(how, bits): partial(lambda rule, n: n / rule(n / count), rule, 2.0**bits)
+        for bits in (7, 8, 12, 14, 15, 16)
+        for how, rule in (("cut", np.floor), ("rounded", np.rint), ("raised", np.ceil))
+    }
+
+
 def _sum(observed: Observation, step: Steps) -> Array:
     op, x = observed.reading.op, observed.reading.inputs["input"]
     axes, is_integer = op.reduced(x.stored.shape), not x.tensor.type.is_float
@@ -57,7 +67,12 @@ def _sum(observed: Observation, step: Steps) -> Array:
         total = total - step("the offsets' sum", np.array(x.tensor.offset * length), once)
         total = step("the sum less its offsets", total, is_integer=True)
     if op.averages:
-        count = step("the count", np.array(float(length)), padded_counts(length))
+        count = np.array(float(length))
+        others = padded_counts(length) | by_reciprocal(count)
+        for axis in axes[::-1] if len(axes) > 1 else ():
+            text = f"The sum is divided by the size of only one reduced axis: axis {axis}"
+            others[text] = partial(np.array, x.stored.shape[axis])
+        count = step("the count", count, others)
         total = step("the mean in input steps", total / count)
     return (total * x.tensor.step).reshape(observed.shape)
 

@@ -98,29 +98,44 @@ def _visible(observed: Observation) -> tuple[Array, Alternatives]:
     return band, others
 
 
+def _masked(observed: Observation, raw: Array, step: Steps) -> Array:
+    op, inputs = observed.reading.op, observed.reading.inputs
+
+    def capped(scores: Array) -> Array:
+        return op.softcap * np.tanh(scores / op.softcap) if op.softcap else scores
+
+    added = inputs["mask"].real if "mask" in inputs else np.zeros(1)
+    if "mask" in inputs and op.mask != "additive":
+        added = np.where(added, 0, -np.inf)
+    band, ways = _visible(observed)
+    hidden = np.log(step("which keys a query sees", band.astype(float), ways))
+    scores = capped(raw) + added
+    others: Alternatives = {
+        f"Masked scores are {text}, in place of minus infinity": partial(np.where, band, scores, at)
+        for text, at in (
+            ("0", 0),
+            ("about -10,000", -1e4),
+            ("about -10,000 before they are scaled", -1e4 * op.scale),
+        )
+    }
+    others["The mask is added before the scores are scaled"] = lambda: (
+        capped(raw) + added * op.scale + hidden
+    )
+    others["The soft cap is applied after the mask"] = lambda: capped(raw + added + hidden)
+    others["The soft cap is applied after the given mask"] = lambda: capped(raw + added) + hidden
+    others["The soft cap is applied before the scores are scaled"] = lambda: (
+        capped(raw / op.scale) * op.scale + added + hidden
+    )
+    return step("the masked score", scores + hidden, others)
+
+
 def _attention(observed: Observation, step: Steps) -> Array:
     op, inputs = observed.reading.op, observed.reading.inputs
     q, k, v = (inputs[name].real for name in ("input", "key", "value"))
     if q.ndim > 2 and k.ndim > 2:
         k, v = (np.repeat(x, max(q.shape[-3] // x.shape[-3], 1), -3) for x in (k, v))
     scores = step("the score", step("the product of query and key", q @ k.mT) * op.scale)
-    if op.softcap:
-        scores = op.softcap * np.tanh(scores / op.softcap)
-    if "mask" in inputs:
-        mask = inputs["mask"].real
-        scores = scores + (mask if op.mask == "additive" else np.where(mask, 0, -np.inf))
-    band, others = _visible(observed)
-    counts = step("which keys a query sees", band.astype(float), others)
-    masked = step(
-        "the masked score",
-        scores + np.log(counts),
-        {
-            f"Masked scores are {text}, in place of minus infinity": partial(
-                np.where, band, scores, at
-            )
-            for text, at in (("0", 0), ("about -10,000", -1e4))
-        },
-    )
+    masked = _masked(observed, scores, step)
     axis = masked.ndim - 1
     _, powers, total = _powers(masked, axis, step)
     rescaled, both = "The weighted sum of values is", "Neither running sum is"
@@ -131,6 +146,10 @@ def _attention(observed: Observation, step: Steps) -> Array:
         online[f"{rescaled} not {when}"] = lambda s=stale: s() @ v
         online[f"{both} {when}"] = lambda s=stale: (
             s() @ v / s().sum(-1, keepdims=True) * total[..., :1]
+        )
+        text = "A row whose first keys are all masked gives NaN, since its running maximum is −inf"
+        online[f"{text}: in tiles of {tile}"] = lambda t=tile: np.where(
+            np.isneginf(masked[..., :t]).all(-1, keepdims=True), np.nan, powers @ v
         )
     return step("the weighted sum of values", powers @ v, online) / total[..., :1]
 

@@ -9,6 +9,7 @@ import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
 from qvalidate.diagnose.families.steps import Alternatives, Formula, Steps
+from qvalidate.diagnose.formulas.reductions import by_reciprocal
 from qvalidate.diagnose.observation import Observation
 from qvalidate.numerics.arrays import Array
 from qvalidate.ops.filters import Box, Dilate, Erode, Median, Sobel
@@ -61,7 +62,10 @@ def _pool(observed: Observation, step: Steps) -> Array:
         "The divisor is the window's width squared": lambda: (columns**2)[:, np.newaxis],
         "The divisor is the whole window's area": lambda: np.array(math.prod(op.kernel)),
     }
-    total, counts = total[:, :, :, 0, 0], step("the divisor", counts, others)
+    total, counts = (
+        total[:, :, :, 0, 0],
+        step("the divisor", counts, others | by_reciprocal(counts)),
+    )
     if power == 1:
         return step("the mean in input steps", total / counts) * x.tensor.step
     others = {
@@ -129,9 +133,8 @@ def _linear(observed: Observation, step: Steps) -> Array:
             text = f"The result of the first pass is {how} to 8 bits: {which} first"
             for last, more in ((whole, ""), (rule, ", and so is the second")):
                 others[text + more] = partial(_in_passes, rows, a, b, rule, last)
-    return step(
-        "the division", whole(total / step("the divisor", np.array(divisor))), others, is_final=True
-    )
+    quotient = total / step("the divisor", divisor, by_reciprocal(divisor))
+    return step("the division", whole(quotient), others, is_final=True)
 
 
 def _in_passes(cells: Array, first: Array, second: Array, rule: Any, last: Any) -> Array:
