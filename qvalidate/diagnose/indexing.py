@@ -1,7 +1,7 @@
 """The ways in which an index goes wrong, for inputs, outputs and intermediate values alike."""
 
 import math
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Collection, Iterator
 from functools import partial
 from itertools import combinations, permutations
 from typing import NamedTuple
@@ -91,9 +91,9 @@ def _within_tiles(flat: Array) -> Iterator[tuple[str, Array]]:
 
 
 def in_memory(
-    name: str, shape: Shape, others: set[int], repeats: bool = False
+    name: str, shape: Shape, others: Collection[Shape], repeats: bool = False
 ) -> Iterator[Rearrangement]:
-    """Right indices with wrong strides. `others` are sizes that a stride may be mistaken for."""
+    """Right indices with wrong strides. A stride may be mistaken for one of the `others`."""
     flat = np.arange(math.prod(shape)).reshape(shape)
     seen = {flat.tobytes()}
 
@@ -120,13 +120,17 @@ def in_memory(
     for tile in (tile for tile in TILES if 2 < tile < flat.size // shape[-1] > max(shape[:-1])):
         text = f"the flattened rows of {name} starting over at every {tile:,}"
         yield from unless_seen(text, 5, flat % (tile * shape[-1]))
+    if sum(size > 1 for size in shape) > 1:
+        yield from unless_seen(f"the first element of {name} in place of every other", 3, 0 * flat)
     for shift in (1, -1) if len(shape) > 1 else ():
         text = f"all of {name} taken one element too {'late' if shift > 0 else 'early'}"
         yield from unless_seen(text, 5, flat + shift)
     for axis in (axis for axis in range(len(shape) - 1) if shape[axis] > 1):
         size, inner = shape[axis + 1], math.prod(shape[axis + 2 :])
         rounded = {size + sign * (-sign * size % t) for t in (4, 8, 16, 32) for sign in (1, -1)}
-        for mistaken in sorted({size - 1, size + 1, *rounded, *others} - {0, size}):
-            moved = flat // (size * inner) % shape[axis] * (mistaken - size) * inner
-            text = f"the stride of axis {axis} of {name} taken as {mistaken * inner:,}"
+        lengths = {size - 1, size + 1, *rounded, *(n for other in others for n in other[-3:])}
+        strides = {math.prod(other[axis + 1 :]) for other in others if len(other) == len(shape)}
+        for stride in sorted(({n * inner for n in lengths} | strides) - {0, size * inner}):
+            moved = flat // (size * inner) % shape[axis] * (stride - size * inner)
+            text = f"the stride of axis {axis} of {name} taken as {stride:,}"
             yield from unless_seen(f"{text}, not {size * inner:,}", 6, flat + moved)

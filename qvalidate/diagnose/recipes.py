@@ -37,7 +37,8 @@ def like(spec: Spec) -> list[Recipe]:
 def unlike(spec: Spec) -> list[Recipe]:
     """On which hypotheses part that agree on the case's own data."""
     is_given = bool(spec.fills or spec.arrays or spec.data)
-    return [*[automatic, neighbouring] * is_given, *map(_times, (1 / 3.3, 1 / 13, 5)), negative]
+    scaled = map(_times, (1 / 3.3, 1 / 13, 5))
+    return [*[automatic, neighbouring] * is_given, *scaled, negative, shuffled]
 
 
 def is_quantity(name: str, tensor: TensorInfo) -> bool:

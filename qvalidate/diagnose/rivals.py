@@ -11,6 +11,7 @@ from dataclasses import replace
 from qvalidate.diagnose.explanation import Fitted
 from qvalidate.diagnose.families.catalogue import catalogue
 from qvalidate.diagnose.families.misplaced import misplaced, traced
+from qvalidate.diagnose.families.operands import addressing
 from qvalidate.diagnose.families.parameters import parameter_values, parameters
 from qvalidate.diagnose.families.patterns import patterns
 from qvalidate.diagnose.families.statistics import statistics
@@ -29,7 +30,7 @@ from qvalidate.diagnose.wording import words_of
 _PATCH = 4.0
 _MOST_OF_THE_ERROR, _ALL_BUT_NOISE = 0.9, 0.999
 _RIVALS = [family for family in FAMILIES if family not in (statistics, patterns, traced)]
-_LITERAL = (*DESCRIPTIONS, parameter_values, misplaced)
+_LITERAL = (*DESCRIPTIONS, parameter_values, misplaced, addressing)
 
 
 def cross_examined(

@@ -19,6 +19,7 @@ from qvalidate.diagnose.families.parameters import parameters
 from qvalidate.diagnose.families.patterns import patterns
 from qvalidate.diagnose.families.precision import precision
 from qvalidate.diagnose.families.statistics import statistics
+from qvalidate.diagnose.families.stretch import stretches
 from qvalidate.diagnose.families.terms import counted_terms, terms
 from qvalidate.diagnose.families.values import values
 from qvalidate.diagnose.hypothesis import Family, Hypothesis
@@ -48,11 +49,12 @@ FAMILIES: dict[Family, float] = {
     misplaced: 6.5,
     addressing: 7,
     traced: 9,
+    stretches: 12,
     statistics: 20,
     patterns: 20,
 }
 # These say what is so in one case and give no reason, so other cases cannot make them untrue.
-DESCRIPTIONS = (values, other_offsets, counted_terms, traced, statistics, patterns)
+DESCRIPTIONS = (values, other_offsets, counted_terms, stretches, traced, statistics, patterns)
 # These start from the result. The others start from the case, and would undo a fault in between.
 _AFTERWARDS = (values, narrowing, precision, misplaced)
 _OVERHEAD, _PER_OUTPUT = 80_000, 16

@@ -29,9 +29,9 @@ def misplaced(series: Series) -> Iterator[Hypothesis]:
     if series.is_slight:
         return
     shape = observed.shape
-    sizes = {size for shape in (*observed.reading.shapes.values(), shape) for size in shape[-3:]}
+    others = {*observed.reading.shapes.values(), shape}
     yield from map(_rearranged, along_axes("output", shape, repeats=series.repeats))
-    yield from map(_rearranged, in_memory("the output", shape, sizes, series.repeats))
+    yield from map(_rearranged, in_memory("the output", shape, others, series.repeats))
     for name in observed.case.op.outputs:
         if name != observed.name and observed.case.tensors[name].shape == shape:
             yield _of_other_output(observed.name, name)

@@ -187,12 +187,12 @@ def addressing(series: Series) -> Iterator[Hypothesis]:
     if series.is_slight:
         return
     reading, observed = series.first.reading, series.first
-    sizes = {size for shape in (*reading.shapes.values(), observed.shape) for size in shape[-3:]}
+    others = {*reading.shapes.values(), observed.shape}
     found, repeats = [], series.repeats
     for name, shape in reading.shapes.items():
         for moved in (
             *along_axes(name, shape, repeats=repeats),
-            *in_memory(name, shape, sizes, repeats),
+            *in_memory(name, shape, others, repeats),
         ):
             found.append(_misaddressed(name, moved))
         if observed.case.op.broadcasts and shape != observed.shape:

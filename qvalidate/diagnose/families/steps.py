@@ -181,7 +181,7 @@ def _of_value(name: str, step: Step) -> Iterator[tuple[str, str, float, Any]]:
         for signed, kind in ((True, "an int"), (False, "a uint")):
             wrap = partial(wrapped, bits=bits, signed=signed)
             yield VALUE_REPLACED, f"{subject} wraps in {kind}{bits}", 9 - signed, wrap
-    for moved in along_axes("x", step.shape, 6 if step.terms else 4.5):
+    for moved in along_axes("x", step.shape, 6 if step.terms or len(step.shape) == 1 else 4.5):
         claim = f"{subject}, x, is taken from the wrong place, with {moved.text}"
         yield MISPLACED, claim, 8 + moved.bits, moved.apply
     for axis, size in enumerate(step.shape) if step.terms else ():

@@ -197,7 +197,7 @@ def _clamps(series: Series) -> Iterator[Hypothesis]:
                 + _limit(observed.right.limits[side], observed)
                 for side, value in chosen.items()
             )
-            if takes_extremes(observed.case):
+            if takes_extremes(observed.case) and not getattr(observed.case.op, "activation", None):
                 return f"The search for the extreme starts from another {ends} limit: {told}"
             named = _mistaken_bounds(observed).items()
             like = [text for text, value in named if value(observed) in chosen.values()]

@@ -1,99 +1,50 @@
 """Sums of products: the corrections for offsets, partial sums, the bias and the multiplier."""
 
-import math
 from functools import partial, reduce
 from itertools import permutations
 from typing import Any
 
 import numpy as np
 
+from qvalidate.diagnose.factors import (
+    MOST_TERMS,
+    factors,
+    offsets_of,
+    plain_sum,
+    second_of,
+    stored_factors,
+    sums_integers,
+)
 from qvalidate.diagnose.families.operands import wrapped
 from qvalidate.diagnose.families.steps import EPILOGUE, Alternatives, Formula, Steps
 from qvalidate.diagnose.families.terms import likeliest_selections
 from qvalidate.diagnose.formulas.elementwise import activated
 from qvalidate.diagnose.hypothesis import TILES, tiles_below
 from qvalidate.diagnose.observation import Observation
-from qvalidate.diagnose.reading import Reading
 from qvalidate.numerics.arrays import Array
 from qvalidate.numerics.dtypes import BF16, F16, F32
-from qvalidate.numerics.dynamic import requantized
-from qvalidate.numerics.quantization import block_shape
 from qvalidate.ops.matmul import Matmul
 from qvalidate.ops.products import Weighted
 from qvalidate.ops.sums import product_unit
 from qvalidate.records.activation import Activation
 
 _ACCUMULATOR = "the accumulator"
-_MOST_TERMS = 1 << 20
-
-
-def _second(reading: Reading) -> str:
-    return "weights" if "weights" in reading.inputs else "other"
-
-
-def _offsets(reading: Reading) -> list[int]:
-    return [reading.inputs[name].tensor.offset for name in ("input", _second(reading))]
-
-
-def _is_integer(reading: Reading) -> bool:
-    tensors = (reading.inputs[name].tensor for name in ("input", _second(reading)))
-    return all(tensor.type.quantized and not tensor.has_blocks for tensor in tensors)
-
-
-def _sum(observed: Observation) -> Array:
-    """With no bias or activation. For integers, in counts of the accumulator."""
-    reading, second = observed.reading, _second(observed.reading)
-    unit = 1.0
-    if _is_integer(reading) and observed.tensor.type.quantized:
-        unit = product_unit(reading.inputs["input"].tensor, reading.inputs[second].tensor)
-    if "bias" in reading.inputs:
-        reading = reading.with_stored("bias", np.zeros_like)
-    if hasattr(reading.op, "activation"):
-        reading = reading.with_parameters(activation=None)
-    total = reading.real_answer(observed.name) / unit
-    return np.rint(total) if _is_integer(reading) else total
-
-
-def _factors(observed: Observation) -> tuple[Array, Array]:
-    """The two sides of each output's products, along a last axis, less any offsets."""
-    op, inputs = observed.reading.op, observed.reading.inputs
-    is_integer = _is_integer(observed.reading)
-    x, w = inputs["input"], inputs[_second(observed.reading)]
-    left, right = ((y.centred if is_integer else y.real).astype(float) for y in (x, w))
-    if dynamic := observed.case.contract.dynamic:
-        block = block_shape(dynamic.size, left.shape, op.block_axes("input", left.ndim))
-        left = next(requantized(left, dynamic.type, block, dynamic.scale_type)).middle
-    if isinstance(op, Matmul):
-        left = left.mT if op.transpose_input else left
-        right = right if op.transpose_other else right.mT
-        return left[..., :, np.newaxis, :], right[..., np.newaxis, :, :]
-    groups, filters = op.group_count(observed.case.tensors), op.by_filter(right)
-    positions = observed.shape[:-1]
-    patches = op.patches(left).reshape(math.prod(positions), -1, groups, left.shape[-1] // groups)
-    rows = patches.swapaxes(1, 2).reshape(*positions, groups, -1)
-    return rows if groups == 1 else rows.repeat(len(filters) // groups, -2), filters
-
-
-def _stored_factors(observed: Observation) -> list[Array]:
-    """Kernels pad with the input's offset, and so correct for the border like any other cell."""
-    x, w = observed.remembered(_factors)
-    zx, zw = _offsets(observed.reading)
-    return [x + zx, w + zw]
 
 
 def _corrected(observed: Observation, total: Array, step: Steps) -> Array:
     """Σ (x − zx)(w − zw) as kernels expand it: Σ xw − zw Σ x − zx Σ w + K zx zw."""
-    zx, zw = _offsets(observed.reading)
-    x, w = observed.remembered(_stored_factors)
+    zx, zw = offsets_of(observed.reading)
+    x, w = observed.remembered(stored_factors)
     inputs, weights = observed.remembered(_sums_of_sides)
     constant = np.array(float(x.shape[-1] * zx * zw))
     total = step(
         "the sum of raw products", total + zw * inputs + zx * weights - constant, is_integer=True
     )
-    for offset, own, side, sums, name in (
-        (zw, zx, x, inputs, "the sum of inputs that corrects for the weights' offset"),
-        (zx, zw, w, weights, "the sum of weights that corrects for the input's offset"),
+    for offset, own, side, sums, summed, whose in (
+        (zw, zx, x, inputs, "inputs", "the weights'"),
+        (zx, zw, w, weights, "weights", "the input's"),
     ):
+        name = f"the sum of {summed} that corrects for {whose} offset"
         if offset:
             # A kernel may have taken this side's own offset off before it sums.
             others = {
@@ -101,7 +52,8 @@ def _corrected(observed: Observation, total: Array, step: Steps) -> Array:
                 for text, at in likeliest_selections(side.shape[-1] * step.needs(name))
                 for centred, note in ((0, ""), (1, ", less their own offset"))[: 1 + bool(own)]
             }
-            total = total - offset * step(name, sums, others, is_integer=True)
+            correction = offset * step(name, sums, others, is_integer=True)
+            total = total - step(f"the correction for {whose} offset", correction, is_integer=True)
     if zx and zw:
         total = total + step(
             "the correction K × input offset × weight offset", constant, is_integer=True
@@ -110,7 +62,7 @@ def _corrected(observed: Observation, total: Array, step: Steps) -> Array:
 
 
 def _sums_of_sides(observed: Observation) -> list[Array]:
-    return [side.sum(-1) for side in observed.remembered(_stored_factors)]
+    return [side.sum(-1) for side in observed.remembered(stored_factors)]
 
 
 def _sum_of(side: Array, indices: Array, offset: int) -> Array:
@@ -118,13 +70,13 @@ def _sum_of(side: Array, indices: Array, offset: int) -> Array:
 
 
 def _product(observed: Observation, step: Steps) -> Array:
-    reading, total = observed.reading, observed.remembered(_sum)
-    x, w = (reading.inputs[name].tensor for name in ("input", _second(reading)))
-    is_integer, unit = _is_integer(reading), 1.0
+    reading, total = observed.reading, observed.remembered(plain_sum)
+    x, w = (reading.inputs[name].tensor for name in ("input", second_of(reading)))
+    is_integer, unit = sums_integers(reading), 1.0
     if (
         is_integer
         and (x.offset or w.offset)
-        and total.size * reading.op.terms(observed.case.tensors) <= 4 * _MOST_TERMS
+        and total.size * reading.op.terms(observed.case.tensors) <= 4 * MOST_TERMS
     ):
         total = _corrected(observed, total, step)
     if is_integer and observed.tensor.type.quantized:
@@ -165,24 +117,24 @@ def _activated_early(
     text = "The activation is applied to the running sum after each tile, not once at the end"
     return {
         f"{text}: tiles of {tile}{note}": partial(running, tile, is_bias_first)
-        for tile in (tiles_below(count) if count * observed.got.size <= _MOST_TERMS else ())
+        for tile in (tiles_below(count) if count * observed.got.size <= MOST_TERMS else ())
         for is_bias_first, note in ((True, ""), (False, ", with the bias added last"))
     }
 
 
 def _centred_terms(observed: Observation) -> Array:
-    return np.multiply(*observed.remembered(_factors))
+    return np.multiply(*observed.remembered(factors))
 
 
 def _stored_terms(observed: Observation) -> Array:
-    return np.multiply(*observed.remembered(_stored_factors))
+    return np.multiply(*observed.remembered(stored_factors))
 
 
 def _in_parts(observed: Observation, total: Array, is_integer: bool, unit: Any) -> Alternatives:
     """Sums whose products, or whose partial sums of a tile, are each narrowed."""
     reading, others = observed.reading, Alternatives()
     count = reading.op.terms(observed.case.tensors)
-    if count * total.size > _MOST_TERMS:
+    if count * total.size > MOST_TERMS:
         return others
 
     def narrowed(terms: Any, tile: int, apart: int, narrow: Any) -> Array:
@@ -204,7 +156,7 @@ def _in_parts(observed: Observation, total: Array, is_integer: bool, unit: Any) 
 
     def unnegated(name: str) -> Array:
         """Unsigned multipliers take one side's size, and move its sign to the other side."""
-        sides = observed.remembered(_stored_factors if is_integer else _factors)
+        sides = observed.remembered(stored_factors if is_integer else factors)
         own, other = sides[:: 1 if name == "input" else -1]
         tensor = observed.reading.inputs[name].tensor
         lowest = tensor.type.lowest * (1 if is_integer else tensor.step)
@@ -235,7 +187,7 @@ def _in_parts(observed: Observation, total: Array, is_integer: bool, unit: Any) 
         if observed.tensor.type.quantized:
             text = f"Each tile's partial sum is rounded to a step of the output: tiles of {tile}"
             others[text] = partial(narrowed, _centred_terms, tile, 1, to_steps)
-    for name, other in permutations(("input", _second(reading))):
+    for name, other in permutations(("input", second_of(reading))):
         dtype = reading.inputs[name].tensor.type
         if dtype.quantized and dtype.lowest < 0:
             text = f"The lowest code of `{name}` keeps its sign where `{other}` is negative"
@@ -249,6 +201,9 @@ def _in_parts(observed: Observation, total: Array, is_integer: bool, unit: Any) 
 def _multiplier(exact: Any, step: Steps) -> Array:
     mantissa, exponent = np.frexp(exact)
     others: Alternatives = {}
+    if np.size(exact) > 1:  # kernels keep these in two arrays, each with an index of its own
+        mantissa = step("the multiplier's mantissa", mantissa)
+        exact = mantissa * 2.0 ** step("the multiplier's shift", exponent.astype(float))
     if not step.needs("the multiplier"):
         return np.asarray(exact)
     for bits in range(3, 17):

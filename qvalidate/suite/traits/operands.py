@@ -130,13 +130,17 @@ class Broadcast(Trait):
     def _repeated(self, frame: Shape, way: str, chance: float) -> Shape:
         outer = [axis for axis, size in enumerate(frame[:-1]) if size > 1]
         axis = outer[int(chance * len(outer))] if outer else 0
+        # Kernels have a path for each pattern, so other outer axes may be repeated as well.
+        digits = int(chance * 2**16)
+        more = [at for at in outer if at != axis and digits >> at & 1]
+        fewer = tuple(1 if at in more else size for at, size in enumerate(frame))
         match way:
             case "scalar":
                 return (1,) * len(frame) if chance < 0.5 else ()
             case "last_axis":
-                return (*frame[:-1], 1)
+                return (*fewer[:-1], 1)
             case "outer_axis":
-                return _with_size(frame, axis, 1)
+                return _with_size(fewer, axis, 1)
             case "lower_rank":
                 return frame[axis + 1 :]
         return frame
