@@ -23,6 +23,7 @@ from qvalidate.diagnose.search import FAMILIES, Found, Search
 from qvalidate.diagnose.subjects import Subject
 from qvalidate.diagnose.trigger import Clause, Trigger
 from qvalidate.diagnose.variants import requantized
+from qvalidate.diagnose.weights.cause import misread_weights
 from qvalidate.judge.judgement import Judgement
 from qvalidate.numerics.arrays import same_bits
 from qvalidate.records.verdict import Cause
@@ -112,6 +113,7 @@ class Inquiry:
         return (
             stability.unwritten(own, questioner, 1 / 16)
             or stability.unstable(own, questioner)
+            or misread_weights(self._calls, questioner)
             or probes.narrow_sums(richest, case, questioner)
             or probes.transforms(richest)
             or foreign_border(richest, case, questioner)
