@@ -239,6 +239,27 @@ def test_other_bugs_are_not_blamed_on_the_weights(name, case):
     assert not any(PROBED in cause.explanation for cause in entry.causes)
 
 
+def test_an_input_in_another_order_is_not_taken_for_wrong_bits():
+    # With two units, many terms have equal weights, so the order cannot be learnt.
+    dtype = {"input": "f32", "weights": "qsymm4"}
+    case = spec(op="fully_connected", shape=[4, 128], units=2, dtype=dtype)
+    for seed in range(3):
+        entry = live(kernel(lambda p: {"x": p.x[:, shuffled(p.k[0])]}))(case, seed)
+        assert entry.status.is_failure
+        assert not any("of the code" in cause.explanation for cause in entry.causes)
+
+
+def test_doubled_terms_do_not_get_a_scale_that_happens_to_be_double():
+    def doubled(p):
+        return {"x": p.x * (1 + np.isin(p.k[0], [5, 19, 20]))}
+
+    case = spec(
+        op="fully_connected", shape=[4, 512], units=1, dtype={"input": "f32", "weights": "mxfp4"}
+    )
+    entries = [live(kernel(doubled))(case, seed) for seed in range(3)]
+    assert not any(PROBED in cause.explanation for entry in entries for cause in entry.causes)
+
+
 @pytest.mark.parametrize(("case", "bug"), [(INT4, minus_eight), (layer("q5_0"), fifth_bit)])
 def test_later_seeds_get_the_cause_with_no_more_questions(case, bug):
     calls, faulty = [], kernel(bug)

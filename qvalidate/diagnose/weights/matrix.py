@@ -82,4 +82,4 @@ def _lines(wrong: Array, axis: int) -> Iterator[tuple[str, float, Array]]:
             text = (
                 f" in {NOUNS[axis]}s {spans(hit.tolist())} of {'each ' * (period < size)}{period:,}"
             )
-            yield text, 4 + runs * np.log2(period), np.isin(np.arange(size) % period, hit)
+            yield text, 4 + 2 * runs * np.log2(period), np.isin(np.arange(size) % period, hit)

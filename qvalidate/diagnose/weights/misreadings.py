@@ -54,12 +54,15 @@ def _changed(part: str, change: Callable[..., Array]) -> Callable[[Weights], Arr
 
 
 def _may_lie_elsewhere(true: Weights, seen: Seen, wrong: Array) -> bool:
-    """Terms or outputs that are dropped or scaled look like whole lines of scaled weights."""
+    """Terms or outputs that are dropped, scaled or moved look like whole lines of such weights."""
     at = np.ix_(wrong.any(1), wrong.any(0))
-    real, part = true.real[at], Seen(seen.values[at], 2 * seen.doubt[at])
+    real, part = (
+        (true.real * np.isfinite(seen.doubt))[at],
+        Seen(seen.values[at], 2 * seen.doubt[at]),
+    )
     for axis in (0, 1):
         gain = (part.values * real).sum(axis, keepdims=True) / (real**2).sum(axis, keepdims=True)
-        if not part.differs(gain * real).any():
+        if not part.differs(gain * real).any() or any(_moved(true, seen, Weights._fields, axis, 1)):
             return True
     return bool((wrong.any(0) & ~seen.differs(0 * seen.values).any(0)).any())
 
@@ -83,6 +86,10 @@ def _moved(
     def read(weights: Weights) -> Array:
         return weights._replace(**{p: getattr(weights, p).take(source, axis) for p in parts}).real
 
+    # Some line holds a given constant, or twice a given scale, by chance.
+    taken, gains = true.code.take(source, axis)[wrong], np.log2(abs(read(true) / true.real)[wrong])
+    if np.ptp(taken) == 0 or np.abs(gains - np.rint(gains[0])).max() < 1e-6:
+        return
     what = {3: "scales and offsets", 4: "weights"}.get(len(parts), f"{parts[0]}s")
     noun, side = NOUNS[axis], ("output", "input")[axis]
     fix = _ORDER.format(side) if "code" in parts else _SCALING.format(parts[0])
