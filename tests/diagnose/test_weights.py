@@ -241,8 +241,8 @@ def test_other_bugs_are_not_blamed_on_the_weights(name, case):
 
 def test_an_input_in_another_order_is_not_taken_for_wrong_bits():
     # With two units, many terms have equal weights, so the order cannot be learnt.
-    dtype = {"input": "f32", "weights": "qsymm4"}
-    case = spec(op="fully_connected", shape=[4, 128], units=2, dtype=dtype)
+    dtype = {"input": "f32", "weights": "q4_0"}
+    case = spec(op="fully_connected", shape=[4, 256], units=2, dtype=dtype)
     for seed in range(3):
         entry = live(kernel(lambda p: {"x": p.x[:, shuffled(p.k[0])]}))(case, seed)
         assert entry.status.is_failure
