@@ -141,6 +141,13 @@ class Node:
         ends = [stop if stop >= 0 else -size - 1 for stop, size in zip(end, self[0].shape)]  # noqa: B905
         return self.layer("slice", begin=begin, end=ends, strides=strides)
 
+    def broadcast(self) -> Layer:
+        self.disregard(1)
+        shape = self.output.shape
+        source = self[0].reshaped(*[1] * (len(shape) - len(self[0].shape)), *self[0].shape)
+        multiples = [new // max(old, 1) for new, old in zip(shape, source.shape, strict=True)]
+        return self.layer("tile", {"input": source}, multiples=multiples or [1])
+
     def top_k(self, axis: int, **order: bool) -> Layer:
         self.disregard(1)
         indices = {"indices": _known(self.outputs[1])}

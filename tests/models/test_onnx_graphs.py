@@ -94,6 +94,12 @@ GRAPHS = [
     (["rotary_embedding"], {"x": floats(2, 2, 3, 8), "p": np.array([4])}, f"y = {MS}RotaryEmbedding(x, p, c, s)", TABLES),
     (["add", "add", "layer_norm"], X, f"y, , , t = {MS}SkipLayerNormalization<epsilon=0.1>(x, x, g, b, b)", NORM | {"outputs": "y, t"}),
     (["add", "rms_norm"], X, f"y = {MS}SkipSimplifiedLayerNormalization(x, x, g)", NORM),
+    *((["conv2d", "activation"], {"x": floats(1, 2, 5, 8)}, f"y = {MS}FusedConv<pads=[1,0,1,0], {fused}>(x, w)", {"w": floats(3, 2, 3, 1)})
+      for fused in ('activation="Clip", activation_params=[-0.2, 0.5]', 'activation="HardSigmoid", activation_params=[0.4, 0.3]')),
+    (["conv2d", "add", "activation"], {"x": floats(1, 2, 5, 8)}, f'y = {MS}FusedConv<activation="Relu">(x, w, b, x)', {"w": floats(2, 2, 1, 1), "b": floats(2)}),
+    (["fully_connected", "activation"], {"x": floats(5, 8)}, f'y = {MS}FusedGemm<transB=1, activation="LeakyRelu", activation_alpha=0.3>(x, w, b)', {"w": floats(6, 8), "b": floats(6)}),
+    (["transpose", "matmul", "mul"], {"x": floats(2, 3, 8)}, f"y = {MS}FusedMatMul<transB=1, alpha=0.125>(x, x)", {}),
+    (["transpose", "transpose", "matmul"], {"x": floats(3, 2, 4, 5)}, f"y = {MS}FusedMatMul<transA=1, transBatchA=1, transBatchB=1>(x, x)", {}),
     (["add", "activation", "activation"], X, f"a = {MS}FastGelu(x, b)  y = {MS}QuickGelu(a)", NORM),
     (["lstm_sequence", "neg"], X, "y, h, c = LSTM<hidden_size=6>(x, w, r, b)  n = Neg(h)", {"w": floats(1, 24, 48) / 4, "r": floats(1, 24, 6), "b": floats(1, 48), "outputs": "y, n, c"}),
     (["group_norm", "resize", "top_k"], {"x": floats(2, 6, 9)}, 'a = GroupNormalization<num_groups=3>(x, g, g)  b = Resize<mode="linear">(a, , s)  y, i = TopK<axis=1>(b, k)', {"g": floats(6), "s": f32([1, 1, 2]), "k": [2], "outputs": "y, i"}),
@@ -156,7 +162,7 @@ def test_a_stated_type_and_a_stated_length_of_zero_are_kept(tmp_path):
 
 @pytest.mark.parametrize(
     ("node", "shape"),
-    [(f"{MS}FusedMatMul<transB=1>(x, x)", (2, 3, 3)), ("mine.Unheard(x)", (2, 3, 8))],
+    [(f"{MS}TransposeMatMul<transB=1>(x, x)", (2, 3, 3)), ("mine.Unheard(x)", (2, 3, 8))],
 )
 def test_an_unknown_operator_costs_one_layer(tmp_path, node, shape):
     result, (case,) = imported(model(tmp_path, "float[2,3,8] x", f"a = {node}  y = Softmax(a)"))
@@ -201,3 +207,18 @@ def test_attention_with_a_cache_of_its_own_is_imported_with_a_note(tmp_path):
     result, (case, _) = imported(tmp_path / "m.onnx", **axes)
     assert (case.tensors["key"].shape, case.op.causal) == ((1, 1, 8, 16), True)
     assert "full cache" in result.changed[0].text
+
+
+def test_nodes_may_come_in_any_order(tmp_path):
+    body = "b = Exp(a)  y = Add(b, c)  a = Neg(x)  c = Sin(x)"
+    result = follow(tmp_path, {"x": floats(5, 8)}, body)
+    assert [entry.test for entry in result.entries] == ["neg_2", "exp_0", "sin_3", "add_1"]
+
+
+def test_a_mask_that_follows_from_shapes_is_no_layer(tmp_path):
+    body = """
+        s = Shape(x)  n = Gather(s, zero)  r = Range(zero, n, one)  p = Pow(r, one)
+        a = GreaterOrEqual(p, one)  b = Less(r, n)  m = And(a, b)  y = Where(m, x, low)
+    """
+    result = follow(tmp_path, {"x": floats(8, 8)}, body, zero=0, one=1, low=f32(-9))
+    assert [entry.op for entry in result.entries] == ["select"]

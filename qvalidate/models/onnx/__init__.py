@@ -11,7 +11,7 @@ from qvalidate.models.node import Arrays
 from qvalidate.models.onnx.fusion import Fusion
 from qvalidate.models.onnx.runtime import Runtime
 from qvalidate.models.onnx.spelling import QUANTIZE
-from qvalidate.models.onnx.step import STANDARD, Step
+from qvalidate.models.onnx.step import STANDARD, Step, in_running_order
 from qvalidate.models.onnx.survey import Survey, described
 from qvalidate.models.onnx.wiring import Wiring
 from qvalidate.records.errors import InputError
@@ -52,7 +52,8 @@ class OnnxModel(Model):
         for tensor in (*graph.initializer, *attached):
             _load_external(tensor, path.parent)
         self._constants = {t.name: numpy_helper.to_array(t) for t in graph.initializer}
-        self._steps = [Step(index, node, versions[""]) for index, node in enumerate(graph.node)]
+        steps = [Step(index, node, versions[""]) for index, node in enumerate(graph.node)]
+        self._steps = list(in_running_order(steps))
         self._stated, self._runtime = (
             [*graph.input, *graph.value_info, *graph.output],
             Runtime(versions),

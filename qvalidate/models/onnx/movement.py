@@ -62,8 +62,4 @@ def gather(node: Node) -> Layer:
 
 @TABLE("Expand")
 def expand(node: Node) -> Layer:
-    node.disregard(1)
-    shape = node.output.shape
-    source = node[0].reshaped(*[1] * (len(shape) - len(node[0].shape)), *node[0].shape)
-    multiples = [new // max(old, 1) for new, old in zip(shape, source.shape, strict=True)]
-    return node.layer("tile", {"input": source}, multiples=multiples or [1])
+    return node.broadcast()

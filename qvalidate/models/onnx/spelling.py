@@ -7,7 +7,7 @@ float operator, then QuantizeLinear. Attributes go on to the operator, which mus
 from collections.abc import Callable, Iterator, Mapping, Sequence
 
 import numpy as np
-from onnx import helper
+from onnx import helper, numpy_helper
 
 from qvalidate.models.onnx.step import Step
 from qvalidate.models.tensor import ModelTensor
@@ -28,6 +28,14 @@ _QLINEAR: dict[str, tuple[Sequence[int], int]] = {
     f"{_MS}QGemm": ((0, 3), 7),
 }
 _BIAS_AT = {"Conv": 8, "Gemm": 6}
+# The activations that ONNX Runtime fuses into a product, and the names of their parameters.
+_FUSED = {
+    **dict.fromkeys(("Relu", "Sigmoid", "Tanh"), ()),
+    "LeakyRelu": ("alpha",),
+    "HardSigmoid": ("alpha", "beta"),
+    "Clip": ("min", "max"),
+}
+_CLIP_WITH_ATTRIBUTES = 10
 
 SPELLINGS: Table[Callable[[Step, Values], Iterator[Step]]] = Table()
 
@@ -90,6 +98,46 @@ def _integer_product(step: Step, values: Values) -> Iterator[Step]:
     yield step.part("Mul", [floats, unit], scaled if bias else step.outputs[0], VERSION)
     if bias:
         yield step.part("Add", [scaled, bias], step.outputs[0], VERSION)
+
+
+@SPELLINGS(f"{_MS}FusedConv", f"{_MS}FusedGemm")
+def _activated_product(step: Step, values: Values) -> Iterator[Step]:
+    attributes, result = dict(step.attributes), step.scratch("product")
+    if (function := attributes.pop("activation", "")) not in _FUSED:
+        yield step
+        return
+    parameters = dict(zip(_FUSED[function], attributes.pop("activation_params", ()), strict=False))
+    for name in _FUSED[function]:
+        if (stated := f"activation_{name}") in attributes:
+            parameters[name] = attributes.pop(stated)
+    kind = step.proto.op_type.removeprefix("Fused")
+    yield step.part(kind, step.inputs[:3], result, VERSION, **attributes)
+    if addend := step.input(3):
+        yield step.part("Add", [result, addend], result := step.scratch("sum"), VERSION)
+    version = _CLIP_WITH_ATTRIBUTES if function == "Clip" else VERSION
+    yield step.part(function, [result], step.outputs[0], version, **parameters)
+
+
+@SPELLINGS(f"{_MS}FusedMatMul")
+def _scaled_product(step: Step, values: Values) -> Iterator[Step]:
+    attributes, operands = dict(step.attributes), list(step.inputs)
+    alpha, product = attributes.pop("alpha", 1.0), step.scratch("product")
+    for i, side in enumerate("AB"):
+        order = list(range(len(values[operands[i]].shape)))
+        if attributes.pop(f"transBatch{side}", 0):  # its rows come before its batches
+            order.insert(-1, order.pop(0))
+        if attributes.pop(f"trans{side}", 0):
+            order[-2:] = reversed(order[-2:])
+        if order != sorted(order):
+            yield step.part("Transpose", [operands[i]], step.scratch(side), VERSION, perm=order)
+            operands[i] = step.scratch(side)
+    yield step.part(
+        "MatMul", operands, product if alpha != 1 else step.outputs, VERSION, **attributes
+    )
+    if alpha != 1:
+        factor = numpy_helper.from_array(np.array(alpha, values[step.inputs[0]].storage))
+        yield step.part("Constant", [], step.scratch("alpha"), VERSION, value=factor)
+        yield step.part("Mul", [product, step.scratch("alpha")], step.outputs, VERSION)
 
 
 @SPELLINGS(f"{_MS}BiasGelu", f"{_MS}FastGelu")

@@ -3,6 +3,8 @@
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from functools import cache, cached_property
+from graphlib import TopologicalSorter
+from heapq import heappop, heappush
 from typing import Any
 
 import onnx
@@ -81,3 +83,16 @@ class Step:
     def scratch(self, label: object) -> str:
         """A name for a tensor between its parts."""
         return f"qvalidate {self.index} {label}"
+
+
+def in_running_order(steps: Sequence[Step]) -> Iterator[Step]:
+    """The file's order wherever it will do. Converters to float16 append the casts of inputs."""
+    makers = {name: step.index for step in steps for name in step.writes}
+    needs = {step.index: [makers[name] for name in step.reads if name in makers] for step in steps}
+    sorter, ready = TopologicalSorter(needs), list[int]()
+    sorter.prepare()
+    while sorter.is_active():
+        for index in sorter.get_ready():
+            heappush(ready, index)
+        sorter.done(first := heappop(ready))
+        yield steps[first]

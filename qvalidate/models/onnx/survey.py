@@ -18,12 +18,13 @@ from qvalidate.models.onnx.step import Step, schema_of
 from qvalidate.models.tensor import ModelTensor
 from qvalidate.numerics.arrays import Array
 
-# Exporters compute shapes and prepare weights with these.
+# Exporters compute shapes and masks, and prepare weights with these.
 _FOLDED = (
-    "Add", "Cast", "CastLike", "Ceil", "Concat", "Constant", "ConstantOfShape", "Div", "Equal",
-    "Expand", "Flatten", "Floor", "Gather", "Identity", "Max", "Min", "Mod", "Mul", "Neg", "Not",
-    "QuantizeLinear", "Range", "ReduceProd", "Reshape", "Slice", "Sqrt", "Squeeze", "Sub",
-    "Transpose", "Unsqueeze", "Where",
+    "Abs", "Add", "And", "Cast", "CastLike", "Ceil", "Concat", "Constant", "ConstantOfShape", "Div",
+    "Equal", "Expand", "Flatten", "Floor", "Gather", "Greater", "GreaterOrEqual", "Identity",
+    "Less", "LessOrEqual", "Max", "Min", "Mod", "Mul", "Neg", "Not", "Or", "Pow", "QuantizeLinear",
+    "Range", "ReduceProd", "Reshape", "Slice", "Sqrt", "Squeeze", "Sub", "Transpose", "Trilu",
+    "Unsqueeze", "Where",
 )  # fmt: skip
 _LARGEST_MADE_UP = 1 << 20  # elements of a folded result that is larger than its inputs
 _LARGEST_PARAMETER = 1 << 10
