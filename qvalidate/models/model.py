@@ -31,6 +31,11 @@ class Source(NamedTuple):
     storage: str
     batch: int = 0  # the samples that it takes at once, if its open first axis has a usual length
 
+    @property
+    def is_numeric(self) -> bool:
+        """Strings and sparse tensors are not."""
+        return self.storage in np.sctypeDict and np.dtype(self.storage).kind != "O"
+
 
 class RunFailed(Exception):
     """A model's own runtime cannot compute a node."""
@@ -86,7 +91,8 @@ class Model:
             return np.broadcast_to(np.ones((), source.storage), shape)
 
         with _reading(self.path, self.form):
-            return {name: ones(x) for name, x in self.inputs.items() if x.shape is not None}
+            sources = self.inputs.items()
+            return {name: ones(x) for name, x in sources if x.shape is not None and x.is_numeric}
 
 
 def stand_in_values(tensors: Mapping[str, ModelTensor | None]) -> dict[str, Array]:
@@ -125,15 +131,18 @@ class _Format(NamedTuple):
 _TFLITE = _Format("TFLite", "TfliteModel", "litert", ("ai_edge_litert",))
 _ONNX = _Format("ONNX", "OnnxModel", "onnxruntime", ("onnx", "onnxruntime"))
 _GGUF = _Format("GGUF", "GgufModel", "gguf", ("gguf",))
+_LFS_POINTER = b"version https://git-lfs"
 
 
 def read_model(path: Path) -> Model:
     try:
         with path.open("rb") as file:
-            start = file.read(8)
+            start = file.read(len(_LFS_POINTER))
     except OSError as error:
         raise InputError(f"cannot read {path}: {error.strerror}") from None
-    form = _TFLITE if start[4:] == b"TFL3" else _GGUF if start[:4] == b"GGUF" else _ONNX
+    if start == _LFS_POINTER:
+        raise InputError(f"{path} is not a model, but a pointer to one; `git lfs pull` fetches it")
+    form = _TFLITE if start[4:8] == b"TFL3" else _GGUF if start[:4] == b"GGUF" else _ONNX
     if form is _ONNX and path.suffix.lower() != ".onnx":
         reason = "it neither starts as TFLite or GGUF does, nor is named .onnx"
         raise InputError(f"{path} is not a model: {reason}")

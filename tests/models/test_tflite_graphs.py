@@ -1,8 +1,12 @@
 """Whole TFLite graphs. Layer by layer, they must compute what LiteRT does in one go."""
 
+import os
+import sys
+
 import numpy as np
 import pytest
 
+from qvalidate.records.errors import InputError
 from tests.models.checks import assert_close, imported, traced
 from tests.models.tflite_graphs import (
     INSTALLED,
@@ -72,6 +76,7 @@ LAYERS = [
     ("mul", ("MUL", [int8(40), int8(40)], [int8(40, scale=0.1)], "Mul", RELU6)),
     ("pool2d", ("MAX_POOL_2D", [int8(1, 5, 4, 6)], [int8(1, 5, 4, 6)], "Pool2D", STEPS | RELU6 | {"filterHeight": 2, "filterWidth": 2})),
     ("activation", ("GELU", [T(40)], [T(40)], "Gelu", {"approximate": True})),
+    ("tile", ("BROADCAST_TO", [T(5, 1), ints(2, 5, 4)], [T(2, 5, 4)])),
     ("sin", ("SIN", [T(40)], [T(40)])),
     ("cumsum", ("CUMSUM", [T(5, 8), constant(np.array(0, np.int32))], [T(5, 8)], "Cumsum", {"exclusive": True})),
     ("top_k", ("TOPK_V2", [T(9, 8), constant(np.array(3, np.int32))], [T(9, 3), T(9, 3, dtype="int32")])),
@@ -80,6 +85,8 @@ HYBRID = [
     *(("fully_connected", ("FULLY_CONNECTED", [T(3, 32), weights, floats(8)], [T(3, 8)], "FullyConnected", {"asymmetricQuantizeInputs": flag}))
       for weights in (codes(8, 32, scale=0.01), codes(8, 32, scale=SCALES), nibbles(8, 32, scale=SCALES)) for flag in (False, True)),
     *(("conv2d", ("CONV_2D", [T(2, 5, 4, 6), codes(8, 2, 2, 6, scale=scale), floats(8)], [T(2, 5, 4, 8)], "Conv2D", STEPS)) for scale in (0.01, SCALES)),
+    *(("conv2d", ("CONV_2D", [T(2, 5, 4, 6), codes(8, 1, 1, depth, scale=SCALES), floats(8)], [T(2, 5, 4 // stride, 8)], "Conv2D", STEPS | {"strideW": stride}))
+      for depth, stride in ((6, 1), (6, 2), (3, 1))),
     ("depthwise_conv2d", ("DEPTHWISE_CONV_2D", [T(2, 5, 4, 8), codes(1, 2, 2, 8, scale=SCALES, axis=3), floats(8)], [T(2, 5, 4, 8)], "DepthwiseConv2D", STEPS | {"depthMultiplier": 1})),
     ("matmul", ("BATCH_MATMUL", [T(2, 3, 32), codes(32, 8, scale=0.01)], [T(2, 3, 8)], "BatchMatMul", {})),
 ]  # fmt: skip
@@ -220,3 +227,37 @@ def test_weights_in_blocks_are_read_as_they_were_written(tmp_path):
     _, (case,) = imported(path)
     assert np.array_equal(solved(case)[0].inputs["weights"].real, trial.inputs["weights"].real)
     assert all(run_case(case, target=f"litert:{kind}").passed for kind in ("optimized", "xnnpack"))
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="only there does it run in another process")
+def test_a_crash_of_litert_is_an_error_at_its_layer(tmp_path, monkeypatch):
+    monkeypatch.setattr("ai_edge_litert.interpreter.Interpreter.invoke", lambda _: os._exit(1))
+    path = model(tmp_path, ("SIGN", [T(4)], [T(4)]))
+    with pytest.raises(
+        InputError, match="SIGN: qvalidate has no such operator; LiteRT: it crashed"
+    ):
+        traced(path, [np.ones(4, np.float32)])
+
+
+def test_litert_is_not_given_a_state_that_it_would_overrun(tmp_path):
+    state = T(2, 24, dtype="int8", scale=0.1, offset=-50, state=True)
+    inputs = [int8(2, 7), codes(6, 7, scale=0.01), codes(6, 4, scale=0.003), None, state]
+    node = "SVDF", inputs, [int8(2, 3)], "SVDF", RELU | {"rank": 2}
+    with pytest.raises(InputError, match="LiteRT: its SVDF has no 8-bit state"):
+        traced(model(tmp_path, node, hide_states=True), [np.ones((2, 7), np.int8)])
+
+
+def test_an_empty_constant_and_scratch_memory_need_no_values(tmp_path):
+    assert follow(tmp_path, ("RESHAPE", [T(1), ints()], [T()])).ops() == ["reshape"]
+    node = "CUSTOM", [T(4), constant(np.empty(0, np.uint8))], [T(4)]
+    node[1][1].shape = (64,)
+    with pytest.raises(InputError, match="can compute layer 0, CUSTOM Mine"):
+        traced(model(tmp_path, node), [np.ones(4, np.float32)])
+
+
+def test_a_model_that_reads_text_is_imported_from_there_on(tmp_path):
+    nodes = (
+        ("CUSTOM", [T(1, dtype="string")], [features := T(5, 8)]),
+        ("NEG", [features], [T(5, 8)]),
+    )
+    assert [case.op.name for case in imported(model(tmp_path, *nodes))[1]] == ["neg"]

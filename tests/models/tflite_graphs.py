@@ -99,6 +99,7 @@ def model(folder, *nodes, outputs=None, hide_states=False):
     ]
     for kind in kinds:
         kind.customCode = "Mine" if kind.builtinCode == schema.BuiltinOperator.CUSTOM else None
+        kind.version += kind.builtinCode == schema.BuiltinOperator.BROADCAST_TO  # it starts at 2
     graph = schema.SubGraphT(entries, fed, list(map(tensors.index, results)), operators)
     return stored(schema.ModelT(3, kinds, [graph], buffers=buffers), folder / "m.tflite")
 

@@ -33,6 +33,9 @@ class File:
         self.tensors = read_tensors(main.tensors, model.buffers)
         self.places = {tensor.name: index for index, tensor in enumerate(self.tensors)}
         self.variables = {index for index, tensor in enumerate(main.tensors) if tensor.isVariable}
+        self._written = {*present(main.inputs), *self.variables}.union(
+            *(present(operator.outputs) for _, operator in self.operators)
+        )
         # An open axis has -1 in the signature, and a mere placeholder in the shape.
         self.open_axes = [
             {axis for axis, length in enumerate(listed(tensor.shapeSignature)) if length < 0}
@@ -62,7 +65,15 @@ class File:
         kind = _KINDS.get(number, f"operator {number}")
         return f"CUSTOM {text(code.customCode)}" if kind == "CUSTOM" else kind
 
-    def holds(self, index: int) -> bool:
+    def is_fed(self, operator: Any, index: int) -> bool:
+        """Whether an operator's input gets its values when the model runs.
+
+        An empty constant has none, nor has the scratch memory of a custom operator.
+        """
+        may_be_blank = 0 in self.tensors[index].shape or self.kind(operator).startswith("CUSTOM")
+        return not self._holds(index) and (index in self._written or not may_be_blank)
+
+    def _holds(self, index: int) -> bool:
         """Whether it has a tensor's values, even in a form that only LiteRT reads."""
         buffer = self.main.tensors[index].buffer
         data = self.model.buffers[buffer].data if buffer else None

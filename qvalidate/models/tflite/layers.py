@@ -36,16 +36,20 @@ def _window(node: Node, axes: str = "HW") -> dict[str, Any]:
     return window
 
 
-def _dynamic_range(source: ModelTensor, weights: ModelTensor, asymmetric: bool) -> dict[str, Any]:
+def _dynamic_range(
+    source: ModelTensor, weights: ModelTensor, asymmetric: bool, is_pointwise: bool = False
+) -> dict[str, Any]:
     """The contract of a layer with a float input and integer weights, if it is one.
 
     LiteRT quantizes each row of the input. Its own kernels do so symmetrically unless told
-    otherwise, and XNNPACK never does.
+    otherwise, and XNNPACK never does. A convolution's row is a whole image, but XNNPACK runs a
+    pointwise one as a dense layer, whose rows are the pixels.
     """
     if not (source.is_float and weights.quantization):
         return {}
     signed, symmetric = ({"dtype": dtype, "block": "row"} for dtype in ("qasymm8_signed", "qsymm8"))
-    xnnpack = {"when": {"target": "litert:xnnpack"}, "dynamic": signed}
+    by_pixel = {"block": source.shape[-1]} if is_pointwise else {}
+    xnnpack = {"when": {"target": "litert:xnnpack"}, "dynamic": signed | by_pixel}
     rules = [xnnpack | ({"operands": "bf16"} if weights.scale_storage == "float16" else {})]
     if weights.storage == "int4" and weights.scale_storage != "float16":
         rules.append({"when": {"target": "litert:optimized"}, "dynamic": symmetric})
@@ -58,7 +62,11 @@ def _weighted(node: Node, op: str, tensors: dict[str, Any], **params: Any) -> La
     # Convolutions have no such option, and follow the kind of their weights.
     by_channel = bool(weights.quantization and weights.quantization.block)
     asymmetric = node.options.get("asymmetricQuantizeInputs", by_channel)
-    return node.weighted(op, tensors, **params, **_dynamic_range(source, weights, asymmetric))
+    is_pointwise = op == "conv2d" and {*params["kernel"], *params["stride"], params["groups"]} == {
+        1
+    }
+    contract = _dynamic_range(source, weights, asymmetric, is_pointwise)
+    return node.weighted(op, tensors, **params, **contract)
 
 
 @TABLE("CONV_2D", "CONV_3D")

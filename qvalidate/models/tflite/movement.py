@@ -76,6 +76,11 @@ def rearrangement(node: Node) -> Layer:
     return node.layer(op, {}, **{parameter: node[1].numbers})
 
 
+@TABLE("BROADCAST_TO")
+def broadcast(node: Node) -> Layer:
+    return node.broadcast()
+
+
 @TABLE("GATHER", "EMBEDDING_LOOKUP")
 def gather(node: Node) -> Layer:
     source, indices = (node[0], node[1]) if node.kind == "GATHER" else (node[1], node[0])

@@ -1,6 +1,9 @@
 """Computing one operator of a .tflite file, as a model of its own."""
 
-from collections.abc import Mapping, Sequence
+import faulthandler
+import multiprocessing
+import sys
+from collections.abc import Callable, Mapping, Sequence
 from copy import copy
 from typing import Any
 
@@ -18,6 +21,44 @@ _CALLERS = ("WHILE", "IF", "STABLEHLO")  # these run other graphs of the model
 
 
 def run_alone(
+    file: File, operator: Any, feeds: Mapping[str, Any], wanted: Sequence[str]
+) -> dict[str, Array]:
+    # It takes any state for 16 bits, and writes past the end of a narrower one.
+    if file.kind(operator) == "SVDF" and file.tensors[operator.inputs[4]].storage == "int8":
+        raise RunFailed("its SVDF has no 8-bit state")
+    return _apart(lambda: _interpreted(file, operator, feeds, wanted))
+
+
+def _apart(work: Callable[[], dict[str, Array]]) -> dict[str, Array]:
+    """In a process of its own, since LiteRT aborts on some layers that it lacks."""
+    if sys.platform != "linux":  # where forking is not safe
+        return work()
+
+    def answer() -> None:
+        faulthandler.disable()
+        try:
+            sender.send(work())
+        except (Exception, KeyboardInterrupt) as error:
+            sender.send(error)
+
+    context = multiprocessing.get_context("fork")
+    receiver, sender = context.Pipe(duplex=False)
+    with receiver, sender:
+        (child := context.Process(target=answer, daemon=True)).start()
+        sender.close()
+        try:
+            results = receiver.recv()
+        except EOFError:
+            results = RunFailed("it crashed")
+        finally:
+            child.kill()
+            child.join()
+    if isinstance(results, BaseException):
+        raise results
+    return results
+
+
+def _interpreted(
     file: File, operator: Any, feeds: Mapping[str, Any], wanted: Sequence[str]
 ) -> dict[str, Array]:
     alone = _Alone(file, operator)

@@ -112,7 +112,7 @@ class Survey:
         if not all(map(values.get, self._names(operator.inputs))):
             node.problem = "a tensor's shape is known only at run time"
 
-        fed = self._names([i for i in present(operator.inputs) if not file.holds(i)])
+        fed = self._names([i for i in present(operator.inputs) if file.is_fed(operator, i)])
         folded = {x.name: x.data for x in inputs if x and x.name in fed and x.data is not None}
         made += self._names([i for i in present(operator.inputs) if i in file.variables])
         node.reads, node.writes = {*fed} - folded.keys(), {name: values[name] for name in made}

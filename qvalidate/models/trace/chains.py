@@ -116,7 +116,7 @@ class Chains:
                 stage, f"{problem}; {self._model.runtime} computes it", "runtime"
             )
         if stage.needs_runtime(parts) or not twins:
-            made.add(*self._by_runtime(stage))
+            made.add(*self._by_runtime(stage, problem))
         for part, twin in zip(parts, twins or parts, strict=True):
             # A variable is read as it was before the layer.
             own, ideal = (ChainMap(*chain) for chain in zip(live, made, strict=True))
@@ -150,15 +150,16 @@ class Chains:
     def _by_reference(self, spec: Spec) -> Expected:
         return Expected.of(prepare(spec, 0, self._examiner.target.names))
 
-    def _by_runtime(self, stage: Stage) -> tuple[Arrays, Arrays]:
+    def _by_runtime(self, stage: Stage, reason: str) -> tuple[Arrays, Arrays]:
         """A chain whose values make the layer fail, or change its shape, takes the other's."""
         node, live = stage.node, self._live
         try:
             ideal = node.run(live.ideal)
         except RunFailed as error:
-            layer = f"layer {node.index}, {node.kind}"
-            problem = f"neither qvalidate nor {self._model.runtime} can compute {layer}: {error}"
-            raise InputError(f"{self._model.path}: {problem}") from None
+            layer, runtime = f"layer {node.index}, {node.kind}", self._model.runtime
+            problem = f"neither qvalidate nor {runtime} can compute {layer}"
+            reasons = f"{reason}; " * bool(reason) + f"{runtime}: {error}"
+            raise InputError(f"{self._model.path}: {problem}: {reasons}") from None
         own = ideal if live.agree_on(node.reads) else None
         with suppress(RunFailed):
             own = own or node.run(live.own)
