@@ -82,6 +82,8 @@ def _print_remarks(console: Console, drifts: Drifts) -> None:
                 layer.computed_by == "reference"
             )
             alike["Skipped", text].append(entry.test)
+        elif entry.status is Status.WEAK:
+            alike["Weak", entry.message].append(entry.test)
         elif layer.note:
             alike["Changed", f"it is judged {layer.note}"].append(entry.test)
     for (label, text), tests in sorted(alike.items()):

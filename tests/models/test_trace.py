@@ -215,3 +215,43 @@ def test_an_index_outside_its_table_is_an_error(tmp_path):
     path = model(tmp_path, "int64[n] i", "y = Gather(w, i)", w=floats(9, 4))
     with pytest.raises(InputError, match="on 1, m/gather_0 gets an index outside its table"):
         traced(path, [np.array([8, -9])], [np.array([1, 9])])
+
+
+def test_a_layer_that_only_ever_gives_nan_has_not_passed(cli):
+    path = model(cli.folder, "float[1,20] x", "y = MatMul(x, u)", u=WEIGHTS["u"])
+    sound, spoilt = floats(1, 20), np.insert(floats(1, 19), 3, np.nan, 1)
+    outcome, report = cli.json("trace", path, "--input", saved(cli.folder, "x.npy", spoilt))
+    assert (outcome.code, statuses(report)) == (1, ["weak"])
+    assert "its whole result is NaN" in outcome.out
+    (entry,) = traced(path, [spoilt], [sound], [spoilt]).entries
+    assert (entry.passed, entry.compared) == (True, 33)
+
+
+@pytest.mark.parametrize(("brightest", "notes"), [(1, 0), (255, 1)])
+def test_an_input_that_is_mostly_clipped_is_noted(cli, quantized, brightest, notes):
+    pixels = saved(cli.folder, "x.npy", np.linspace(0, brightest, 6).reshape(3, 2))
+    outcome, report = cli.json("trace", quantized, "--input", pixels)
+    assert (outcome.code, len(report["trace"]["notes"])) == (0, notes)
+    assert all("83% of its values clipped to the range -5.95 to 6.8" in note for note in report["trace"]["notes"])  # fmt: skip
+
+
+def test_a_model_that_takes_no_numbers_is_refused(tmp_path):
+    x, text = saved(tmp_path, "x.npy", np.array(["a"])), tflite_graphs.T(1, dtype="string")
+    with pytest.raises(InputError, match="is not an array of numbers"):
+        samples(tflite_graphs.model(tmp_path, ("CUSTOM", [text], [int8(1)])), x)
+    with pytest.raises(InputError, match="has no inputs"):
+        samples(model(tmp_path, "", "y = Neg(w)", w=floats(3)), x)
+
+
+def test_an_archive_with_other_names_or_no_values_is_refused(tmp_path):
+    path = model(tmp_path, "float[n] a, float[n] b", "y = Add(a, b)")
+    for names, message in (("ac", "missing: b; .*x.npz holds c"), ("ab", "the input a is empty")):
+        np.savez(tmp_path / "x.npz", **dict.fromkeys(names, floats(0)))
+        with pytest.raises(InputError, match=message):
+            samples(path, tmp_path / "x.npz")
+
+
+def test_a_pointer_to_a_model_is_recognized(tmp_path):
+    (path := tmp_path / "m.onnx").write_text("version https://git-lfs.github.com/spec/v1\n")
+    with pytest.raises(InputError, match="git lfs pull"):
+        read_model(path)

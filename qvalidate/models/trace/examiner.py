@@ -6,6 +6,9 @@ from dataclasses import astuple
 from pathlib import Path
 from typing import NamedTuple
 
+import numpy as np
+
+from qvalidate.judge.reference import Reference
 from qvalidate.judge.trial import Trial
 from qvalidate.models.node import Arrays
 from qvalidate.models.trace.plan import Stage
@@ -21,7 +24,7 @@ from qvalidate.runner.session import Session
 from qvalidate.runner.worker import Lost
 
 # Of a layer's statuses on several samples, its entry shows the first of those that rank highest.
-_RANKS = {Status.PASSED: 0, Status.WEAK: 1, Status.UNSUPPORTED: 2, Status.KNOWN: 3}
+_RANKS = {Status.WEAK: 0, Status.PASSED: 1, Status.UNSUPPORTED: 2, Status.KNOWN: 3}
 
 
 class Expected(NamedTuple):
@@ -46,8 +49,16 @@ class _Request(NamedTuple):
     packed: bool
 
 
+def _has_numbers(reference: Reference) -> bool:
+    """A NaN spreads through a model, and then nearly any kernel gives the expected result."""
+    judged = reference.expected if reference.valid is None else reference.expected[reference.valid]
+    return not np.isnan(judged).all()
+
+
 def _work(session: Session, request: _Request) -> tuple[Entry, Results, Packed | None]:
     entry, judgement = run_job(session, request.job, request.diagnosed)
+    if entry.passed and not any(map(_has_numbers, judgement.trial.references.values())):
+        entry.status, entry.message = Status.WEAK, "its whole result is NaN or undefined"
     got = judgement.answer and dict(judgement.answer.outputs)
     results = Results(got, Expected.of(judgement.trial))
     is_kept = request.packed and entry.status.is_failure
@@ -125,7 +136,7 @@ class Examiner:
         old_rank, new_rank = (_RANKS.get(entry.status, len(_RANKS)) for entry in (old, new))
         if new_rank > old_rank:
             self.entries[new.id] = new
-        elif new is not old and old.passed:
+        elif new is not old and old.passed and new.passed:
             old.compared += new.compared
             old.mismatches += new.mismatches
             old.max_abs_error = max(old.max_abs_error, new.max_abs_error)

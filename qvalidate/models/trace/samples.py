@@ -16,6 +16,8 @@ from qvalidate.records.errors import CaseError, InputError, unknown
 
 Places = Mapping[str, Path]  # by input; the empty name stands for an archive that holds several
 
+_USUALLY_CLIPPED = 0.05  # more suggests other units, such as pixels up to 255 in place of 1
+
 
 class Sample(NamedTuple):
     name: str
@@ -26,6 +28,12 @@ class Samples:
     """All are checked at once, and read again one file at a time, so that none stays in memory."""
 
     def __init__(self, model: Model, stated: Sequence[str]) -> None:
+        if not model.inputs:
+            raise InputError(f"{model.path} has no inputs")
+        for name, source in model.inputs.items():
+            if not source.is_numeric:
+                raise InputError(f"{model.path}: its input {name} is not an array of numbers")
+        self.notes: dict[str, str] = {}  # by input
         self._model, self._sets = model, _file_sets(_places(model, stated))
         self.count = sum(1 for _ in self)
 
@@ -47,6 +55,7 @@ class Samples:
 
     def _read(self, places: Places) -> dict[str, tuple[Path, Array]]:
         inputs, found = self._model.inputs, dict[str, tuple[Path, Array]]()
+        unused = ""
         for name, path in places.items():
             try:
                 arrays = read_archive(path) if _is_archive(path) else {name: read_array(path)}
@@ -55,9 +64,11 @@ class Samples:
             if name and len(arrays) == 1:
                 arrays = {name: next(iter(arrays.values()))}
             found |= {key: (path, x) for key, x in arrays.items() if key == name or not name}
-        if missing := [name for name in inputs if name not in found]:
+            if others := [key for key in arrays if key and key not in inputs]:
+                unused += f"; {path} holds {', '.join(others)}"
+        if missing := ", ".join(name for name in inputs if name not in found):
             raise InputError(
-                f"give each input as --input NAME=FILE.npy; missing: {', '.join(missing)}"
+                f"give each input as --input NAME=FILE.npy; missing: {missing}{unused}"
             )
         return {name: found[name] for name in inputs}
 
@@ -76,7 +87,10 @@ class Samples:
             return rounded
         if quantized := self._quantized.get(name):
             if is_float:
-                return _quantize(array, quantized, what)
+                codes, clipped = _quantize(array, quantized, what)
+                if clipped > _USUALLY_CLIPPED:
+                    self.notes.setdefault(name, _clipping_note(quantized, clipped, what))
+                return codes
         elif {array.dtype.kind, wanted.kind} <= set("biu") and (
             array.astype(wanted) == array
         ).all():
@@ -93,7 +107,8 @@ class Samples:
         return {x.name: x for x in tensors if x.name in model.inputs}
 
 
-def _quantize(real: Array, tensor: ModelTensor, what: str) -> Array:
+def _quantize(real: Array, tensor: ModelTensor, what: str) -> tuple[Array, float]:
+    """The codes, and the share of them that had to be clipped."""
     assert tensor.quantization
     if tensor.quantization.block or "int" not in tensor.storage:
         raise InputError(f"{what} must hold the model's own {tensor.storage} codes")
@@ -101,7 +116,14 @@ def _quantize(real: Array, tensor: ModelTensor, what: str) -> Array:
         raise InputError(f"{what} holds NaN, which cannot be quantized")
     steps, limits = real.astype(np.float64) / tensor.quantization.scale, np.iinfo(tensor.storage)
     codes = np.rint(steps) + tensor.quantization.offset
-    return codes.clip(limits.min, limits.max).astype(tensor.storage)
+    held = codes.clip(limits.min, limits.max)
+    return held.astype(tensor.storage), np.count_nonzero(held != codes) / max(codes.size, 1)
+
+
+def _clipping_note(tensor: ModelTensor, share: float, what: str) -> str:
+    limits = np.iinfo(tensor.storage)
+    low, high = tensor.decode(np.array([limits.min, limits.max]))
+    return f"{what} has {share:.0%} of its values clipped to the range {low:.3g} to {high:.3g}"
 
 
 def _is_archive(path: Path) -> bool:
@@ -171,7 +193,7 @@ def _split(array: Array, source: Source, what: str) -> Array:
 def _check_shared_axes(model: Model, shapes: Mapping[str, Shape]) -> None:
     seen: dict[str, tuple[str, int]] = {}
     for name, shape in shapes.items():
-        if 0 in shape and len(shapes) == 1:
+        if all(0 in other for other in shapes.values()):
             raise InputError(f"the input {name} is empty")
         for axis, length in zip(model.inputs[name].shape or (), shape, strict=False):
             if isinstance(axis, str) and seen.setdefault(axis, (name, length))[1] != length:
