@@ -71,9 +71,7 @@ def traced(path, *samples, target="builtin", inject="", rounding=None):
     chains = Chains(model, examiner, lambda spec: spec.declaring(rounding))
     for number, arrays in enumerate(samples):
         outputs = chains.run(Sample(str(number), dict(zip(model.inputs, arrays, strict=True))))
-    return Traced(
-        [outputs[name] for name in model.outputs], chains.trace, [*examiner.entries.values()]
-    )
+    return Traced([outputs[name] for name in model.outputs], chains.trace, chains.entries)
 
 
 def assert_close(ours, theirs, steps=0, share=1e-4):

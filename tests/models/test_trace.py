@@ -255,3 +255,10 @@ def test_a_pointer_to_a_model_is_recognized(tmp_path):
     (path := tmp_path / "m.onnx").write_text("version https://git-lfs.github.com/spec/v1\n")
     with pytest.raises(InputError, match="git lfs pull"):
         read_model(path)
+
+
+def test_layers_that_only_a_later_sample_has_keep_their_place(tmp_path):
+    path = model(tmp_path, "float[p,4] past, float[1,4] x", "a = Neg(x)  b = Concat<axis=0>(past, a)  y = Exp(b)")  # fmt: skip
+    result = traced(path, [floats(0, 4), floats(1, 4)], [floats(2, 4), floats(1, 4)])
+    assert [entry.test for entry in result.entries] == ["neg_0", "concat_1", "reshape_1", "exp_2"]
+    assert [layer.layer for layer in result.trace.layers] == [0, 1, 1, 2]

@@ -88,7 +88,7 @@ def command(options: Options, path: Path, inputs: tuple[str, ...], tolerance: st
             run.interrupted = True
         except InputError as error:  # the layers before it are still worth reporting
             run.interrupted, problem = True, error
-    run.entries, run.trace = list(examiner.entries.values()), chains.trace
+    run.entries, run.trace = chains.entries, chains.trace
     run.trace.notes[:0] = samples.notes.values()
     try:
         write_reports(options, run)

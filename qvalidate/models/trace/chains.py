@@ -23,6 +23,7 @@ from qvalidate.models.trace.samples import Sample
 from qvalidate.models.translate import INDICES, Translated
 from qvalidate.numerics.arrays import Array, Shape, same_bits
 from qvalidate.records.case import Spec
+from qvalidate.records.entry import Entry
 from qvalidate.records.errors import InputError
 from qvalidate.records.trace import FinalAnswer, Trace
 
@@ -60,11 +61,16 @@ class Chains:
         self._answers = {name: FinalAnswer(name) for name in model.outputs}
         self._notes: dict[str, None] = {}
         self._samples = 0
+        self._ids: list[str] = []  # of the stages of all samples, in running order
+
+    @property
+    def entries(self) -> list[Entry]:
+        return list(filter(None, map(self._examiner.entries.get, self._ids)))
 
     @property
     def trace(self) -> Trace:
         model, examiner = self._model, self._examiner
-        layers = [examiner.layers[id] for id in examiner.entries]
+        layers = [examiner.layers[entry.id] for entry in self.entries]
         answers = [answer for answer in self._answers.values() if answer.drift.elements]
         return Trace(model.path.name, model.runtime, self._samples, layers, answers, [*self._notes])
 
@@ -102,6 +108,7 @@ class Chains:
         if shapes != self._shapes or self._graph.may_vary:
             self._graph, self._shapes = self._model.graph(inputs), shapes
             self._stages = stages(self._model, self._graph, self._declare)
+            self._ids = _merged(self._ids, [stage.id for stage in self._stages])
 
     def _take(self, stage: Stage, sample: str) -> None:
         node, live, made = stage.node, self._live, _Pair({}, {})
@@ -170,6 +177,14 @@ class Chains:
             problem = "one chain's values changed a shape or made it fail, so both go on alike"
             self._notes[f"at {stage.id}, {problem}"] = None
         return usable[0], usable[-1]
+
+
+def _merged(old: list[str], new: list[str]) -> list[str]:
+    """Other shapes may make other layers, as where a cache is empty. Each keeps its place."""
+    places, previous = {id: (place, 0) for place, id in enumerate(old)}, (-1, 0)
+    for id in new:
+        previous = places.setdefault(id, (previous[0], previous[1] + 1))
+    return sorted(places, key=places.__getitem__)
 
 
 def _with_arrays(fed: _Fed) -> Spec:
