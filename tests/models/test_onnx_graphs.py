@@ -222,3 +222,18 @@ def test_a_mask_that_follows_from_shapes_is_no_layer(tmp_path):
     """
     result = follow(tmp_path, {"x": floats(8, 8)}, body, zero=0, one=1, low=f32(-9))
     assert [entry.op for entry in result.entries] == ["select"]
+
+
+@pytest.mark.parametrize("quantized", [False, True])
+@pytest.mark.parametrize("causal", [0, 1])
+@pytest.mark.parametrize("mask", [None, [5, 3], [[1, 1, 0, 1, 0], [1, 1, 1, 1, 1]]])
+def test_an_encoders_fused_attention_is_a_product_and_attention(tmp_path, quantized, causal, mask):
+    inputs = {"x": floats(2, 5, 8)} | ({"m": np.int32(mask)} if mask else {})
+    options, m = f"<num_heads=2, unidirectional={causal}>", "m" * bool(mask)
+    body, weights = f"y = {MS}Attention{options}(x, w, b{', m' * bool(mask)})", {"w": floats(8, 24)}
+    if quantized:
+        body = f"q, s, z = DynamicQuantizeLinear(x)  y = {MS}QAttention{options}(q, w, b, s, ws, {m}, z, wz)"
+        weights = {"w": packed(8, 24), "ws": scales(24), "wz": np.full(24, 128, u8)}
+    result = follow(tmp_path, inputs, body, b=floats(24), **weights)
+    masking = ["reshape", "less", "select"] * bool(mask)
+    assert result.ops() == ["fully_connected", "add", "split", *masking, "attention"]

@@ -7,10 +7,11 @@ float operator, then QuantizeLinear. Attributes go on to the operator, which mus
 from collections.abc import Callable, Iterator, Mapping, Sequence
 
 import numpy as np
-from onnx import helper, numpy_helper
+from onnx import helper
 
 from qvalidate.models.onnx.step import Step
 from qvalidate.models.tensor import ModelTensor
+from qvalidate.numerics.arrays import Array
 from qvalidate.targets.table import Table
 
 Values = Mapping[str, ModelTensor]
@@ -135,8 +136,7 @@ def _scaled_product(step: Step, values: Values) -> Iterator[Step]:
         "MatMul", operands, product if alpha != 1 else step.outputs, VERSION, **attributes
     )
     if alpha != 1:
-        factor = numpy_helper.from_array(np.array(alpha, values[step.inputs[0]].storage))
-        yield step.part("Constant", [], step.scratch("alpha"), VERSION, value=factor)
+        yield step.constant("alpha", np.array(alpha, values[step.inputs[0]].storage))
         yield step.part("Mul", [product, step.scratch("alpha")], step.outputs, VERSION)
 
 
@@ -161,3 +161,44 @@ def _skip_normalization(step: Step, values: Values) -> Iterator[Step]:
         yield step.part("Add", [step.scratch("sum"), bias], total, VERSION)
     attributes = {"epsilon": 1e-12, **step.attributes}
     yield step.part(kind, [total, *step.inputs[2:end]], output, 23, **attributes)
+
+
+@SPELLINGS(f"{_MS}Attention", f"{_MS}QAttention")
+def _self_attention(step: Step, values: Values) -> Iterator[Step]:
+    """An encoder's: one product makes the queries, keys and values, and a mask hides padding."""
+    is_quantized, attributes = "QAttention" in step.kind, dict(step.attributes)
+    source, weights, bias = map(step.input, range(3))
+    mask, extras = (
+        (step.input(5), step.inputs[8:]) if is_quantized else (step.input(3), step.inputs[4:])
+    )
+    batch, length = (*values[source].shape, 0, 0)[:2]
+    hidden = attributes.pop("mask_filter_value", -10000.0)
+    is_usual = bias and attributes.keys() <= {"num_heads", "scale", "unidirectional"}
+    has_usual_mask = not mask or values[mask].shape in ((batch,), (batch, length))
+    if not (is_usual and has_usual_mask) or any(extras) or step.writes[1:]:
+        yield step
+        return
+    product, joined, *parts = map(step.scratch, ("product", "joined", "query", "key", "value"))
+    if is_quantized:
+        operands = [source, weights, *map(step.input, (3, 4, 6, 7))]
+        yield from _integer_product(step.part("MatMulIntegerToFloat", operands, product), values)
+    else:
+        yield step.part("MatMul", [source, weights], product, VERSION)
+    yield step.part("Add", [product, bias], joined, VERSION)
+    yield step.part("Split", [joined], parts, VERSION, axis=-1, num_outputs=3)
+    if mask:
+        yield from _padding(step, values[mask], length, np.array(hidden, values[bias].storage))
+        parts += ["", "", step.scratch("mask")]
+    yield step.part("MultiHeadAttention", parts, step.outputs[0], domain=_MS[:-1], **attributes)
+
+
+def _padding(step: Step, mask: ModelTensor, length: int, hidden: Array) -> Iterator[Step]:
+    """What is added to the scores. The mask has each sequence's length, or a flag for each key."""
+    name, has_lengths = step.scratch, len(mask.shape) == 1
+    yield step.constant("shape", np.array([mask.shape[0], 1, 1, -1], np.int64))
+    yield step.part("Reshape", [mask.name, name("shape")], name("limits"), VERSION)
+    yield step.constant("keys", np.arange(length if has_lengths else 1, dtype=mask.storage))
+    yield step.part("Less", [name("keys"), name("limits")], name("seen"), VERSION)
+    yield step.constant("zeros", np.zeros((length, 1), hidden.dtype))
+    yield step.constant("hidden", hidden)
+    yield step.part("Where", [*map(name, ("seen", "zeros", "hidden"))], name("mask"), VERSION)

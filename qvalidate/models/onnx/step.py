@@ -8,9 +8,10 @@ from heapq import heappop, heappush
 from typing import Any
 
 import onnx
-from onnx import helper
+from onnx import helper, numpy_helper
 
 from qvalidate.models.node import Options
+from qvalidate.numerics.arrays import Array
 
 STANDARD = ("", "ai.onnx")
 
@@ -79,6 +80,10 @@ class Step:
         outputs = [output] if isinstance(output, str) else output
         proto = helper.make_node(kind, inputs, outputs, name, **attributes)
         return Step(self.index, proto, version or self.version)
+
+    def constant(self, label: str, value: Array) -> "Step":
+        """A part that gives the scratch tensor of this label."""
+        return self.part("Constant", [], self.scratch(label), value=numpy_helper.from_array(value))
 
     def scratch(self, label: object) -> str:
         """A name for a tensor between its parts."""
