@@ -3,12 +3,15 @@
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from functools import cache, cached_property
+from graphlib import TopologicalSorter
+from heapq import heappop, heappush
 from typing import Any
 
 import onnx
-from onnx import helper
+from onnx import helper, numpy_helper
 
 from qvalidate.models.node import Options
+from qvalidate.numerics.arrays import Array
 
 STANDARD = ("", "ai.onnx")
 
@@ -78,6 +81,23 @@ class Step:
         proto = helper.make_node(kind, inputs, outputs, name, **attributes)
         return Step(self.index, proto, version or self.version)
 
+    def constant(self, label: str, value: Array) -> "Step":
+        """A part that gives the scratch tensor of this label."""
+        return self.part("Constant", [], self.scratch(label), value=numpy_helper.from_array(value))
+
     def scratch(self, label: object) -> str:
         """A name for a tensor between its parts."""
         return f"qvalidate {self.index} {label}"
+
+
+def in_running_order(steps: Sequence[Step]) -> Iterator[Step]:
+    """The file's order wherever it will do. Converters to float16 append the casts of inputs."""
+    makers = {name: step.index for step in steps for name in step.writes}
+    needs = {step.index: [makers[name] for name in step.reads if name in makers] for step in steps}
+    sorter, ready = TopologicalSorter(needs), list[int]()
+    sorter.prepare()
+    while sorter.is_active():
+        for index in sorter.get_ready():
+            heappush(ready, index)
+        sorter.done(first := heappop(ready))
+        yield steps[first]

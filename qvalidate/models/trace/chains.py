@@ -23,6 +23,7 @@ from qvalidate.models.trace.samples import Sample
 from qvalidate.models.translate import INDICES, Translated
 from qvalidate.numerics.arrays import Array, Shape, same_bits
 from qvalidate.records.case import Spec
+from qvalidate.records.entry import Entry
 from qvalidate.records.errors import InputError
 from qvalidate.records.trace import FinalAnswer, Trace
 
@@ -60,11 +61,16 @@ class Chains:
         self._answers = {name: FinalAnswer(name) for name in model.outputs}
         self._notes: dict[str, None] = {}
         self._samples = 0
+        self._ids: list[str] = []  # of the stages of all samples, in running order
+
+    @property
+    def entries(self) -> list[Entry]:
+        return list(filter(None, map(self._examiner.entries.get, self._ids)))
 
     @property
     def trace(self) -> Trace:
         model, examiner = self._model, self._examiner
-        layers = [examiner.layers[id] for id in examiner.entries]
+        layers = [examiner.layers[entry.id] for entry in self.entries]
         answers = [answer for answer in self._answers.values() if answer.drift.elements]
         return Trace(model.path.name, model.runtime, self._samples, layers, answers, [*self._notes])
 
@@ -102,6 +108,7 @@ class Chains:
         if shapes != self._shapes or self._graph.may_vary:
             self._graph, self._shapes = self._model.graph(inputs), shapes
             self._stages = stages(self._model, self._graph, self._declare)
+            self._ids = _merged(self._ids, [stage.id for stage in self._stages])
 
     def _take(self, stage: Stage, sample: str) -> None:
         node, live, made = stage.node, self._live, _Pair({}, {})
@@ -116,7 +123,7 @@ class Chains:
                 stage, f"{problem}; {self._model.runtime} computes it", "runtime"
             )
         if stage.needs_runtime(parts) or not twins:
-            made.add(*self._by_runtime(stage))
+            made.add(*self._by_runtime(stage, problem))
         for part, twin in zip(parts, twins or parts, strict=True):
             # A variable is read as it was before the layer.
             own, ideal = (ChainMap(*chain) for chain in zip(live, made, strict=True))
@@ -150,15 +157,16 @@ class Chains:
     def _by_reference(self, spec: Spec) -> Expected:
         return Expected.of(prepare(spec, 0, self._examiner.target.names))
 
-    def _by_runtime(self, stage: Stage) -> tuple[Arrays, Arrays]:
+    def _by_runtime(self, stage: Stage, reason: str) -> tuple[Arrays, Arrays]:
         """A chain whose values make the layer fail, or change its shape, takes the other's."""
         node, live = stage.node, self._live
         try:
             ideal = node.run(live.ideal)
         except RunFailed as error:
-            layer = f"layer {node.index}, {node.kind}"
-            problem = f"neither qvalidate nor {self._model.runtime} can compute {layer}: {error}"
-            raise InputError(f"{self._model.path}: {problem}") from None
+            layer, runtime = f"layer {node.index}, {node.kind}", self._model.runtime
+            problem = f"neither qvalidate nor {runtime} can compute {layer}"
+            reasons = f"{reason}; " * bool(reason) + f"{runtime}: {error}"
+            raise InputError(f"{self._model.path}: {problem}: {reasons}") from None
         own = ideal if live.agree_on(node.reads) else None
         with suppress(RunFailed):
             own = own or node.run(live.own)
@@ -169,6 +177,14 @@ class Chains:
             problem = "one chain's values changed a shape or made it fail, so both go on alike"
             self._notes[f"at {stage.id}, {problem}"] = None
         return usable[0], usable[-1]
+
+
+def _merged(old: list[str], new: list[str]) -> list[str]:
+    """Other shapes may make other layers, as where a cache is empty. Each keeps its place."""
+    places, previous = {id: (place, 0) for place, id in enumerate(old)}, (-1, 0)
+    for id in new:
+        previous = places.setdefault(id, (previous[0], previous[1] + 1))
+    return sorted(places, key=places.__getitem__)
 
 
 def _with_arrays(fed: _Fed) -> Spec:
