@@ -244,6 +244,10 @@ def _affine(series: Series) -> Iterator[Hypothesis]:
     # Half a step is what a rounding in one direction amounts to.
     shifts = fitted(series, partial(_linear, 1), 0, 1)
     yield from (replace(shift, bits=shift.bits + 2) for shift in shifts)
+    if not series.first.is_float and not series.gathered(lambda o: o.is_free).any():
+        claim = "The result is clamped at the wrong end, as when an overflow changes its sign"
+        fix = "Check the width of the sum, and of each product on the way to the clamp."
+        yield replace(_linear(-1, 0), claim=claim, fix=fix, bits=6.9)
     for gain in (-1, 2, 0.5):  # these may leave nothing unclamped to fit on
         yield replace(_linear(gain, 0), bits=8)
     residuals = Residuals(series)

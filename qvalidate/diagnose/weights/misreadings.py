@@ -147,7 +147,7 @@ def _plainest(value: float, doubt: float) -> float:
 
 
 def _refitted(true: Weights, seen: Seen, part: str, block: Shape) -> Iterator[Misreading]:
-    """the codes are right, and one number of some blocks is not."""
+    """The codes are right, and one number of some blocks is not."""
 
     def total(values: Array) -> Array:
         return over_elements(over_blocks(np.add, values, block), values.shape, block)

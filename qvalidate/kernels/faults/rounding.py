@@ -146,6 +146,11 @@ def _another_rule(rule: Rounding) -> None:
         def applies(case: Case) -> bool:
             return rule in case.op.roundings(case.tensors)
 
+        @classmethod
+        def admits(cls, symptoms: Symptoms) -> bool:
+            """An error of a quarter of the range is an overflow, even if TFLite has it too."""
+            return symptoms.largest < 2 ** (8 * symptoms.output.itemsize - 2)
+
         def rounding(self) -> Rounding:
             return rule
 

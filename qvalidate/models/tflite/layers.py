@@ -62,9 +62,9 @@ def _weighted(node: Node, op: str, tensors: dict[str, Any], **params: Any) -> La
     # Convolutions have no such option, and follow the kind of their weights.
     by_channel = bool(weights.quantization and weights.quantization.block)
     asymmetric = node.options.get("asymmetricQuantizeInputs", by_channel)
-    is_pointwise = op == "conv2d" and {*params["kernel"], *params["stride"], params["groups"]} == {
-        1
-    }
+    is_pointwise = (
+        op == "conv2d" and max(*params["kernel"], *params["stride"], params["groups"]) == 1
+    )
     contract = _dynamic_range(source, weights, asymmetric, is_pointwise)
     return node.weighted(op, tensors, **params, **contract)
 
