@@ -44,7 +44,7 @@ acl_floor_overflow:
   cause: 'other_case: This is the right answer with `input` limited to the range of an int32'
   label: right
 acl_fused_clamp_int8:
-  cause: 'value_replaced: The output is a constant: 3, which is real 6'
+  cause: 'value_replaced: The output is the activation''s upper bound: 3'
   label: right
 acl_fused_function_clamped:
   cause: 'value_replaced: The sum is clamped to the output''s range before the activation'
@@ -68,7 +68,7 @@ acl_lstm_weights_swapped:
   cause: 'other_case: This is the right answer with `recurrent_weights` and `weights` exchanged'
   label: right
 acl_matmul_mixed_signs:
-  cause: 'other_case: This is the right answer with `other` read as unsigned'
+  cause: 'terms_miscounted: In each term of the sum, the value of `other` is read as unsigned'
   label: right
 acl_max_pool_ceil:
   cause: 'terms_miscounted: In column 1 of 2, cells outside the input take part, and are not filled as
@@ -192,9 +192,7 @@ litert_gelu_half:
     gives -0.0039634705, not -0.0018873215, 2,177 ULP off. The error follows the value, not its place.'
   label: vague
 litert_gelu_tanh_half:
-  cause: 'precision_lost: Where `input` is below about -4.4, the function is approximated too coarsely:
-    it errs for `input` from -271.75 to -4.66016; -140.5 gives -0.07421875, not -0. The error follows
-    the value, not its place.'
+  cause: 'value_replaced: Gelu''s tanh is clamped: to ±0.998943'
   label: right
 litert_half_sums:
   cause: 'f16_accumulation: The running sum is rounded to half precision, although f32 is declared'
@@ -274,8 +272,8 @@ torch_clamp_channels_last:
     axes in the order [0, 1, 3, 2]'
   label: right
 torch_instance_norm_batch:
-  cause: 'unstable: In batch 2 of 3, the output changes from one call to the next, although the inputs
-    are the same.'
+  cause: 'unstable: In batch 2 of 3 and in rows 1, and in channels 0, the output changes from one call
+    to the next, although the inputs are the same.'
   label: vague
 torch_prelu_positive_values:
   cause: 'value_replaced: The result is multiplied by a constant: 0.25'

@@ -32,7 +32,7 @@
     test: broadcast
     op: sub
     dtype: {any: [qasymm8, qasymm8_signed]}
-    shape: {any: [[3, 1], [1]]}
+    shape: {any: [[3, 1], [1], [2, 4, 5, 17]]}
   reason: broadcast vectors truncate (sub_broadcast_truncates)
 
 - when: {target: acl, suite: arithmetic, test: integers, op: mul, dtype: u8}

@@ -193,6 +193,9 @@
 - when: {target: cmsis-nn, suite: cmsis_nn_defects, test: transpose_identity}
   reason: 'output[1]: right 2, got 3'
 
+- when: {target: cmsis-nn, suite: cmsis_nn_defects, test: maximum_by_row}
+  reason: 'output[2]: right 2, got 3'
+
 - when: {target: ggml, suite: ggml_defects, test: block_sum_overflow}
   reason: 'output[0]: right 138176, got inf'
 

@@ -12,7 +12,7 @@ datasets:
     - {shape: {input: [2, 3, 5, 17], other: [17]}}
     - {shape: {input: [1], other: [2, 35]}}
     - {shape: {input: [2, 3, 5, 17], other: [2, 1, 1, 17]}}
-    - {shape: {input: [2, 3, 5, 17], other: [1, 3, 1, 1]}}
+    - {shape: {input: [2, 4, 5, 17], other: [1, 4, 1, 1]}}
 
 tests:
   - name: widths

@@ -42,6 +42,12 @@
   flaky: true
   reason: a matrix, and on Helium the last two of four axes, are always transposed (transpose_identity)
 
+- when:
+    op: {any: [minimum, maximum]}
+    traits: {broadcast: [input_last_axis, other_last_axis, both]}
+  flaky: true
+  reason: an operand with one value for each row is advanced twice (maximum_by_row)
+
 - when: {target: dsp, op: conv2d, dtype: qsymm16, traits: {last_axis: [past_64, past_256, past_1024]}}
   flaky: true
   reason: the last of an odd number of filters is wrong, if its terms are over 512 and no multiple of 4

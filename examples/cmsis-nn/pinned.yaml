@@ -24,3 +24,21 @@ tests:
       - {shape: [1, 19], units: 9, memory: 8}
       - {shape: [3, 40], units: 17, rank: 2, memory: 5, activation: relu}
       - {shape: [2, 7], units: 4, rank: 3, memory: 19, bias: false}
+
+  - name: extremes
+    dtype: qasymm8_signed
+    quantization: {scale: 0.05, offset: 3}
+    matrix:
+      op: [minimum, maximum]
+      shape:
+        - {input: [2, 4, 5, 19], other: [2, 1, 1, 19]}
+        - {input: [2, 4, 5, 19], other: [1, 4, 1, 19]}
+        - {input: [2, 4, 5, 19], other: [1, 1, 5, 1]}
+        - {input: [2, 4, 5, 19], other: [2, 1, 1, 1]}
+
+  - name: extremes_by_row
+    dtype: qasymm8_signed
+    quantization: {scale: 0.05, offset: 3}
+    matrix:
+      op: [minimum, maximum]
+      shape: [{input: [2, 4, 5, 19], other: [1, 4, 1, 1]}, {input: [2, 4, 1, 1], other: [2, 4, 5, 19]}]

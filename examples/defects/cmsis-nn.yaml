@@ -111,3 +111,12 @@ tests:
     perm: [0, 1]
     dtype: qasymm8_signed
     fill: {values: [1, 2, 3, 4]}
+
+  # An operand with one value for each row moves on twice after a row, in `minimum` too. max(0, 2)
+  # output[2]: right 2, got 3
+  - name: maximum_by_row
+    op: maximum
+    shape: {input: [1, 3, 2, 1], other: [1, 3, 1, 1]}
+    dtype: qasymm8_signed
+    quantization: {scale: 1}
+    fill: {input: {constant: 0}, other: {values: [1, 2, 3]}}
