@@ -25,7 +25,7 @@ class Condition(NamedTuple):
     holds: Feature  # a mask that broadcasts to the output
     is_tail: bool = False
     is_specific: bool = True  # or else it only says that the data decides
-    on_indices: bool = False  # so it means nothing in another shape
+    noun: str = ""  # of the first index that it speaks of; empty if it is on values alone
 
 
 class _Index(NamedTuple):
@@ -53,7 +53,8 @@ class _Range(NamedTuple):
         named = f"{plural(noun)} {start:,} to {stop - 1:,}"
         text = f"in {named if stop > start + 1 else f'{noun} {start:,}'} of {size:,}"
         mask = (start <= values) & (values < stop)
-        return Condition(text + (note and f" ({note})"), bits + extra, lambda _: mask, self.is_tail)
+        text += note and f" ({note})"
+        return Condition(text, bits + extra, lambda _: mask, self.is_tail, noun=noun)
 
 
 def index_clauses(observed: Observation, hits: Array) -> Iterator[Condition]:
@@ -69,17 +70,18 @@ def index_clauses(observed: Observation, hits: Array) -> Iterator[Condition]:
         yield from _frame(axis_nouns(observed), pair, hits)
 
 
-def range_around(observed: Observation, outside: Array, is_tail: bool) -> Condition | None:
-    """One range of one index that holds every wrong element, and none of those `outside`.
+def range_like(before: Condition, observed: Observation, outside: Array) -> Condition | None:
+    """A range of the same index that holds every wrong element, and none of those `outside`.
 
     It takes a small part of the time that learning a condition does.
     """
-    for index in _indices(observed):
-        values = index.values + np.zeros(observed.shape, np.intp)
-        hit, shunned = values[observed.wrong], np.bincount(values[outside])
-        for found in _cheapest_ranges(index.size, int(hit.min()), int(hit.max()), is_tail):
-            if not np.count_nonzero(shunned[found.start : found.stop]):
-                return found.along(index)
+    if not (index := next((i for i in _indices(observed) if i.noun == before.noun), None)):
+        return None
+    values = index.values + np.zeros(observed.shape, np.intp)
+    hit, shunned = values[observed.wrong], np.bincount(values[outside])
+    for found in _cheapest_ranges(index.size, int(hit.min()), int(hit.max()), before.is_tail):
+        if not np.count_nonzero(shunned[found.start : found.stop]):
+            return found.along(index)
     return None
 
 
@@ -142,7 +144,7 @@ def _with_gaps(index: _Index, hit: Array) -> Iterator[Condition]:
     first, last = int(hit[0]), int(hit[-1])
 
     def clause(text: str, bits: float, mask: Array) -> Condition:
-        return Condition(f"in {plural(noun)} {text}", bits + extra, lambda _: mask)
+        return Condition(f"in {plural(noun)} {text}", bits + extra, lambda _: mask, noun=noun)
 
     for bits, tile in _tiles(size):
         if tile <= min(size / 2, last - first) and len(lanes := np.unique(hit % tile)) < tile:
@@ -167,7 +169,8 @@ def _frame(nouns: list[str], pair: tuple[int, ...], hits: Array) -> Iterator[Con
         mask = np.logical_or(*(line[_along(hits.shape, axis)] for axis, line in sides))
         words = (f"{plural(nouns[a])} {spans(np.flatnonzero(line).tolist())}" for a, line in sides)
         edges = sum(int(np.diff(line).sum()) for line in lines)
-        yield Condition(f"in {', and in '.join(words)}", 4 + 2 * edges, lambda _: mask)
+        text = f"in {', and in '.join(words)}"
+        yield Condition(text, 4 + 2 * edges, lambda _: mask, noun=nouns[pair[0]])
 
 
 def _features(observed: Observation) -> Iterator[tuple[str, Feature]]:

@@ -31,7 +31,7 @@ class Conditions:
     def __init__(self, calls: Sequence[Observation], inside: Sequence[Array]) -> None:
         self._calls, self._inside = calls, inside
         clauses = index_clauses(calls[0], np.logical_or.reduce(inside))
-        self._on_indices = [c._replace(on_indices=True) for c in clauses if c.bits <= _ROTE]
+        self._on_indices = [clause for clause in clauses if clause.bits <= _ROTE]
 
     def _flat(self, feature: Feature, places: Sequence[_Places]) -> Array:
         pairs = zip(self._calls, places, strict=True)
@@ -117,7 +117,7 @@ def _greedy(clauses: list[tuple[Condition, Array]], thrifty: bool) -> Condition 
                 sum(c.bits for c in chosen),
                 lambda observed: reduce(np.logical_and, (c.holds(observed) for c in chosen)),
                 len(chosen) == 1 and clause.is_tail,
-                on_indices=any(c.on_indices for c in chosen),
+                noun=next((c.noun for c in chosen if c.noun), ""),
             )
         clauses = [(c, m[left]) for c, m in clauses if not m[left].all()]
     return None

@@ -1,8 +1,9 @@
 """What an inquiry has found, in a form that later failures can be checked against."""
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from itertools import compress
 from typing import Protocol
 
 import numpy as np
@@ -64,11 +65,23 @@ class Fitted:
         """The causes of a call whose every output they have just been seen to reproduce."""
         return self._causes(lambda fit: self._told_of_all(fit, fit.sees(observed)))
 
+    @property
+    def _keys(self) -> list[tuple[str, str]]:
+        """Forms of one fault of the catalogue make one cause."""
+        faults = (fit.hypothesis.fault for fit, _ in self.found)
+        return [(f, m * (f in FAMILIES)) for f, m in zip(faults, self.mechanisms, strict=True)]
+
+    def only(self, kept: Sequence[object]) -> "Fitted":
+        """The hypotheses at whose places `kept` is true."""
+        found, mechanisms = compress(self.found, kept), compress(self.mechanisms, kept)
+        return replace(self, found=[*found], mechanisms=[*mechanisms])
+
+    def one_of_each(self) -> "Fitted":
+        return self.only([self._keys.index(key) == at for at, key in enumerate(self._keys)])
+
     def _causes(self, told: Callable[[Fit], str | None]) -> tuple[Cause, ...]:
         causes: dict[tuple[str, str], Cause] = {}
-        for (fit, _), mechanism in zip(self.found, self.mechanisms, strict=True):
-            fault = fit.hypothesis.fault
-            key = fault, mechanism if fault in FAMILIES else ""
+        for (fit, _), key in zip(self.found, self._keys, strict=True):
             if key not in causes and (text := told(fit)):
                 region: Region = "tail" if fit.condition and fit.condition.is_tail else "all"
                 causes[key] = Cause(key[0], region, text, fit.hypothesis.fix, key[1])

@@ -38,7 +38,10 @@ class Inquiry:
         self._judgement, self._observed = judgement, observed
         self._trial = observed.trial if observed else judgement.trial
         self._questioner = Questioner(kernel, judgement.trial)
-        self._recipes = recipes.like(judgement.trial.spec)
+
+    @cached_property
+    def _recipes(self) -> list[recipes.Recipe]:
+        return recipes.like(self._judgement.trial.spec)
 
     @cached_property
     def _case(self) -> Frozen:

@@ -8,7 +8,7 @@ from collections import Counter
 from contextlib import suppress
 from typing import Literal, NamedTuple
 
-from qvalidate.diagnose.clauses import Condition, range_around
+from qvalidate.diagnose.clauses import Condition, range_like
 from qvalidate.diagnose.conditions import Conditions
 from qvalidate.diagnose.explanation import Fitted
 from qvalidate.diagnose.match import Match
@@ -40,7 +40,7 @@ class Precedents:
         if fit.is_whole and not fit.is_scattered and not (fitted.elsewhere and _is_tied(fitted)):
             self._failures[fitted.mechanisms[0]] += 1
             # The commonest comes first, or one that mimics it could take its place for good.
-            latest = [_Precedent(fitted, case), *self._latest]
+            latest = [_Precedent(fitted.one_of_each(), case), *self._latest]
             self._latest = sorted(latest, key=self._count, reverse=True)[:_KEPT]
 
     def _count(self, precedent: _Precedent) -> int:
@@ -56,15 +56,16 @@ class Precedents:
             carried = (_carried(fit, fit.sees(observed)) for fit, _ in fitted.found)
             if not (best := next(carried)):
                 continue
-            # A rival that has failed once is not worth trying again.
-            fits = {i: fit for i, fit in enumerate([best, *carried]) if fit}
-            mechanisms = [fitted.mechanisms[i] for i in fits]
-            fitted = Fitted([fitted.found[i] for i in fits], mechanisms, fitted.is_confirmed)
-            del self._latest[rank]
-            self.add(fitted, case)
-            found = [Found(fit, None) for fit in fits.values()]
+            fits = [best, *carried]
+            self._failures[fitted.mechanisms[0]] += 1
+            if not all(fits):  # a rival that has failed once is not worth trying again
+                fitted = fitted.only(fits)
+                self._latest[rank] = _Precedent(fitted, case)
             elsewhere = case if _is_tied(fitted) or not is_settled else ""
-            return Fitted(found, mechanisms, fitted.is_confirmed, elsewhere).restated(observed)
+            here = [Found(fit, None) for fit in fits if fit]
+            return Fitted(here, fitted.mechanisms, fitted.is_confirmed, elsewhere).restated(
+                observed
+            )
         return ()
 
 
@@ -101,7 +102,7 @@ def _placed(fit: Fit, match: Match) -> Fit | None:
 
 def _like(before: Condition, observed: Observation, outside: Array) -> Condition | None:
     """A condition of the same kind that holds at every wrong element, and at none `outside`."""
-    if before.on_indices:
-        return range_around(observed, outside, before.is_tail)
+    if before.noun:
+        return range_like(before, observed, outside)
     inside = before.holds(observed)
     return None if (observed.wrong & ~inside).any() or (outside & inside).any() else before

@@ -53,6 +53,15 @@ class Prediction:
 
         return cls(raw, span, dtype, (low, high))
 
+    @classmethod
+    def finished(
+        cls, values: Array, span: Callable[[], tuple[Array, Array]], dtype: DType
+    ) -> "Prediction":
+        """Of values that are rounded and clamped already, which spares doing so again."""
+        prediction = cls(values, span, dtype, (-np.inf, np.inf))
+        vars(prediction)["value"] = values
+        return prediction
+
     @cached_property
     def ends(self) -> tuple[Array, Array]:
         return self.span()

@@ -143,7 +143,7 @@ def replay(form: type[Fault]) -> Hypothesis:
                 observed, _leaning(form), lean=lean
             )
 
-        return Prediction(values, span, dtype, (-np.inf, np.inf))
+        return Prediction.finished(values, span, dtype)
 
     def claim(observed: Observation) -> str:
         return f"{summary(form)} {form.figures(observed.case)}".rstrip(". ")
