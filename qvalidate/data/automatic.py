@@ -85,7 +85,7 @@ def automatic_values(tensor: TensorInfo, domain: Domain, random: Generator) -> A
     if tensor.type.is_float and domain.extremes:
         low = max(tensor.type.lowest, domain.extremes[0])
         high = min(tensor.type.highest, domain.extremes[1])
-    _end_rows_in(values, low, high)
+    _end_rows_in(values.reshape(-1, values.shape[-1] // domain.sections), low, high)
     if tensor.type.is_float and tensor.type.bits == 8:
         _add_subnormal_row(values, tensor, random)
     if domain.aligned:
@@ -108,14 +108,13 @@ def _add_subnormal_row(values: Array, tensor: TensorInfo, random: Generator) -> 
         rows[len(rows) // 3] = nearest(random.uniform(-reach, reach, rows.shape[1]), tensor)
 
 
-def _end_rows_in(values: Array, low: float, high: float) -> None:
+def _end_rows_in(rows: Array, low: float, high: float) -> None:
     """Put extremes where a vector loop hands over to its scalar tail.
 
     Some rows keep ordinary ends, which show a tail's rounding; extremes mostly clamp.
     """
-    rows = values.reshape(-1, values.shape[-1])
     length = rows.shape[1]
-    if values.size < 4:
+    if rows.size < 4:
         return
     period = 4 if length >= 8 else 16
     rows[0::period, -1] = high

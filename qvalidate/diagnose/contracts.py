@@ -13,7 +13,7 @@ from qvalidate.diagnose.prediction import Prediction
 from qvalidate.judge.compare import compare
 from qvalidate.judge.reference import Reference
 from qvalidate.kernels.faults.rounding import meaning_of
-from qvalidate.numerics.dtypes import F32
+from qvalidate.numerics.dtypes import BF16, F32
 from qvalidate.records.case import Case
 from qvalidate.records.contract import Contract
 from qvalidate.records.errors import require
@@ -59,7 +59,8 @@ def declarations(case: Case) -> Iterator[Declaration]:
     for name, method in (("winograd", "Winograd's method"), ("fft", "Fourier transforms")):
         meaning = f"The errors are of the size that a convolution by {method} makes."
         yield Declaration(PRECISION_LOST, {"algorithm": name}, meaning)
-    for name in ("f16", "bf16"):
+    # Noise cannot tell the two apart, and a kernel for bf16 has no reason to use f16.
+    for name in ("bf16",) if source is BF16 else ("f16", "bf16"):
         meaning = f"The running sum is rounded to {name}, although {case.accumulator} is declared."
         fault = "f16_accumulation" if name == "f16" else PRECISION_LOST
         yield Declaration(fault, {"accumulator": name}, meaning)

@@ -20,6 +20,12 @@ def tiles_below(length: int) -> list[int]:
     return [tile for tile in TILES if 2 < tile < length]
 
 
+def lanes_left_over(length: int) -> list[int]:
+    """How many lanes may follow a row: up to a whole tile, or to a power of two, as in Triton."""
+    tiles = (*TILES[:8], 1 << (length - 1).bit_length())
+    return [*dict.fromkeys(-length % tile for tile in tiles if length % tile)]
+
+
 # A sentence without its full stop. It is a function where its numbers vary with the seed.
 Claim = str | Callable[[Observation], str]
 

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from qvalidate.diagnose.hypothesis import TILES
+from qvalidate.diagnose.hypothesis import TILES, lanes_left_over
 from qvalidate.diagnose.wording import subscript
 from qvalidate.numerics.arrays import Array, Shape
 
@@ -127,7 +127,8 @@ def in_memory(
         yield from unless_seen(text, 5, flat + shift)
     for axis in (axis for axis in range(len(shape) - 1) if shape[axis] > 1):
         size, inner = shape[axis + 1], math.prod(shape[axis + 2 :])
-        rounded = {size + sign * (-sign * size % t) for t in (4, 8, 16, 32) for sign in (1, -1)}
+        rounded = {size - size % tile for tile in (4, 8, 16, 32)}
+        rounded.update(size + extra for extra in lanes_left_over(size))
         lengths = {size - 1, size + 1, *rounded, *(n for other in others for n in other[-3:])}
         strides = {math.prod(other[axis + 1 :]) for other in others if len(other) == len(shape)}
         for stride in sorted(({n * inner for n in lengths} | strides) - {0, size * inner}):

@@ -72,7 +72,8 @@ class GatedActivation(Operator, Activation):
             return Domain(-2, 2)
         if self.function == "sqrt":
             return Domain(0, 4)
-        return Domain(-(reach := self.reach or 1), reach, extremes=(-100, 100))
+        reach, sections = self.reach or 1, 1 + self.gate.endswith("half")
+        return Domain(-reach, reach, extremes=(-100, 100), sections=sections)
 
     def has_layout(self, tensors: Tensors) -> bool:
         return self.gate == "whole"

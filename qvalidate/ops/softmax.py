@@ -28,7 +28,7 @@ from qvalidate.records.tensor import Operand, Operands, TensorInfo, Tensors
 
 # e^x overflows float32 from 89 and vanishes below −104, unless the row's maximum is subtracted.
 _ROW_LEVELS = (96, 0, -112, 0)
-_ROW_REACH = 4
+_ROW_REACH, _UNDERFLOWING = 4, 120
 # A 16-bit kernel may round a power, and both the sum and its reciprocal, which cost 1.5 together.
 _ROUNDINGS = 2.5
 # Where a kernel could subtract the peak first, not doing so is honest until it costs this much.
@@ -133,6 +133,8 @@ class Softmax(Operator):
             set_landmarks(random, peaked, height + signed(random, (len(peaked), PEAKS)) / 4)
             sparse -= math.log(length) + 2 * _ROW_REACH
             set_landmarks(random, sparse, signed(random, (len(sparse), SPARSE_TERMS)) / 4)
+        if self.log and length > 1:  # its share underflows float32, but not the share's logarithm
+            rows[::4, length // 3] -= _UNDERFLOWING
         rows += np.resize(np.array(_ROW_LEVELS, np.float32), (len(rows), 1))
         return from_rows(rows / (self.beta or 1), shape, axes)
 

@@ -38,6 +38,7 @@ class Domain(NamedTuple):
     # A part of the tensor, and a mask: it gets the top of the range where that holds, and else the
     # bottom. That lines a filter up with a row of the input, for a long sum of one sign.
     aligned: tuple[tuple[Any, ...], Array] | None = None
+    sections: int = 1  # that lie side by side in a row, and each get extremes as a row does
 
 
 OPERATORS = Registry[str, type["Operator"]]("qvalidate.ops", 'name = "{}"'.format, in_order=True)

@@ -84,6 +84,8 @@ def encodings(series: Series) -> Iterator[Hypothesis]:
     for name in inputs:
         if not tensors[name].is_uniform:
             yield from _misindexed(name, tensors[name])
+    if len(blocked := [name for name in inputs if tensors[name].has_blocks]) > 1:
+        yield from _misindexed_alike(tensors, blocked)
 
 
 def other_offsets(series: Series) -> Iterator[Hypothesis]:
@@ -167,6 +169,18 @@ def _misindexed(name: str, tensor: TensorInfo) -> Iterator[Hypothesis]:
         for moved in (*along_axes(label, shape), *in_memory(label, shape, set())):
             how = f"{moved.text}, for `{name}`"
             yield from _recoded({name: tensor}, how, 5 + moved.bits, partial(rule, fields, moved))
+
+
+def _misindexed_alike(tensors: Tensors, names: list[str]) -> Iterator[Hypothesis]:
+    """One loop over the sum loads the scales of both operands."""
+
+    def rule(moved: Rearrangement, tensors: Tensors) -> Any:
+        scales = ((name, np.asarray(tensors[name].scale)) for name in names)
+        return {(name, "scale"): moved.apply(x.T).T for name, x in scales}
+
+    for moved in along_axes("scales", np.shape(tensors[names[0]].scale)[-1:]):
+        how = f"{moved.text} along the sum, for both operands"
+        yield from _recoded(tensors, how, 6 + moved.bits, partial(rule, moved))
 
 
 def _shifted(name: str, steps: float) -> Hypothesis:

@@ -6,7 +6,7 @@ from functools import partial
 import numpy as np
 
 from qvalidate.diagnose.families.operands import wrapped
-from qvalidate.diagnose.hypothesis import Hypothesis, afterwards
+from qvalidate.diagnose.hypothesis import Hypothesis, afterwards, tiles_below
 from qvalidate.diagnose.observation import Observation, Series
 from qvalidate.diagnose.prediction import Prediction
 from qvalidate.kernels.faults.rounding import Truncation
@@ -47,6 +47,9 @@ def _wraps(observed: Observation) -> Iterator[Hypothesis]:
                 )
                 how = f"saturates in {kind}, and adding its offset then wraps"
                 yield narrowed(how, 7, lambda y, z, w=wrap, e=ends: w(y.clip(*e) + z))
+    for tile in () if dtype.quantized else tiles_below(int(observed.right.raw.max()) + 1):
+        how = f"wraps, as an index does that counts from its tile's start: at {tile:,}"
+        yield narrowed(how, 8, lambda y, _, n=tile: y % n)
     for bits in (b for b in range(5, dtype.bits + 5) if dtype.quantized and b % 8):
         how = f"wraps, as when its fixed-point form overflows: beyond ±{2 ** (bits - 1):,} steps"
         yield narrowed(how, 10, lambda y, z, n=bits: wrapped(y, n) + z)

@@ -1,5 +1,6 @@
 """The right answer to inputs that are exchanged, misread or taken from the wrong places."""
 
+import math
 from collections.abc import Callable, Iterator
 from functools import partial
 from itertools import permutations
@@ -142,11 +143,12 @@ def _misread_types(tensor: TensorInfo) -> Iterator[tuple[str, Callable[[Operand]
     if dtype.bits > 8:
         yield "read in the other byte order", lambda x: x.stored.byteswap().astype(float)
     if np.any(tensor.offset):
-        limit = 2.0 ** (dtype.bits - 1)
+        held = max(dtype.bits, 8)
+        limit = 2.0 ** (held - 1)
         for how, change in (
-            (f"wraps in an int{dtype.bits}", lambda c: wrapped(c, dtype.bits)),
-            (f"wraps in a uint{dtype.bits}", lambda c: wrapped(c, dtype.bits, False)),
-            (f"saturates in an int{dtype.bits}", lambda c: c.clip(-limit, limit - 1)),
+            (f"wraps in an int{held}", lambda c: wrapped(c, held)),
+            (f"wraps in a uint{held}", lambda c: wrapped(c, held, False)),
+            (f"saturates in an int{held}", lambda c: c.clip(-limit, limit - 1)),
         ):
             yield f"less its offset held so that it {how}", partial(_centred, change)
 
@@ -201,7 +203,24 @@ def addressing(series: Series) -> Iterator[Hypothesis]:
     if getattr(reading.op, "multiplier", 1) > 1:
         how = "with output channel i reading input channel i mod C, not i // `multiplier`"
         found.append(misreading(how, "Check the order of the output's channels.", 7, _tiled))
+    op = reading.op
+    if getattr(op, "kernel", ()) == (1, 1) and hasattr(op, "slides") and max(op.stride) > 1:
+        how, fix = "with the pixels of `input` taken one after another", "Check the 1×1 path."
+        for first, note in ((1, ", whatever `stride` is"), (0, ", through all images")):
+            found.append(
+                misreading(how + note, fix, 7, partial(_consecutive, first, observed.shape))
+            )
     yield from sorted(found, key=lambda hypothesis: hypothesis.bits)
+
+
+def _consecutive(first: int, output: Shape, reading: Reading) -> Reading:
+    """The pixels are counted from axis `first` on."""
+
+    def change(x: Array) -> Array:
+        pixels = x.reshape(*x.shape[:first], -1, x.shape[-1])
+        return pixels[..., : math.prod(output[first:-1]), :].reshape(*output[:-1], -1)
+
+    return reading.with_stored("input", change).with_parameters(stride=(1, 1))
 
 
 def _tiled(reading: Reading) -> Reading:

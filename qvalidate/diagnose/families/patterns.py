@@ -10,6 +10,7 @@ from itertools import combinations
 
 import numpy as np
 
+from qvalidate.diagnose.chance import is_flat
 from qvalidate.diagnose.hypothesis import Hypothesis
 from qvalidate.diagnose.observation import Observation, Series
 from qvalidate.diagnose.prediction import Prediction
@@ -23,6 +24,8 @@ _FEWEST_SHARING = 8
 def patterns(series: Series) -> Iterator[Hypothesis]:
     shape = series.first.shape
     long = [axis for axis, size in enumerate(shape) if size > 1]
+    if is_flat(series.gathered(lambda o: o.got)):  # a factor of 0 would only say that obscurely
+        return
     for axes in (axes for n in range(1, len(long)) for axes in combinations(long, n)):
         sharing = np.prod([shape[axis] for axis in axes])
         if (sharing >= _FEWEST_SHARING and not series.is_slight) or sharing >= 4 * _FEWEST_SHARING:

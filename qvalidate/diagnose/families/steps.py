@@ -16,7 +16,7 @@ from qvalidate.diagnose.families.operands import wrapped
 from qvalidate.diagnose.families.precision import formats
 from qvalidate.diagnose.families.terms import Selection, selections
 from qvalidate.diagnose.fitting import fitted, recognized
-from qvalidate.diagnose.hypothesis import TILES, Claim, Hypothesis
+from qvalidate.diagnose.hypothesis import TILES, Claim, Hypothesis, lanes_left_over, tiles_below
 from qvalidate.diagnose.indexing import along_axes
 from qvalidate.diagnose.observation import Observation, Series
 from qvalidate.diagnose.prediction import Prediction
@@ -210,7 +210,7 @@ def _of_terms(name: str, step: Step, repeats: bool) -> Iterator[tuple[str, str, 
         yield TERMS_MISCOUNTED, claim, 5 + each.bits, partial(_of, each)
     claim = f"{subject} is taken over the whole tensor, not over each row"
     yield TERMS_MISCOUNTED, claim, 7, lambda reduce, rows: reduce(rows)
-    for tile in (tile for tile in TILES if 2 < tile < step.terms):
+    for tile in tiles_below(step.terms):
         claim = f"{subject} is taken over each tile of {tile} by itself, not over the whole row"
         yield TERMS_MISCOUNTED, claim, 9, partial(_by_tile, tile)
         if step.terms % tile:
@@ -222,8 +222,11 @@ def _of_terms(name: str, step: Step, repeats: bool) -> Iterator[tuple[str, str, 
     for lanes in (t for t in TILES[:5] if step.is_integer and t < step.terms):
         claim = f"In {name}, each lane of a vector wraps in an int16: {lanes} lanes"
         yield VALUE_REPLACED, claim, 8.5, partial(_in_narrow_lanes, lanes)
-    extras = {-step.terms % tile for tile in TILES[:7]} | {1}
-    for extra in sorted(extras - {0}):
+    for tile in tiles_below(step.terms) if not step.is_integer else ():
+        for dtype in (F16, BF16):
+            claim = f"In {name}, each tile's partial result is rounded to {dtype}: tiles of {tile}"
+            yield PRECISION_LOST, claim, 9, partial(_in_narrow_tiles, tile, dtype)
+    for extra in sorted({*lanes_left_over(step.terms), 1}):
         for filler in (0, 1):
             claim = f"{subject} takes in extra terms that are {filler}: {extra}"
             if extra == 1:
@@ -258,6 +261,12 @@ def _running(dtype: DType, reduce: Reduce, rows: Array) -> Array:
             reduce(np.c_[total, term], axis=1, keepdims=True).astype(dtype.storage).astype(float)
         )
     return total
+
+
+def _in_narrow_tiles(tile: int, dtype: DType, reduce: Reduce, rows: Array) -> Array:
+    tiles = np.split(rows, range(tile, rows.shape[1], tile), axis=1)
+    parts = np.hstack([reduce(part, axis=1, keepdims=True) for part in tiles])
+    return reduce(parts.astype(dtype.storage).astype(float), axis=1, keepdims=True)
 
 
 def _tiles_alike(tile: int, reduce: Reduce, rows: Array) -> Array:

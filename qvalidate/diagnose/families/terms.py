@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from qvalidate.diagnose.fitting import Residuals, simplest
-from qvalidate.diagnose.hypothesis import TILES, Hypothesis, edited
+from qvalidate.diagnose.hypothesis import TILES, Hypothesis, edited, lanes_left_over
 from qvalidate.diagnose.observation import Observation, Series
 from qvalidate.diagnose.reading import Length, Reading
 from qvalidate.diagnose.wording import number, spans, subscript
@@ -138,11 +138,11 @@ def _extended(reading: Reading, length: Length) -> Iterator[Hypothesis]:
             reading = reading.with_real(name, partial(_filled, axis, extra, filler, zero))
         return reading
 
-    extras = {-length.size % tile: "which fill a last vector or tile" for tile in TILES[:7]}
+    extras = dict.fromkeys(lanes_left_over(length.size), "which fill a last vector or tile")
     has_offsets = any(np.any(reading.inputs[name].tensor.offset) for name, _ in length.axes)
     fillers = [filler for filler in _FILLERS if has_offsets or filler != "stored 0"]
     for extra, note in (extras | {1: "one too many"}).items():
-        for filler in fillers if extra else ():
+        for filler in fillers:
             claim = f"Extra terms k of {_along(reading, length)} take part, which hold {filler}"
             claim += f": {extra} after the {length.size:,}, {note}"
             if extra == 1 and filler.endswith("0"):

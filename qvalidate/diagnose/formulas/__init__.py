@@ -8,6 +8,7 @@ from qvalidate.diagnose.formulas import (
     lstm,
     normalization,
     products,
+    quantizing,
     reductions,
     softmax,
     transformer,
@@ -16,7 +17,17 @@ from qvalidate.diagnose.formulas import (
 from qvalidate.diagnose.hypothesis import Hypothesis
 from qvalidate.diagnose.observation import Series
 
-_MODULES = elementwise, lstm, normalization, products, reductions, softmax, transformer, windows
+_MODULES = (
+    elementwise,
+    lstm,
+    normalization,
+    products,
+    quantizing,
+    reductions,
+    softmax,
+    transformer,
+    windows,
+)
 _FORMULAS: dict[type, Formula] = {k: f for module in _MODULES for k, f in module.FORMULAS.items()}
 
 

@@ -8,7 +8,7 @@ import numpy as np
 from qvalidate.diagnose.families.steps import EPILOGUE, Alternatives, Formula, Steps
 from qvalidate.diagnose.formulas.elementwise import activated
 from qvalidate.diagnose.formulas.reductions import padded_counts
-from qvalidate.diagnose.hypothesis import TILES, tiles_below
+from qvalidate.diagnose.hypothesis import lanes_left_over, tiles_below
 from qvalidate.diagnose.observation import Observation
 from qvalidate.numerics.arrays import Array, Shape
 from qvalidate.ops.group_norm import GroupNorm
@@ -130,7 +130,7 @@ def _row_norm(observed: Observation, step: Steps) -> Array:
         )
     others["The variance divides by one less than the count"] = lambda: total / (length - 1)
     others["The sum of squares is not divided by the count"] = lambda: total
-    for extra in {-length % tile for tile in TILES[:7]} - {0}:
+    for extra in lanes_left_over(length):
         text = f"Lanes of zeros past the row's end each add mean² to the variance's sum: {extra}"
         others[text] = partial(lambda extra: (total + extra * mean**2) / count, extra)
     for tile in tiles_below(length) if op.centres else ():

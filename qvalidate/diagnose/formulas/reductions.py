@@ -5,7 +5,7 @@ from functools import partial
 import numpy as np
 
 from qvalidate.diagnose.families.steps import Alternatives, Formula, Steps
-from qvalidate.diagnose.hypothesis import TILES, tiles_below
+from qvalidate.diagnose.hypothesis import TILES, lanes_left_over, tiles_below
 from qvalidate.diagnose.observation import Observation
 from qvalidate.diagnose.wording import number
 from qvalidate.numerics.arrays import Array, Shape
@@ -42,7 +42,7 @@ def _extreme_index(observed: Observation, step: Steps) -> Array:
 
 def padded_counts(length: int) -> Alternatives:
     text = "The sum is divided by the padded length: {:,}, not {:,}"
-    sizes = {length + -length % tile for tile in TILES[:8]} - {length}
+    sizes = {length + extra for extra in lanes_left_over(length)}
     return {text.format(size, length): partial(np.array, size) for size in sorted(sizes)}
 
 

@@ -6,7 +6,7 @@ import numpy as np
 
 from qvalidate.diagnose.families.steps import Alternatives, Formula, Steps
 from qvalidate.diagnose.families.terms import likeliest_selections
-from qvalidate.diagnose.hypothesis import tiles_below
+from qvalidate.diagnose.hypothesis import lanes_left_over, tiles_below
 from qvalidate.diagnose.observation import Observation
 from qvalidate.numerics.arrays import Array
 from qvalidate.ops.attention import Attention
@@ -27,9 +27,17 @@ def _unrescaled(x: Array, axis: int, tile: int) -> Array:
     return np.nan_to_num(np.exp(x - np.maximum.accumulate(x, axis).take(ends, axis)))
 
 
-def _powers(x: Array, axis: int, step: Steps) -> tuple[Array, Array, Array]:
+def _unmasked(length: int, step: Steps) -> Array:
+    """How many lanes past the end of a row take part, as zeros."""
+    text = "Lanes past the end of a row count as 0, not as minus infinity: {} after the {:,}"
+    others = {text.format(n, length): partial(np.array, n) for n in lanes_left_over(length)}
+    return step("the mask of a row's last lanes", np.array(0), others, is_final=True)
+
+
+def _powers(x: Array, axis: int, unmasked: Array, step: Steps) -> tuple[Array, Array, Array]:
     """x less its row's maximum, e to that power, and the sum of those."""
-    below = x - step.over("the row's maximum", np.max, x, (axis,))
+    peak = step.over("the row's maximum", np.max, x, (axis,))
+    below = x - peak
     powers = step(
         "the exponential",
         _exp(below),
@@ -40,13 +48,14 @@ def _powers(x: Array, axis: int, step: Steps) -> tuple[Array, Array, Array]:
         online.format(tile): lambda tile=tile: _unrescaled(x, axis, tile).sum(axis, keepdims=True)
         for tile in tiles_below(x.shape[axis])
     }
-    return below, powers, step.over("the sum of exponentials", np.sum, powers, (axis,), others)
+    total = step.over("the sum of exponentials", np.sum, powers, (axis,), others)
+    return below, powers, total + unmasked * np.exp(-peak) if unmasked else total
 
 
 def _softmax(observed: Observation, step: Steps) -> Array:
     op, x = observed.reading.op, observed.reading.inputs["input"].real
     axis = op.axis % x.ndim
-    below, powers, total = _powers(x * op.beta, axis, step)
+    below, powers, total = _powers(x * op.beta, axis, _unmasked(x.shape[axis], step), step)
     if op.log:
         logarithms = step("the input less its maximum", below) - step(
             "the logarithm of the sum",
@@ -65,6 +74,8 @@ def _softmax(observed: Observation, step: Steps) -> Array:
         online.format(tile): partial(_unrescaled, x * op.beta, axis, tile)
         for tile in tiles_below(x.shape[axis])
     }
+    text = "`beta` is applied in the sum, but not in the numerator"
+    others[text] = lambda: _exp(x - (x * op.beta).max(axis, keepdims=True))
     return step("the numerator", powers, others) * step("the reciprocal of the sum", 1 / total)
 
 
@@ -129,15 +140,25 @@ def _masked(observed: Observation, raw: Array, step: Steps) -> Array:
     return step("the masked score", scores + hidden, others)
 
 
+def _starts_masked(masked: Array, tile: int, queries: int) -> Array:
+    """Whether a row sees no key of the first tile that is visited. So many rows skip together."""
+    first = (masked > -np.inf).argmax(-1) // tile
+    if not queries:
+        return first[..., np.newaxis] > 0
+    starts = np.minimum.reduceat(first, range(0, first.shape[-1], queries), -1)
+    return (first > starts.repeat(queries, -1)[..., : first.shape[-1]])[..., np.newaxis]
+
+
 def _attention(observed: Observation, step: Steps) -> Array:
     op, inputs = observed.reading.op, observed.reading.inputs
     q, k, v = (inputs[name].real for name in ("input", "key", "value"))
+    unmasked = _unmasked(k.shape[-2], step)
     if q.ndim > 2 and k.ndim > 2:
         k, v = (np.repeat(x, max(q.shape[-3] // x.shape[-3], 1), -3) for x in (k, v))
     scores = step("the score", step("the product of query and key", q @ k.mT) * op.scale)
     masked = _masked(observed, scores, step)
     axis = masked.ndim - 1
-    _, powers, total = _powers(masked, axis, step)
+    _, powers, total = _powers(masked, axis, unmasked, step)
     rescaled, both = "The weighted sum of values is", "Neither running sum is"
     online: Alternatives = {}
     for tile in tiles_below(masked.shape[-1]):
@@ -148,9 +169,10 @@ def _attention(observed: Observation, step: Steps) -> Array:
             s() @ v / s().sum(-1, keepdims=True) * total[..., :1]
         )
         text = "A row whose first keys are all masked gives NaN, since its running maximum is −inf"
-        online[f"{text}: in tiles of {tile}"] = lambda t=tile: np.where(
-            np.isneginf(masked[..., :t]).all(-1, keepdims=True), np.nan, powers @ v
-        )
+        for queries, note in ((0, ""), (tile, ", from the first that a tile of queries sees")):
+            online[f"{text}: in tiles of {tile}{note}"] = lambda t=tile, q=queries: np.where(
+                _starts_masked(masked, t, q), np.nan, powers @ v
+            )
     return step("the weighted sum of values", powers @ v, online) / total[..., :1]
 
 

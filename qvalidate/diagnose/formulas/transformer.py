@@ -36,6 +36,9 @@ def _positions(observed: Observation, step: Steps) -> Array:
             np.prod(rows)
         ).reshape(rows),
     }
+    if given.size < np.prod(rows):
+        text = "Positions are read in memory order, over and over, whatever their axes are"
+        others[text] = lambda: np.resize(given, rows)
     if len(rows) > 1:
         text = "The position is the index on the axis before the sequence's"
         others[text] = lambda: np.arange(rows[-2])[:, np.newaxis]
