@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
+from functools import cached_property
 from itertools import compress
 from typing import Protocol
 
@@ -65,7 +66,7 @@ class Fitted:
         """The causes of a call whose every output they have just been seen to reproduce."""
         return self._causes(lambda fit: self._told_of_all(fit, fit.sees(observed)))
 
-    @property
+    @cached_property
     def _keys(self) -> list[tuple[str, str]]:
         """Forms of one fault of the catalogue make one cause."""
         faults = (fit.hypothesis.fault for fit, _ in self.found)
@@ -77,11 +78,29 @@ class Fitted:
         return replace(self, found=[*found], mechanisms=[*mechanisms])
 
     def one_of_each(self) -> "Fitted":
-        return self.only([self._keys.index(key) == at for at, key in enumerate(self._keys)])
+        found = [Found(fit, old.family) for fit, old in zip(self._fits, self.found, strict=True)]
+        firsts = [self._keys.index(key) == at for at, key in enumerate(self._keys)]
+        return replace(self, found=found).only(firsts)
+
+    @cached_property
+    def _fits(self) -> list[Fit]:
+        """Where rivals differ only in their figures, each claim gives them all."""
+        fits = [fit for fit, _ in self.found]
+        for at, (fit, key) in enumerate(zip(fits, self._keys, strict=True) if fits[1:] else ()):
+            alike = compress(self.found, (other == key for other in self._keys))
+            claims = [str(f.hypothesis.claim) for f, _ in alike if f.hypothesis.has_fixed_figures]
+            start = str(fit.hypothesis.claim).partition(": ")[0] + ": "
+            figures = {claim.removeprefix(start): 0 for claim in claims if claim.startswith(start)}
+            if len(figures) > 1 and "." not in "".join(
+                figures
+            ):  # fractions differ by a fit's noise
+                claim = start + ", or ".join(figures)
+                fits[at] = fit._replace(hypothesis=replace(fit.hypothesis, claim=claim))
+        return fits
 
     def _causes(self, told: Callable[[Fit], str | None]) -> tuple[Cause, ...]:
         causes: dict[tuple[str, str], Cause] = {}
-        for (fit, _), key in zip(self.found, self._keys, strict=True):
+        for fit, key in zip(self._fits, self._keys, strict=True):
             if key not in causes and (text := told(fit)):
                 region: Region = "tail" if fit.condition and fit.condition.is_tail else "all"
                 causes[key] = Cause(key[0], region, text, fit.hypothesis.fix, key[1])

@@ -42,6 +42,7 @@ class Hypothesis:
     is_literal: bool = False
     is_constant: bool = False  # that it is one value, whatever the inputs
     reads_beyond: bool = False  # some outputs depend on memory that it cannot know
+    is_passed_once: bool = False  # what it gets wrong, so that is seldom wrong in just one place
 
     def stated(self, observed: Observation) -> str:
         return self.claim if isinstance(self.claim, str) else self.claim(observed)

@@ -45,6 +45,10 @@ def _maps(size: int) -> Iterator[tuple[str, float, Array]]:
         if size % part == 0:
             rows = size // part
             yield f"(i mod {rows}) × {part} + i // {rows}", 6, i % rows * part + i // rows
+    for parts in (parts for parts in (3, 4) if size % parts == 0):  # such as an LSTM's gates
+        for order in permutations(range(parts)):
+            text = f"i, with the {parts} parts in the order {' '.join(map(str, order))}"
+            yield text, 8, i.reshape(parts, -1)[list(order)].ravel()
     for tile in (tile for tile in tiles if size % tile):
         yield f"i − {-size % tile}", 6.5, i - -size % tile
     for tile in (tile for tile in tiles + [size] * (size in TILES) if 4 <= tile <= 64):

@@ -74,12 +74,14 @@ def _survivor(
 ) -> Fitted | None:
     """What holds both for the series and for its variant."""
     (fit, family), own, nearness = fitted.found[0], series.all[0], 0.0
+    patched = math.inf  # its least cost there, with whatever condition that takes
     for there in fitted.fits_to(variant):
         if _is_as_good(there, fit):
             claim = there.hypothesis.stated(variant)
             if family is catalogue or words_of(claim) == words_of(fit.hypothesis.stated(own)):
                 return fitted
             return fitted.adapted(*series.all, like=claim) or fitted
+        patched = min(patched, there.cost)
         nearness = max(nearness, 0 if there.is_scattered else there.nearness)
     if not fit.is_whole:  # it has no rivals, or one of them would have been named
         return None
@@ -91,8 +93,8 @@ def _survivor(
         if rival.mechanisms[0] in (mechanism, mechanism.partition(". ")[0]):
             return fitted
         claim = found[0].fit.hypothesis.stated(variant)
-        is_better = rival.can_travel and _is_as_good(found[0].fit, fit)
-        if is_better and (adapted := rival.adapted(*series.all, like=claim)):
+        is_better = _is_as_good(found[0].fit, fit) or found[0].fit.cost < patched < math.inf
+        if rival.can_travel and is_better and (adapted := rival.adapted(*series.all, like=claim)):
             return replace(adapted, is_confirmed=fitted.is_confirmed)
     return fitted if nearness > _MOST_OF_THE_ERROR else None
 

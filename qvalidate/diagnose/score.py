@@ -43,6 +43,7 @@ class Fit(NamedTuple):
     def assumed(self) -> float:
         """In bits."""
         where = self.condition.bits if self.condition else _AMPLE * self.is_scattered
+        where += 2 * bool(where and self.hypothesis.is_passed_once)
         # A well-known fault that needs a condition is no likelier than a plain description.
         return (
             max(self.hypothesis.bits, _DESCRIPTION * bool(where and not self.hypothesis.is_literal))

@@ -5,7 +5,7 @@ from functools import partial
 import numpy as np
 import pytest
 
-from tests.diagnose.trials import U8, live
+from tests.diagnose.trials import PER_CHANNEL, U8, live
 from tests.support import spec
 
 
@@ -122,3 +122,58 @@ def test_variants_that_pass_tell_a_rounding_from_another_mode():
 
     case = spec(op="resize", mode="nearest", shape=[1, 8, 8, 3], size=[4, 4], dtype="f32")
     assert "The source position is rounded with ties" in live(run)(case).causes[0].explanation
+
+
+def test_a_slip_in_the_last_terms_of_a_sum_is_found():
+    def run(case, inputs, _):
+        x, w, y = (case.tensors[name] for name in ("input", "weights", "output"))
+        rows = inputs["input"].astype(int) - x.offset
+        whole = rows.shape[1] // 8 * 8
+        rows[:, whole:] = np.roll(rows, 1, 0)[:, whole:]
+        return y.encode(rows @ (inputs["weights"].astype(int) - w.offset).T * x.scale * w.scale)
+
+    case = spec(op="fully_connected", shape=[6, 37], units=9, bias=False, dtype=U8)
+    explanation = live(run)(case).causes[0].explanation
+    assert "that of the previous output position: terms 32 to 36 of 37" in explanation
+
+
+def test_a_shift_from_another_channel_is_told_from_a_scale():
+    def run(case, inputs, _):
+        x, w, y = (case.tensors[name] for name in ("input", "weights", "output"))
+        mantissa, shift = np.frexp(x.scale * np.array(w.scale) / y.scale)
+        total = (inputs["input"].astype(int) - x.offset) @ inputs["weights"].astype(int).T
+        return y.encode(total * np.ldexp(mantissa, shift[np.arange(len(shift)) % 4]) * y.scale)
+
+    case = spec(op="fully_connected", shape=[6, 37], units=16, bias=False, dtype=PER_CHANNEL)
+    explanation = live(run)(case).causes[0].explanation
+    assert "multiplier's shift, x, is taken from the wrong place, with x[i mod 4]" in explanation
+
+
+def test_one_wrong_entry_of_a_table_is_not_called_an_overflow():
+    def run(case, inputs, _):
+        x = case.tensors["input"].decode(inputs["input"])
+        y = case.tensors["output"].encode(x * (x + 3).clip(0, 6) / 6)
+        return y * (inputs["input"] < 255)
+
+    case = spec(op="activation", function="hard_swish", shape=[1, 12, 12, 8], dtype=U8)
+    for seed in range(4):
+        assert "the output is 0" in live(run)(case, seed).causes[0].explanation
+
+
+@pytest.mark.parametrize(
+    ("fields", "kernel"),
+    [
+        (
+            {"op": "softmax", "log": True, "shape": [8, 40]},
+            lambda x: np.log((e := np.exp(x - x.max(-1, keepdims=True))) / e.sum(-1, keepdims=True)),
+        ),
+        (
+            {"op": "gated_activation", "function": "logistic", "gate": "first_half", "shape": [8, 64]},
+            lambda x: (e := np.exp(x[:, : x.shape[1] // 2])) / (1 + e) * x[:, x.shape[1] // 2 :],
+        ),
+    ],
+)  # fmt: skip
+def test_automatic_data_takes_an_exponential_out_of_range(fields, kernel):
+    run = live(lambda _, inputs, __: kernel(inputs["input"]), questions="none")
+    assert run(spec(**fields, dtype="f32", fill={"uniform": [-4, 4]})).passed
+    assert run(spec(**fields, dtype="f32")).failure == "values"

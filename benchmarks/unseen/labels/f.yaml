@@ -1,9 +1,9 @@
 # Model-labelled. A cause is `right` if it is true of the kernel and leads to the faulty line,
 # `vague` if it is true but does not, and otherwise `wrong`.
 activation_overlapping_tail_applied_twice:
-  cause: 'value_replaced: In row 2 of 3 and in columns 3 to 9 of 11, the function is wrong: it errs for
-    `input` from -5.93579 to 5.88224; -4.78606 gives 0.50206906, not 0.0082762111.'
-  label: wrong
+  cause: 'value_replaced: In row 2 of 3 and in columns 3 to 9 of 11, the operation is applied twice, as
+    when it is done in place on overlapping vectors'
+  label: right
 activation_table_signed_index:
   cause: 'other_case: This is the right answer with `input` read with its top bit inverted'
   label: right
@@ -30,6 +30,9 @@ attention_causal_query_index_local:
   label: right
 attention_causal_sees_next_key:
   cause: 'mask_off_by_one: Each query sees the keys that the next query should see'
+  label: right
+attention_mask_before_scale_finite:
+  cause: 'value_replaced: Masked scores are about -10,000 before they are scaled, in place of minus infinity'
   label: right
 attention_output_not_rescaled:
   cause: 'value_replaced: The weighted sum of values is not rescaled when the maximum grows: in tiles
@@ -59,10 +62,9 @@ conv_channel_tail_uses_stale_scales:
   cause: 'other_case: This is the right answer with scales[i mod 8] in place of scales[i], for `weights`'
   label: right
 conv_group_filters_interleaved:
-  cause: 'misplaced: In channels 1 to 4 of 6, an output depends on other elements of `input`: output[0,
-    2, 0, 1] depends on input[0, 2 to 4, 0 to 2, 3 to 5], and should on input[0, 2 to 4, 0 to 2, 0 to
-    2]. Two sets of probes show that.'
-  label: vague
+  cause: 'misplaced: The accumulator, x, is taken from the wrong place, with x[:, :, :, (i mod 2) × 3
+    + i // 2] in place of x[:, :, :, i]'
+  label: right
 conv_pads_with_stored_zero:
   cause: 'pad_with_zero: Cells outside the input hold stored 0, not the value that the border stands for.
     Here real 0 is stored as 83'
@@ -79,8 +81,9 @@ conv_pixel_tail_skips_activation:
     it is relu'
   label: right
 conv_relu6_bound_lacks_offset:
-  cause: 'value_replaced: The output is a constant: 49, which is real -5.93807'
-  label: vague
+  cause: 'value_replaced: The output is the activation''s upper bound, quantized without the output''s
+    offset: 49'
+  label: right
 conv_weights_left_in_nchw:
   cause: 'other_case: This is the right answer with weights transposed to the order [0, 3, 1, 2], and
     then read in its old shape'
@@ -92,9 +95,9 @@ deconv_kernel_flipped:
   cause: 'other_case: This is the right answer with weights mirrored along axes 1 and 2'
   label: right
 deconv_padding_order_misread:
-  cause: 'terms_miscounted: An output depends on too many elements of `input`: output[0, 4, 7, 1] depends
-    on input[0, 2, 3 to 4, 0 to 2], and should on input[0, 2, 3, 0 to 2]. Two sets of probes show that.'
-  label: wrong
+  cause: 'other_case: This is the right answer with `padding` at another value: [1, 1, 1, 0] in place
+    of [1, 1, 0, 0]'
+  label: right
 deconv_row_blocks_overwrite_overlap:
   cause: 'terms_miscounted: In rows 32 to 33 of 41, some terms k of weights[:, k, :], with axes 1 to 2
     flattened, are left out: (2, 0), (2, 1), (2, 2) of 9'
@@ -103,9 +106,8 @@ depthwise_3x3_path_ignores_dilation:
   cause: 'dilation_ignored: Taps are read as if the dilation were 1. Here dilation is [2, 2]'
   label: right
 depthwise_multiplier_channel_order:
-  cause: 'misplaced: In channels 1 to 4 of 6, an output depends on other elements of `input`: output[0,
-    2, 2, 4] depends on input[0, 2 to 4, 2 to 4, 1], and should on input[0, 2 to 4, 2 to 4, 2]. Two sets
-    of probes show that.'
+  cause: 'other_case: This is the right answer with output channel i reading input channel i mod C, not
+    i // `multiplier`'
   label: right
 depthwise_product_in_int16:
   cause: 'value_replaced: Each product wraps in an int16'
@@ -135,8 +137,8 @@ fc_activation_before_bias:
   cause: 'terms_miscounted: The bias is added after the activation'
   label: right
 fc_clamp_bounds_swapped:
-  cause: 'value_replaced: The output is a constant: -1'
-  label: vague
+  cause: 'value_replaced: The output is the activation''s lower bound: -1'
+  label: right
 fc_missing_zero_point_cross_term:
   cause: 'value_replaced: The correction K × input offset × weight offset is left out, or taken as 0'
   label: right
@@ -164,8 +166,16 @@ greater_compares_stored_codes:
   cause: 'other_case: This is the right answer with the scale of `other` used for `input`: 0.0119322 in
     place of 0.0157879'
   label: vague
+instance_norm_block_merge_omits_mean_shift:
+  cause: 'value_replaced: The variances of tiles are merged without the differences between their means:
+    tiles of 1024'
+  label: right
 instance_norm_default_epsilon:
   cause: 'parameter_ignored: The parameter `epsilon` keeps its default. Here epsilon is 0.001'
+  label: right
+instance_norm_one_pass_variance:
+  cause: 'precision_lost: The variance errs as E[x²] − mean² does in float32, which cancels: with epsilon,
+    the variance is 0.732031 to 2.15747 times what it should be'
   label: right
 l2_norm_epsilon_clamps_norm:
   cause: 'value_replaced: Epsilon limits the norm, not the sum of squares'
@@ -264,8 +274,8 @@ reduce_max_starts_at_flt_min:
     of none'
   label: right
 reduce_mean_divides_by_last_axis:
-  cause: 'value_replaced: The result is multiplied by a constant: 5'
-  label: vague
+  cause: 'value_replaced: The sum is divided by the size of only one reduced axis: axis 2'
+  label: right
 reduce_mean_int16_block_overflows:
   cause: 'accumulator_wraps: The sum is kept in too few bits: 16, or 32 for 16-bit inputs'
   label: right

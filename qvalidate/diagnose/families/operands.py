@@ -133,7 +133,7 @@ def _misread_types(tensor: TensorInfo) -> Iterator[tuple[str, Callable[[Operand]
     signed = dtype.lowest < 0
     yield f"read as {'unsigned' if signed else 'signed'}", partial(_cut, dtype.bits, not signed)
     yield "read with its top bit inverted", _top_bit_inverted
-    for bits in (bits for bits in (8, 16) if bits < dtype.bits):
+    for bits in (bits for bits in (8, 16, 32) if bits < dtype.bits):
         limit = 2.0 ** (bits - 1)
         yield f"cut to an int{bits}", partial(_cut, bits, True)
         yield f"cut to a uint{bits}", partial(_cut, bits, False)

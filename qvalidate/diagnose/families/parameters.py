@@ -99,6 +99,7 @@ def _of_record(
             bits + 6 * (name in _SIZES),
             change(**{name: value}),
             reads_beyond=name == "stride",
+            is_passed_once=True,
         )
 
     for name, value in values.items():
@@ -125,7 +126,9 @@ def _of_record(
             told = f"with {owner}`{a}` and `{b}` exchanged"
             told += f": they are {setting(values[a])} and {setting(values[b])}"
             fix = f"Check the order in which `{a}` and `{b}` are passed."
-            yield misreading(told, fix, 7, change(**{a: values[b], b: values[a]}))
+            yield misreading(
+                told, fix, 7, change(**{a: values[b], b: values[a]}), is_passed_once=True
+            )
             yield mistaken(a, 8, values[b])
             yield mistaken(b, 8, values[a])
 

@@ -36,7 +36,9 @@ def _unmasked(length: int, step: Steps) -> Array:
 
 def _powers(x: Array, axis: int, unmasked: Array, step: Steps) -> tuple[Array, Array, Array]:
     """x less its row's maximum, e to that power, and the sum of those."""
-    peak = step.over("the row's maximum", np.max, x, (axis,))
+    text = "The maximum is taken before the row is multiplied by a negative factor"
+    least = {text: lambda: x.min(axis, keepdims=True)}
+    peak = step.over("the row's maximum", np.max, x, (axis,), least)
     below = x - peak
     powers = step(
         "the exponential",
@@ -129,6 +131,9 @@ def _masked(observed: Observation, raw: Array, step: Steps) -> Array:
             ("about -10,000 before they are scaled", -1e4 * op.scale),
         )
     }
+    for amount in (100, 1000, 10_000):
+        text = f"Masked scores are only lowered, not set to minus infinity: by {amount:,}"
+        others[text] = partial(np.subtract, scores, amount * ~band)
     others["The mask is added before the scores are scaled"] = lambda: (
         capped(raw) + added * op.scale + hidden
     )

@@ -47,6 +47,19 @@ class BiasNarrowedSigned(BiasNarrowed):
         return bias.astype(np.int8)
 
 
+class WideBiasNarrowed(BiasNarrowed):
+    """A bias of 64 bits is cut to 32, on its way to the kernel or in the sum."""
+
+    fix = "Keep the bias in 64 bits, and the sum that it is added to."
+
+    @staticmethod
+    def applies(case: Case) -> bool:
+        return "bias" in case.tensors and case.tensors["bias"].type.name == "s64"
+
+    def bias(self, bias: Array) -> Array:
+        return bias.astype(np.int32).astype(bias.dtype)
+
+
 class AverageDivisor(Fault):
     """An average counts cells that must not count, or leaves out cells that must."""
 
