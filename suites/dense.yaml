@@ -30,6 +30,22 @@ tests:
       dtype: [qasymm8, qasymm8_signed, f32]
       activation: [relu, bounded_relu, lu_bounded_relu, logistic]
 
+  - name: fused_deep  # a sum in several blocks is clamped only once
+    shape: [6, 1100]
+    units: 17
+    activation: relu
+    matrix:
+      dtype: [qasymm8, f32]
+
+  - name: multiplier_below_power_of_two  # its mantissa rounds up to 2^31
+    shape: [8, 32]
+    units: 8
+    dtype: qasymm8_signed
+    quantization:
+      input: {scale: 0.0156250018626451, offset: 3}
+      weights: {scale: 0.0156249981373549}
+      output: {scale: 0.125}
+
   - name: multipliers
     dataset: multipliers
     shape: [12, 10]

@@ -26,6 +26,13 @@ tests:
       - {op: transposed_conv2d, shape: [1, 4, 5, 7], filters: 5, kernel: 3, stride: 2}
       - {op: fully_connected, shape: [3, 67], units: 19, dtype: {input: qsymm16, bias: s64}}
 
+  - name: bias_past_32_bits
+    op: fully_connected
+    shape: [4, 64]
+    units: 16
+    dtype: {input: qsymm16, bias: s64}
+    fill: {bias: {uniform: [-8000000000, 8000000000]}}
+
   - name: svdf
     op: svdf
     dataset:

@@ -48,6 +48,12 @@ tests:
     matrix:
       dtype: [qasymm8, qasymm8_signed]
 
+  - name: concat_many  # input_10 comes before input_2 in the alphabet
+    op: concat
+    shape: [2, 3]
+    count: 12
+    dtype: f32
+
   - name: concat_requantized
     op: concat
     shape: [3, 35]

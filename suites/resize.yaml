@@ -23,6 +23,13 @@ tests:
       mode: [bilinear, nearest]
       coordinates: [half_pixel, align_corners]
 
+  - name: ties  # positions that lie exactly between two pixels
+    mode: nearest
+    dtype: f32
+    dataset:
+      - {shape: [1, 8, 8, 3], size: 4, coordinates: half_pixel}
+      - {shape: [1, 5, 5, 3], size: 9, coordinates: align_corners}
+
   - name: requantized
     shape: [1, 5, 6, 19]
     size: [9, 8]

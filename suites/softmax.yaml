@@ -24,6 +24,11 @@ tests:
     matrix:
       dtype: [qasymm8, qasymm8_signed, f16, f32]
 
+  - name: wide_rows  # a maximum that misses any one value lets e^x overflow
+    shape: [64, 13]
+    dtype: f32
+    fill: {normal: [0, 100]}
+
   - name: saturating  # one value takes all, which is a step above the highest code
     shape: [32, 3]
     dtype: qasymm8_signed

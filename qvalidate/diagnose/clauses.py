@@ -231,6 +231,14 @@ def _thresholds(subject: str, feature: Feature, inner: Array, outer: Array) -> I
             yield Condition(text, 10 if limit else 6, partial(_compared, relation, feature, limit))
 
 
+def _code(observed: Observation, subject: str, real: float) -> str:
+    """One wrong code of a quantized input points at an entry of a table."""
+    tensor = observed.case.tensors.get(subject.strip("`"))
+    if not (tensor and tensor.type.quantized and tensor.is_uniform):
+        return ""
+    return f" (stored as {number(round(real / tensor.step) + tensor.offset)})"
+
+
 def _roundest(low: float, high: float) -> float:
     """The number with the fewest digits from `low` to just below `high`."""
     near = high if high > 0 else low
@@ -256,9 +264,8 @@ def value_clauses(
             yield Condition(f"where {subject} is {kind}", 6, partial(_special, feature))
         elif inner.min() == inner.max():
             equals = partial(_compared, np.equal, feature, inner[0])
-            yield Condition(
-                f"where {subject} is {number(inner[0])}", 7 + 4 * bool(inner[0]), equals
-            )
+            text = f"where {subject} is {number(inner[0])}{_code(observed, subject, inner[0])}"
+            yield Condition(text, 7 + 4 * bool(inner[0]), equals)
             # It may be the first value of a range with one output, which is right further on.
             for clause in _thresholds(subject, feature, inner, outer):
                 within, got = everywhere(clause.holds), everywhere(lambda o: o.got)

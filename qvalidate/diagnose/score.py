@@ -16,6 +16,7 @@ from qvalidate.diagnose.match import Match
 from qvalidate.diagnose.observation import Observation, Series
 from qvalidate.diagnose.prediction import Prediction
 from qvalidate.diagnose.wording import capital, lowered
+from qvalidate.kernels.faults.terms import ExtraLanesSummed
 
 # The evidence must outweigh what a hypothesis assumes by so many bits.
 MARGIN = 8.0
@@ -144,7 +145,9 @@ class Scorer:
         if share < (0.25 if fit.hypothesis.reads_beyond else 0.5):
             return fit
         is_convincing = surprise_of_gross(matches) > fit.hypothesis.bits + 2 * _AMPLE
-        is_convincing &= share >= 0.8 or fit.hypothesis.reads_beyond
+        # What follows a row is the next row, so only the last ones can be excused.
+        is_excused = fit.hypothesis.reads_beyond and fit.hypothesis.fault != ExtraLanesSummed.name
+        is_convincing &= share >= 0.8 or is_excused
         against = [match.against for match in matches]
         if sum(map(np.count_nonzero, against)) > sum(map(np.count_nonzero, inside)) / 8:
             if not is_convincing:  # so its place is not worth learning

@@ -93,7 +93,8 @@ class Softmax(Operator):
             share += positive_sum_error(self._powers(x), add, accumulator) / total
             # A kernel may flush powers that are subnormal in the type in which it sums them.
             flushed = y * (exponents < math.log(accumulator.smallest_normal))
-            underflow = dtype.smallest_subnormal + F32.smallest_normal + flushed
+            # Where e^x is 2^n times a polynomial, a flushed 2^n costs up to √2 smallest normals.
+            underflow = dtype.smallest_subnormal + 2 * F32.smallest_normal + flushed
             return (
                 share
                 if self.log

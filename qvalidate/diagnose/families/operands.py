@@ -61,7 +61,8 @@ def operands(series: Series) -> Iterator[Hypothesis]:
         if not is_quantity(name, operand.tensor) and operand.tensor.type.lowest < 0:
             yield from _other_indices(name, series)
         yield from fitted(series, partial(_scaled, name), 1, 0.25)
-        if not operand.tensor.type.quantized:
+        # Anything else that is added to a sum would look the same as a shift of its bias.
+        if not operand.tensor.type.quantized and name != "bias":
             yield from fitted(series, partial(_shifted, name), 0, 1)
 
 

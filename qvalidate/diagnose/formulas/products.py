@@ -52,7 +52,10 @@ def _corrected(observed: Observation, total: Array, step: Steps) -> Array:
                 for text, at in likeliest_selections(side.shape[-1] * step.needs(name))
                 for centred, note in ((0, ""), (1, ", less their own offset"))[: 1 + bool(own)]
             }
-            correction = offset * step(name, sums, others, is_integer=True)
+            sums = step(name, sums, others, is_integer=True)
+            if middle := own * side.shape[-1]:
+                sums = step(name.replace(" of ", " of centred "), sums - middle, is_integer=True)
+            correction = offset * (sums + middle)
             total = total - step(f"the correction for {whose} offset", correction, is_integer=True)
     if zx and zw:
         total = total + step(
@@ -216,6 +219,8 @@ def _multiplier(exact: Any, step: Steps) -> Array:
         fixed = partial(lambda n: np.rint(exact * n) / n, 2**bits)
         others[f"The multiplier is held with too few fractional bits: {bits}"] = fixed
     others["The multiplier's shift has the wrong sign"] = lambda: np.ldexp(mantissa, -exponent)
+    text = "A mantissa that rounds up to 2^31 overflows, and makes the multiplier negative"
+    others[text] = lambda: np.where(np.rint(mantissa * 2**31) == 2**31, -exact, exact)
     others["The multiplier lacks its mantissa"] = lambda: np.ldexp(1.0, exponent)
     if np.size(exact) > 1:
         others["Every channel uses the shift of channel 0"] = lambda: np.ldexp(

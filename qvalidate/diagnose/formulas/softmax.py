@@ -34,11 +34,21 @@ def _unmasked(length: int, step: Steps) -> Array:
     return step("the mask of a row's last lanes", np.array(0), others, is_final=True)
 
 
-def _powers(x: Array, axis: int, unmasked: Array, step: Steps) -> tuple[Array, Array, Array]:
-    """x less its row's maximum, e to that power, and the sum of those."""
-    text = "The maximum is taken before the row is multiplied by a negative factor"
-    least = {text: lambda: x.min(axis, keepdims=True)}
-    peak = step.over("the row's maximum", np.max, x, (axis,), least)
+def _powers(
+    x: Array, gain: float, axis: int, unmasked: Array, step: Steps
+) -> tuple[Array, Array, Array]:
+    """x less its row's maximum, e to that power, and the sum of those. x has its `gain` already."""
+
+    def unscaled() -> Array:
+        return (x / gain).max(axis, keepdims=True)
+
+    early: Alternatives = {
+        "The maximum is taken before the row is scaled by a negative factor": lambda: (
+            unscaled() * gain
+        ),
+        "The row is scaled, but the maximum that is subtracted from it is not": unscaled,
+    }
+    peak = step.over("the row's maximum", np.max, x, (axis,), early)
     below = x - peak
     powers = step(
         "the exponential",
@@ -57,7 +67,14 @@ def _powers(x: Array, axis: int, unmasked: Array, step: Steps) -> tuple[Array, A
 def _softmax(observed: Observation, step: Steps) -> Array:
     op, x = observed.reading.op, observed.reading.inputs["input"].real
     axis = op.axis % x.ndim
-    below, powers, total = _powers(x * op.beta, axis, _unmasked(x.shape[axis], step), step)
+    text = "All axes from `axis` on are normalized together, as if they were flattened"
+    flat = {text: lambda: x.reshape(*x.shape[:axis], -1)} if axis < x.ndim - 1 else {}
+    x = step("the values of a row", x, flat, is_final=True)
+    return _shares(observed.reading.op, x, axis, step).reshape(observed.shape)
+
+
+def _shares(op: Softmax, x: Array, axis: int, step: Steps) -> Array:
+    below, powers, total = _powers(x * op.beta, op.beta, axis, _unmasked(x.shape[axis], step), step)
     if op.log:
         logarithms = step("the input less its maximum", below) - step(
             "the logarithm of the sum",
@@ -163,7 +180,7 @@ def _attention(observed: Observation, step: Steps) -> Array:
     scores = step("the score", step("the product of query and key", q @ k.mT) * op.scale)
     masked = _masked(observed, scores, step)
     axis = masked.ndim - 1
-    _, powers, total = _powers(masked, axis, unmasked, step)
+    _, powers, total = _powers(masked, op.scale, axis, unmasked, step)
     rescaled, both = "The weighted sum of values is", "Neither running sum is"
     online: Alternatives = {}
     for tile in tiles_below(masked.shape[-1]):
