@@ -151,6 +151,8 @@ class Reading(NamedTuple):
         changed = [axis for axis, (now, old) in sizes if now != old]
         if len(changed) > 1 or not shapes.items() <= derived.items():
             return None
+        if not changed and new < 2 * size:  # a window's stride may swallow one more
+            return self._length(size, 2 * size, axes, output) or Length(size, axes, None)
         return Length(size, axes, changed[0] if changed else None)
 
 

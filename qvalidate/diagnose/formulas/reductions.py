@@ -73,7 +73,13 @@ def _sum(observed: Observation, step: Steps) -> Array:
             text = f"The sum is divided by the size of only one reduced axis: axis {axis}"
             others[text] = partial(np.array, x.stored.shape[axis])
         count = step("the count", count, others)
-        total = step("the mean in input steps", total / count)
+        stored = total + x.tensor.offset * length
+        others = {
+            f"{text}, on the stored values": partial(lambda n: stored / n() - x.tensor.offset, n)
+            for text, n in by_reciprocal(count).items()
+            if x.tensor.offset
+        }
+        total = step("the mean in input steps", total / count, others)
     return (total * x.tensor.step).reshape(observed.shape)
 
 

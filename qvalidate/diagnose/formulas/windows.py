@@ -133,6 +133,10 @@ def _linear(observed: Observation, step: Steps) -> Array:
             text = f"The result of the first pass is {how} to 8 bits: {which} first"
             for last, more in ((whole, ""), (rule, ", and so is the second")):
                 others[text + more] = partial(_in_passes, rows, a, b, rule, last)
+    for text, near in by_reciprocal(divisor).items():
+        others[f"{text}, after half the divisor is added"] = partial(
+            lambda near: np.floor((total + divisor // 2) / near()), near
+        )
     quotient = total / step("the divisor", divisor, by_reciprocal(divisor))
     return step("the division", whole(quotient), others, is_final=True)
 
