@@ -272,8 +272,8 @@ torch_clamp_channels_last:
     axes in the order [0, 1, 3, 2]'
   label: right
 torch_instance_norm_batch:
-  cause: 'unstable: In batch 2 of 3 and in rows 1, and in channels 0, the output changes from one call
-    to the next, although the inputs are the same.'
+  cause: 'unstable: In batch 2 of 3, the output changes from one call to the next, although the inputs
+    are the same.'
   label: vague
 torch_prelu_positive_values:
   cause: 'value_replaced: The result is multiplied by a constant: 0.25'

@@ -59,7 +59,7 @@ def main(folder):
     heading("Fault", "Seeds of one case", "Distinct shapes")
     for fault, case, shapes in INJECTED:
         case = {**case, "dtype": "qasymm8"}
-        # Any fault `@tail` makes the kernel run twice, so the clean run gets one that has no effect.
+        # Any fault `@tail` makes the kernel run twice, so the clean run gets one with no effect.
         sound = ["--inject", "bias_dropped@tail"] * fault.endswith("@tail")
         row(f"`{fault}`", *_ratios(folder, case, shapes, sound, ["--inject", fault]))
     bugs = yaml.safe_load((Path(__file__).parent / "unseen/f.yaml").read_text(encoding="utf-8"))

@@ -91,9 +91,8 @@ class Fitted:
             claims = [str(f.hypothesis.claim) for f, _ in alike if f.hypothesis.has_fixed_figures]
             start = str(fit.hypothesis.claim).partition(": ")[0] + ": "
             figures = {claim.removeprefix(start): 0 for claim in claims if claim.startswith(start)}
-            if len(figures) > 1 and "." not in "".join(
-                figures
-            ):  # fractions differ by a fit's noise
+            # Fractions differ only by the noise of a fit.
+            if key[1] and len(figures) > 1 and "." not in "".join(figures):
                 claim = start + ", or ".join(figures)
                 fits[at] = fit._replace(hypothesis=replace(fit.hypothesis, claim=claim))
         return fits

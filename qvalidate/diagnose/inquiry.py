@@ -87,8 +87,8 @@ class Inquiry:
             and not own.is_slight
             and (kept := Search([stale])(Series([own])))
             and not kept[0].is_vague
-            # No other call confirms it, and in a part of the output it may only match a clamp.
-            and not kept[0].fit.condition
+            # No other call confirms it, and any gross mistake matches rows that are clamped.
+            and (not kept[0].fit.condition or own.is_free[own.wrong].mean() > 1 / 2)
         ):
             return Fitted.of(kept, Series([own]))
         if briefly and not Search([catalogue]).fits_at_all(Series([own])):

@@ -258,4 +258,10 @@ def _best(found: Iterable[Found]) -> list[Found]:
     ranked = sorted((f for f in found if f.fit.is_convincing), key=lambda f: f.fit.cost)
     rivals = [f for f in ranked if f.fit.cost < ranked[0].fit.cost + _RIVALS]
     rivals = [f for f in rivals if f.fit.is_exact] or rivals
-    return rivals if rivals and rivals[0].family is catalogue else rivals[:_MOST_RIVALS]
+    if not rivals or rivals[0].family is catalogue:
+        return rivals
+    # Those that differ from the best only in their figures all stay, since its claim lists them.
+    start = str(rivals[0].fit.hypothesis.claim).partition(": ")[:2]
+    further = rivals[_MOST_RIVALS:] if rivals[0].fit.hypothesis.has_fixed_figures else []
+    alike = (f for f in further if str(f.fit.hypothesis.claim).partition(": ")[:2] == start)
+    return [*rivals[:_MOST_RIVALS], *alike]

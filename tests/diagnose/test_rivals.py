@@ -125,14 +125,15 @@ def test_a_flat_output_is_not_blamed_on_a_fault_that_happens_to_flatten_it():
 
 
 def test_rows_that_saturate_on_a_later_seed_are_not_called_stale():
-    def run(case, inputs, _):
+    def kernel(case, inputs, _):
         x, w, y = (case.tensors[name] for name in ("input", "weights", "output"))
-        rows, weights = inputs["input"].astype(int), inputs["weights"].astype(int)
-        sums = sum(part.sum(1).astype("u2").astype(int) for part in np.hsplit(rows, [512]))
-        total = rows @ weights.T - w.offset * sums[:, None] - x.offset * (weights - w.offset).sum(1)
-        return y.encode((total + inputs["bias"]) * x.scale * w.scale)
+        real = x.decode(inputs["input"]) @ w.decode(inputs["weights"]).T
+        output = y.encode(real + inputs["bias"] * x.scale * w.scale)
+        output[[1, 4, 5, 6][: 4 * bool(case.seed)]] = 255
+        return output
 
-    run, case = live(run), spec(op="fully_connected", shape=[8, 1024], units=16, dtype="qasymm8")
-    entries = [run(case, seed) for seed in range(4)]
-    assert any(entry.status.is_failure for entry in entries)
-    assert not any(cause.fault == "stale_state" for entry in entries for cause in entry.causes)
+    case = spec(op="fully_connected", shape=[8, 1024], units=16, dtype="qasymm8")
+    for seed in range(1, 6):
+        run = live(kernel)
+        assert run(case, 0).passed
+        assert "highest value" in run(case, seed).causes[0].explanation

@@ -1,8 +1,8 @@
 # Model-labelled. A cause is `right` if it is true of the kernel and leads to the faulty line,
 # `vague` if it is true but does not, and otherwise `wrong`.
 activation_table_misses_last_code:
-  cause: 'value_replaced: Where `input` is 4.32508, the output is 0'
-  label: vague
+  cause: 'value_replaced: Where `input` is 4.32508 (stored as 255), the output is 0'
+  label: right
 add_fast_path_compares_only_scales:
   cause: 'other_case: This is the right answer with the offset of `input` used for `other`: 120 in place
     of 100'
@@ -139,8 +139,9 @@ fc_offset_correction_only_with_bias:
   cause: 'input_offset_dropped: The input''s offset is taken as 0. Here it is -33'
   label: right
 fc_weight_sums_in_int16:
-  cause: 'other_case: This is the right answer with a constant added to `bias`: 572.5'
-  label: wrong
+  cause: 'value_replaced: The sum of centred weights that corrects for the input''s offset wraps in an
+    int16'
+  label: right
 fused_bounded_relu_always_six:
   cause: 'parameter_ignored: The parameter `a` keeps its default'
   label: right
@@ -241,8 +242,8 @@ mul_wrap_policy_dropped:
   cause: 'parameter_ignored: The parameter `overflow` keeps its default. Here overflow is "wrap"'
   label: right
 multiplier_mantissa_overflows_q31:
-  cause: 'value_replaced: The result is multiplied by a constant: -1'
-  label: vague
+  cause: 'value_replaced: A mantissa that rounds up to 2^31 overflows, and makes the multiplier negative'
+  label: right
 nchw_weights_reshaped_not_permuted:
   cause: 'other_case: This is the right answer with weights transposed to the order [0, 3, 1, 2], and
     then read in its old shape'
@@ -315,8 +316,11 @@ sobel7_result_in_int16:
   cause: 'value_replaced: The window''s sum wraps in an int16'
   label: right
 softmax_axis_flattens_trailing:
-  cause: 'extra_lanes_summed: The reduction runs on to a multiple of 4 terms, into the values that follow'
-  label: wrong
+  cause: 'value_replaced: All axes from `axis` on are normalized together, as if they were flattened'
+  label: right
+softmax_beta_not_applied_to_max:
+  cause: 'value_replaced: The row is scaled, but the maximum that is subtracted from it is not'
+  label: right
 softmax_max_skips_vector_tail:
   cause: 'terms_miscounted: Some terms of the row''s maximum are left out: 8 to 12 of 13, the tail after
     whole tiles'

@@ -7,7 +7,7 @@ import numpy as np
 from qvalidate.diagnose.families.steps import Alternatives, Formula, Steps
 from qvalidate.diagnose.hypothesis import TILES, lanes_left_over, tiles_below
 from qvalidate.diagnose.observation import Observation
-from qvalidate.diagnose.wording import number
+from qvalidate.diagnose.wording import lowered, number
 from qvalidate.numerics.arrays import Array, Shape
 from qvalidate.ops.reduction import ExtremeIndex, ReduceProd, Summing
 from qvalidate.ops.rows import row_length, to_rows
@@ -75,7 +75,9 @@ def _sum(observed: Observation, step: Steps) -> Array:
         count = step("the count", count, others)
         stored = total + x.tensor.offset * length
         others = {
-            f"{text}, on the stored values": partial(lambda n: stored / n() - x.tensor.offset, n)
+            f"On the stored values, {lowered(text)}": partial(
+                lambda n: stored / n() - x.tensor.offset, n
+            )
             for text, n in by_reciprocal(count).items()
             if x.tensor.offset
         }

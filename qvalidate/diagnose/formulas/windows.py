@@ -11,6 +11,7 @@ from numpy.lib.stride_tricks import sliding_window_view
 from qvalidate.diagnose.families.steps import Alternatives, Formula, Steps
 from qvalidate.diagnose.formulas.reductions import by_reciprocal
 from qvalidate.diagnose.observation import Observation
+from qvalidate.diagnose.wording import lowered
 from qvalidate.numerics.arrays import Array
 from qvalidate.ops.filters import Box, Dilate, Erode, Median, Sobel
 from qvalidate.ops.image import Gaussian5x5
@@ -134,7 +135,7 @@ def _linear(observed: Observation, step: Steps) -> Array:
             for last, more in ((whole, ""), (rule, ", and so is the second")):
                 others[text + more] = partial(_in_passes, rows, a, b, rule, last)
     for text, near in by_reciprocal(divisor).items():
-        others[f"{text}, after half the divisor is added"] = partial(
+        others[f"After half the divisor is added, {lowered(text)}"] = partial(
             lambda near: np.floor((total + divisor // 2) / near()), near
         )
     quotient = total / step("the divisor", divisor, by_reciprocal(divisor))
