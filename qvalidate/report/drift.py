@@ -81,7 +81,8 @@ def _verdict(answer: FinalAnswer) -> str:
     if not drift.differing:
         return "is the same as the reference chain's"
     text = (
-        f"differs in {drift.differing:,} of {counted(drift.elements, 'element')}, "
+        f"differs from the reference chain's in {drift.differing:,} of "
+        f"{counted(drift.elements, 'element')}, "
         f"by up to {drift.largest:.3g} (drift {drift.relative:.1e})"
     )
     if not answer.rows:
