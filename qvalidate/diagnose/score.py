@@ -145,9 +145,9 @@ class Scorer:
         if share < (0.25 if fit.hypothesis.reads_beyond else 0.5):
             return fit
         is_convincing = surprise_of_gross(matches) > fit.hypothesis.bits + 2 * _AMPLE
-        # What follows a row is the next row, so only the last ones can be excused.
-        is_excused = fit.hypothesis.reads_beyond and fit.hypothesis.fault != ExtraLanesSummed.name
-        is_convincing &= share >= 0.8 or is_excused
+        # What follows a row is the next row, so only the last ones may be left unexplained.
+        excused = 2 / 3 if fit.hypothesis.fault == ExtraLanesSummed.name else 0
+        is_convincing &= share >= (excused if fit.hypothesis.reads_beyond else 0.8)
         against = [match.against for match in matches]
         if sum(map(np.count_nonzero, against)) > sum(map(np.count_nonzero, inside)) / 8:
             if not is_convincing:  # so its place is not worth learning
