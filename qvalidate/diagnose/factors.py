@@ -15,22 +15,18 @@ from qvalidate.ops.sums import product_unit
 MOST_TERMS = 1 << 20  # of all sums together, if each is to be held
 
 
-def second_of(reading: Reading) -> str:
-    return "weights" if "weights" in reading.inputs else "other"
-
-
 def offsets_of(reading: Reading) -> list[int]:
-    return [reading.inputs[name].tensor.offset for name in ("input", second_of(reading))]
+    return [reading.inputs[name].tensor.offset for name in ("input", reading.op.second)]
 
 
 def sums_integers(reading: Reading) -> bool:
-    tensors = (reading.inputs[name].tensor for name in ("input", second_of(reading)))
+    tensors = (reading.inputs[name].tensor for name in ("input", reading.op.second))
     return all(tensor.type.quantized and not tensor.has_blocks for tensor in tensors)
 
 
 def plain_sum(observed: Observation) -> Array:
     """With no bias or activation. For integers, in counts of the accumulator."""
-    reading, second = observed.reading, second_of(observed.reading)
+    reading, second = observed.reading, observed.reading.op.second
     unit = 1.0
     if sums_integers(reading) and observed.tensor.type.quantized:
         unit = product_unit(reading.inputs["input"].tensor, reading.inputs[second].tensor)
@@ -46,7 +42,7 @@ def factors(observed: Observation) -> tuple[Array, Array]:
     """The two sides of each output's products, along a last axis, less any offsets."""
     op, inputs = observed.reading.op, observed.reading.inputs
     is_integer = sums_integers(observed.reading)
-    x, w = inputs["input"], inputs[second_of(observed.reading)]
+    x, w = inputs["input"], inputs[observed.reading.op.second]
     left, right = ((y.centred if is_integer else y.real).astype(float) for y in (x, w))
     if dynamic := observed.case.contract.dynamic:
         block = block_shape(dynamic.size, left.shape, op.block_axes("input", left.ndim))

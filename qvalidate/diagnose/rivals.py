@@ -10,11 +10,9 @@ from dataclasses import replace
 
 from qvalidate.diagnose.explanation import Fitted
 from qvalidate.diagnose.families.catalogue import catalogue
-from qvalidate.diagnose.families.misplaced import misplaced, traced
+from qvalidate.diagnose.families.misplaced import misplaced
 from qvalidate.diagnose.families.operands import addressing
 from qvalidate.diagnose.families.parameters import parameter_values, parameters
-from qvalidate.diagnose.families.patterns import patterns
-from qvalidate.diagnose.families.statistics import statistics
 from qvalidate.diagnose.match import Match
 from qvalidate.diagnose.nearby import moves
 from qvalidate.diagnose.nearby.frozen import freeze
@@ -22,14 +20,14 @@ from qvalidate.diagnose.observation import Observation, Series
 from qvalidate.diagnose.questions import Questioner
 from qvalidate.diagnose.recipes import Recipe
 from qvalidate.diagnose.score import Fit
-from qvalidate.diagnose.search import DESCRIPTIONS, FAMILIES, Search
+from qvalidate.diagnose.search import DESCRIPTIONS, FAMILIES, FITTING_ANYTHING, Search
 from qvalidate.diagnose.variants import ALIKE, FAR, NEAR, Manner, Variants
 from qvalidate.diagnose.wording import words_of
 
 # A cause whose place takes so many more bits on another case is only being patched up there.
 _PATCH = 4.0
 _MOST_OF_THE_ERROR, _ALL_BUT_NOISE = 0.9, 0.999
-_RIVALS = [family for family in FAMILIES if family not in (statistics, patterns, traced)]
+_RIVALS = [family for family in FAMILIES if family not in FITTING_ANYTHING]
 _LITERAL = (*DESCRIPTIONS, parameter_values, misplaced, addressing)
 
 

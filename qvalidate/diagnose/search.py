@@ -55,6 +55,8 @@ FAMILIES: dict[Family, float] = {
 }
 # These say what is so in one case and give no reason, so other cases cannot make them untrue.
 DESCRIPTIONS = (values, other_offsets, counted_terms, stretches, traced, statistics, patterns)
+# These take so many numbers from the output that they make no rival, and no second fault.
+FITTING_ANYTHING = (statistics, patterns, traced)
 # These start from the result. The others start from the case, and would undo a fault in between.
 _AFTERWARDS = (values, narrowing, precision, misplaced)
 _OVERHEAD, _PER_OUTPUT = 80_000, 16
@@ -208,7 +210,7 @@ class Search:
         if not 0 < sum(o.count for o in rest.all) <= 4 * sum(o.count for o in series.all):
             return []
         spare = _MOST_BITS_OF_TWO - first.assumed
-        families = (f for f in self._families if f not in (statistics, patterns, traced))
+        families = (f for f in self._families if f not in FITTING_ANYTHING)
         if not first.hypothesis.edit:
             families = (f for f in families if f in _AFTERWARDS)
         seconds = self._single(rest, families, spare)

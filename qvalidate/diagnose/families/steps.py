@@ -239,6 +239,10 @@ def _of_terms(name: str, step: Step, repeats: bool) -> Iterator[tuple[str, str, 
             )
 
 
+def split_into_tiles(rows: Array, tile: int) -> list[Array]:
+    return np.split(rows, range(tile, rows.shape[1], tile), axis=1)
+
+
 def _of(selection: Selection, reduce: Reduce, rows: Array) -> Array:
     return reduce(rows[:, selection.indices(rows.shape[1])], axis=-1, keepdims=True)
 
@@ -264,17 +268,17 @@ def _running(dtype: DType, reduce: Reduce, rows: Array) -> Array:
 
 
 def _in_narrow_tiles(tile: int, dtype: DType, reduce: Reduce, rows: Array) -> Array:
-    tiles = np.split(rows, range(tile, rows.shape[1], tile), axis=1)
+    tiles = split_into_tiles(rows, tile)
     parts = np.hstack([reduce(part, axis=1, keepdims=True) for part in tiles])
     return reduce(parts.astype(dtype.storage).astype(float), axis=1, keepdims=True)
 
 
 def _tiles_alike(tile: int, reduce: Reduce, rows: Array) -> Array:
-    tiles = np.split(rows, range(tile, rows.shape[1], tile), axis=1)
+    tiles = split_into_tiles(rows, tile)
     means = [reduce(part, axis=1, keepdims=True) / part.shape[1] for part in tiles]
     return np.mean(means, axis=0) * rows.shape[1]
 
 
 def _by_tile(tile: int, reduce: Reduce, rows: Array) -> Array:
-    tiles = np.split(rows, range(tile, rows.shape[1], tile), axis=1)
+    tiles = split_into_tiles(rows, tile)
     return np.hstack([np.broadcast_to(reduce(t, axis=1, keepdims=True), t.shape) for t in tiles])

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from qvalidate.diagnose.factors import MOST_TERMS, factors, second_of, sums_integers
+from qvalidate.diagnose.factors import MOST_TERMS, factors, sums_integers
 from qvalidate.diagnose.families.operands import wrapped
 from qvalidate.diagnose.hypothesis import TILES, Hypothesis
 from qvalidate.diagnose.observation import Observation, Series
@@ -67,17 +67,17 @@ def stretches(series: Series) -> Iterator[Hypothesis]:
         for o, at in zip(series.fitted, places, strict=True)
     ]
     errors = np.concatenate([((o.got - o.right.raw) / o.width)[at] for o, at in calls])
-    depth = first.reading.shapes[second_of(first.reading)][-1]
+    depth = first.reading.shapes[first.reading.op.second][-1]
     periods = {count, depth if isinstance(op, Weighted) and count % depth == 0 else count} - {1}
     for slip in _slips(first) if len(errors) > 2 else ():
         changes = np.concatenate([_changes(slip, o, at) / o.width[at][:, None] for o, at in calls])
         left, stretch = min(best for period in periods for best in _best(changes, errors, period))
         if left < _MOST_LEFT * (errors @ errors):
-            yield _hypothesis(slip, stretch, count, ("input", second_of(first.reading))[slip.side])
+            yield _hypothesis(slip, stretch, count, ("input", first.reading.op.second)[slip.side])
 
 
 def _slips(observed: Observation) -> Iterator[_Slip]:
-    names = "input", second_of(observed.reading)
+    names = "input", observed.reading.op.second
     for side, name in enumerate(names):
         tensor = observed.reading.inputs[name].tensor
         line = "output position" if side == 0 else "output channel"
@@ -111,7 +111,7 @@ def _other_sign(values: Array, tensor: TensorInfo) -> Array:
 def _changes(slip: _Slip, observed: Observation, at: tuple[Array, ...] = ()) -> Array:
     """What the slip adds to each term of some outputs, in stored values."""
     reading, sides = observed.reading, list(observed.remembered(factors))
-    tensors = [reading.inputs[name].tensor for name in ("input", second_of(reading))]
+    tensors = [reading.inputs[name].tensor for name in ("input", reading.op.second)]
     sides[slip.side] = slip.change(sides[slip.side], tensors[slip.side]) - sides[slip.side]
     unit = (product_unit(*tensors) if sums_integers(reading) else 1) / observed.tensor.step
     shape = (*observed.shape, sides[0].shape[-1])

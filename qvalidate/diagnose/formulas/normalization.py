@@ -5,7 +5,13 @@ from itertools import combinations
 
 import numpy as np
 
-from qvalidate.diagnose.families.steps import EPILOGUE, Alternatives, Formula, Steps
+from qvalidate.diagnose.families.steps import (
+    EPILOGUE,
+    Alternatives,
+    Formula,
+    Steps,
+    split_into_tiles,
+)
 from qvalidate.diagnose.formulas.elementwise import activated
 from qvalidate.diagnose.formulas.reductions import padded_counts
 from qvalidate.diagnose.hypothesis import lanes_left_over, tiles_below
@@ -145,7 +151,7 @@ def _row_norm(observed: Observation, step: Steps) -> Array:
 
 def _within_tiles(x: Array, axes: Shape, tile: int) -> Array:
     rows = to_rows(x, axes)
-    tiles = np.split(rows, range(tile, rows.shape[1], tile), axis=1)
+    tiles = split_into_tiles(rows, tile)
     total = sum(part.var(1, keepdims=True) * part.shape[1] for part in tiles)
     return from_rows(np.broadcast_to(total, rows.shape), x.shape, axes) / rows.shape[1]
 

@@ -11,7 +11,6 @@ from qvalidate.diagnose.factors import (
     factors,
     offsets_of,
     plain_sum,
-    second_of,
     stored_factors,
     sums_integers,
 )
@@ -74,7 +73,7 @@ def _sum_of(side: Array, indices: Array, offset: int) -> Array:
 
 def _product(observed: Observation, step: Steps) -> Array:
     reading, total = observed.reading, observed.remembered(plain_sum)
-    x, w = (reading.inputs[name].tensor for name in ("input", second_of(reading)))
+    x, w = (reading.inputs[name].tensor for name in ("input", reading.op.second))
     is_integer, unit = sums_integers(reading), 1.0
     if (
         is_integer
@@ -112,7 +111,7 @@ def _activated_early(
     count = observed.reading.op.terms(observed.case.tensors)
 
     def running(tile: int, is_bias_first: bool) -> Array:
-        parts = np.add.reduceat(observed.remembered(_centred_terms), range(0, count, tile), -1)
+        parts = _partial_sums(observed, tile)
         parts[..., 0 if is_bias_first else -1] += bias
         steps = np.moveaxis(parts, -1, 0) * unit
         return reduce(lambda total, part: activation(total + part), steps, np.zeros(1))
@@ -127,6 +126,11 @@ def _activated_early(
 
 def _centred_terms(observed: Observation) -> Array:
     return np.multiply(*observed.remembered(factors))
+
+
+def _partial_sums(observed: Observation, tile: int) -> Array:
+    terms = observed.remembered(_centred_terms)
+    return np.add.reduceat(terms, range(0, terms.shape[-1], tile), -1)
 
 
 def _stored_terms(observed: Observation) -> Array:
@@ -151,7 +155,7 @@ def _in_parts(observed: Observation, total: Array, is_integer: bool, unit: Any) 
         return np.rint(parts / size) * size
 
     def running(tile: int, dtype: Any) -> Array:
-        parts = np.add.reduceat(observed.remembered(_centred_terms), range(0, count, tile), -1)
+        parts = _partial_sums(observed, tile)
         sums = np.zeros(total.shape)
         for part in np.moveaxis(parts, -1, 0):
             sums = (sums + part).astype(dtype).astype(float)
@@ -190,7 +194,7 @@ def _in_parts(observed: Observation, total: Array, is_integer: bool, unit: Any) 
         if observed.tensor.type.quantized:
             text = f"Each tile's partial sum is rounded to a step of the output: tiles of {tile}"
             others[text] = partial(narrowed, _centred_terms, tile, 1, to_steps)
-    for name, other in permutations(("input", second_of(reading))):
+    for name, other in permutations(("input", reading.op.second)):
         dtype = reading.inputs[name].tensor.type
         if dtype.quantized and dtype.lowest < 0:
             text = f"The lowest code of `{name}` keeps its sign where `{other}` is negative"
